@@ -1,0 +1,50 @@
+//! `pmcdump baseline`: stores what `check` needs of a good run.
+
+use super::inputs::Profile;
+use crate::cli::Baseline;
+use crate::console::Console;
+use crate::error::{Error, Result};
+use crate::gate::Verdict;
+use crate::gate::rules::Rules;
+use crate::json;
+use crate::output::atomic::{self, Pending};
+use crate::text::{count, printable, quote, show_path};
+
+pub fn run(options: &Baseline, console: &mut Console) -> Result<Verdict> {
+    let rules = console.watch("", |warnings| Rules::load(&options.rules, warnings))?;
+    let mut file = Pending::create(&options.output)?;
+    let profile = Profile::open(&options.workload, &options.reading, console)?;
+    if profile
+        .workload
+        .files
+        .iter()
+        .map(|input| &input.path)
+        .chain([&options.rules])
+        .any(|input| file.would_replace(input))
+    {
+        return Err(Error::in_file(
+            &options.output,
+            "the baseline would replace an input",
+            "choose another file with -o",
+        ));
+    }
+    let selected = options.reading.filter().select(&profile.workload)?;
+    let snapshot = profile.measure(&profile.gpu(console)?, &rules, &selected, console)?;
+    for (rule, measured) in rules.list.iter().zip(&snapshot.rules) {
+        let problems: Vec<&String> = measured.kernels.values().filter_map(|kernel| kernel.problem.as_ref()).collect();
+        let rule = quote(&rule.label());
+        if measured.kernels.is_empty() {
+            console.warn(format!("rule {rule} matches no kernel, so `check` will not be able to judge it"));
+        } else if let Some(first) = problems.first() {
+            console.warn(format!(
+                "rule {rule} has no value for {}: {}",
+                count(problems.len(), "kernel"),
+                printable(first)
+            ));
+        }
+    }
+    file.write(json::document(&snapshot).as_bytes())?;
+    atomic::commit(&mut [file])?;
+    console.note(format_args!("wrote {} for {}", show_path(&options.output), count(rules.list.len(), "rule")));
+    Ok(Verdict::Pass)
+}

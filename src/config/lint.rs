@@ -1,0 +1,122 @@
+//! Finds the faults of configs without a workload.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::Definitions;
+use super::counter_defs::CounterDefs;
+use super::fault::{Fault, Place};
+use super::tree::{Kind, Tree, delta_target};
+use super::variables::{NormalUnit, Variables};
+use crate::collections::HashSet;
+use crate::error::{Result, Warnings};
+use crate::formula::Formula;
+use crate::formula::remarks::PEAK_SUFFIX;
+use crate::gpu::fields::{self, Kind as FieldKind};
+use crate::text::{quote, suggestion};
+use crate::workload::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
+use crate::workload::view::Column;
+
+pub struct Findings {
+    pub archs: Vec<String>,
+    /// By file and line.
+    pub faults: BTreeSet<Fault>,
+}
+
+pub fn lint(tree: &Tree, only: Option<&str>, counter_defs: Option<&Path>, warnings: &mut Warnings) -> Result<Findings> {
+    let beside = || tree.beside("../profile_configs/counter_defs.yaml");
+    let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
+    let counters = counters.transpose()?.unwrap_or_default();
+    // `per_cycle` makes `$denom` a formula that can be part of a cycle.
+    let load = |recipe| {
+        Definitions::load(tree, &recipe, NormalUnit::Cycle, &|name| if is_field(name) { 1.0 } else { f64::NAN })
+    };
+
+    let archs = only.map_or_else(|| tree.served(), |arch| vec![arch]);
+    let mut faults = BTreeSet::new();
+    for &arch in &archs {
+        let folder = tree.recipe(arch)?.arch;
+        if counters.omits(arch) {
+            warnings
+                .push(format!("the counter definitions do not cover {}, so its counters are not checked", quote(arch)));
+        }
+        faults.extend(check(load(tree.recipe(arch)?)?, arch, &counters));
+
+        // A delta is checked even where its target has panels of its own, which leave it unused.
+        let deltas =
+            tree.archs.get(folder).filter(|_| tree.kind != Kind::Panels).into_iter().flat_map(|own| &own.deltas);
+        for delta in deltas {
+            let mut recipe = tree.recipe(arch)?;
+            recipe.deltas.push(delta);
+            recipe.arch = delta_target(delta).unwrap_or(arch);
+            let target = recipe.arch;
+            faults.extend(
+                check(load(recipe)?, target, &counters).into_iter().filter(|fault| *fault.place.file == *delta),
+            );
+        }
+    }
+    for (name, arch) in tree.archs.iter().filter(|(name, _)| only.is_none() && tree.recipe(name).is_err()) {
+        let cause = format!("nothing gives {} the panels that this delta changes", quote(name));
+        faults.extend(
+            arch.deltas.iter().map(|delta| Fault::new(Place::start_of(delta), &cause, "add them, or delete the delta")),
+        );
+    }
+    Ok(Findings { archs: archs.into_iter().map(str::to_owned).collect(), faults })
+}
+
+fn check(
+    Definitions { metrics, variables, mut faults, .. }: Definitions,
+    arch: &str,
+    counters: &CounterDefs,
+) -> Vec<Fault> {
+    let checker = Checker { variables: &variables, arch, counters };
+    for metric in &metrics {
+        // Avg, Min and Max repeat their formula, and with it each fault.
+        let mut seen = HashSet::default();
+        let found =
+            metric.formulas().flat_map(|(formula, place)| checker.faults(formula, place, metric.level.is_some()));
+        faults.extend(found.filter(|fault| seen.insert(fault.cause.clone())).map(|fault| fault.of(&metric.name)));
+    }
+    for (name, definition) in &variables.0 {
+        let found = definition.place.iter().flat_map(|place| checker.faults(&definition.formula, place, false));
+        faults.extend(found.map(|fault| fault.of(name)));
+    }
+    faults
+}
+
+fn is_field(name: &str) -> bool {
+    fields::known(name).is_some_and(|field| field.kind != FieldKind::Text)
+}
+
+struct Checker<'a> {
+    variables: &'a Variables,
+    arch: &'a str,
+    counters: &'a CounterDefs,
+}
+
+impl Checker<'_> {
+    fn faults(&self, formula: &Formula, place: &Place, has_level: bool) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        let mut add = |cause: String, next_step: &str| faults.push(Fault::new(place.clone(), cause, next_step));
+        for name in formula.variables() {
+            if !(self.variables.0.contains_key(name) || is_field(name) || name.ends_with(PEAK_SUFFIX)) {
+                let known =
+                    self.variables.0.keys().map(String::as_str).chain(fields::names().map(|name| -> &str { name }));
+                let next_step = format!("{}define it as a collectable", suggestion(name, known));
+                add(format!("unknown variable {}", quote(&format!("${name}"))), &next_step);
+            }
+        }
+        for name in formula.names().filter(|name| Column::of_launch(name).is_none()) {
+            if is_accumulator(name) && !has_level {
+                add(
+                    format!("{ACCUMULATOR} has no meaning without `coll_level`"),
+                    "add `coll_level`, or write <LEVEL>_ACCUM",
+                );
+            } else if !is_accumulator(name) && self.counters.lacks(self.arch, name) {
+                let cause = format!("{} has no counter {}", self.arch, quote(split_channel(name).0));
+                add(cause, "use a counter that this architecture has, or write None");
+            }
+        }
+        faults
+    }
+}

@@ -1,0 +1,236 @@
+//! From the rows of panels to metrics: IDs, parsed formulas, units and a row per channel.
+
+use std::fmt;
+
+use super::fault::{Fault, Place};
+use super::panel::{Field, Panels, Row, Table};
+use super::variables::NormalUnit;
+use crate::collections::HashSet;
+use crate::formula::Formula;
+use crate::text::quote;
+use crate::yaml::Value;
+
+const MAX_CHANNELS: u32 = 4096;
+const TEXT_KEYS: [&str; 5] = ["unit", "xfer", "coherency", "type", "transaction"];
+const FIVE_NUMBERS: [(&str, &str, &str); 5] = [
+    ("Min", "MIN", ""),
+    ("Q1", "QUANTILE", ", 0.25"),
+    ("Median", "MEDIAN", ""),
+    ("Q3", "QUANTILE", ", 0.75"),
+    ("Max", "MAX", ""),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MetricId(pub [u32; 3]);
+
+impl fmt::Display for MetricId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0[0], self.0[1], self.0[2])
+    }
+}
+
+pub struct Metric {
+    pub id: MetricId,
+    pub table: String,
+    pub name: String,
+    /// Whether the table's header calls the name `Channel`.
+    pub name_is_channel: bool,
+    pub channel: Option<u32>,
+    /// Its `coll_level`.
+    pub level: Option<String>,
+    pub cells: Vec<Cell>,
+    /// The cell with the main value.
+    pub main: Option<usize>,
+    pub description: String,
+}
+
+pub struct Cell {
+    pub title: String,
+    pub role: Role,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Role {
+    Value,
+    /// Min, Max and their like, beside a main value.
+    Spread,
+    Peak,
+    PercentOfPeak,
+    Unit,
+    Label,
+}
+
+pub enum Content {
+    Text(String),
+    NoFormula,
+    Formula(Formula, Place),
+}
+
+impl Metric {
+    pub fn unit(&self) -> &str {
+        let unit = self.cells.iter().find(|cell| cell.role == Role::Unit);
+        if let Some(Cell { content: Content::Text(unit), .. }) = unit { unit } else { "" }
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = (&Formula, &Place)> {
+        self.cells.iter().filter_map(|cell| match &cell.content {
+            Content::Formula(formula, place) => Some((formula, place)),
+            _ => None,
+        })
+    }
+
+    /// `2.1.21 System Speed-of-Light/L2 Cache Hit Rate`.
+    pub fn label(&self) -> String {
+        format!("{} {}/{}", self.id, self.table, self.name)
+    }
+}
+
+/// Every metric, by ID. `range_of` gives the value of a variable that counts channels.
+pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, faults: &mut Vec<Fault>) -> Vec<Metric> {
+    let mut metrics = Vec::new();
+    let mut found = Vec::new();
+    for (&table_id, table) in &panels.tables {
+        let channels = channel_count(table, range_of).unwrap_or_else(|fault| {
+            found.push(fault);
+            0
+        });
+        let token = table.range.as_ref().map(|(token, _)| token.as_str());
+        let mut numbers = 0..;
+        for (name, row) in &table.rows {
+            let token = token.filter(|token| table.rows.len() == 1 || name.contains(token));
+            let copies: Vec<Option<u32>> = if token.is_some() { (0..channels).map(Some).collect() } else { vec![None] };
+            for (channel, number) in copies.into_iter().zip(&mut numbers) {
+                let mut builder = Builder { table, row, unit, placeholder: token.zip(channel), faults: Vec::new() };
+                let (cells, main) = builder.cells();
+                let level = row.fields.get("coll_level").and_then(Field::text).filter(|level| *level != "pmc_perf");
+                metrics.push(Metric {
+                    id: MetricId([table_id / 100, table_id % 100, number]),
+                    table: table.title.clone(),
+                    name: builder.fill_in(name),
+                    name_is_channel: table.header.get("metric").is_some_and(|title| title == "Channel"),
+                    channel,
+                    level: level.map(|level| level.trim_end_matches("_ACCUM").to_owned()),
+                    cells,
+                    main,
+                    description: panels.descriptions.get(&(table.panel, name.clone())).cloned().unwrap_or_default(),
+                });
+                found.extend(builder.faults.into_iter().map(|fault| fault.of(name)));
+            }
+        }
+    }
+    // One cell can give several formulas, each with the same fault.
+    let mut seen = HashSet::default();
+    faults.extend(found.into_iter().filter(|fault| seen.insert((fault.place.clone(), fault.metric.clone()))));
+    metrics
+}
+
+fn channel_count(table: &Table, range_of: &dyn Fn(&str) -> f64) -> Result<u32, Fault> {
+    let Some((_, field)) = &table.range else { return Ok(0) };
+    let text = field.text().unwrap_or_default();
+    let fault = |cause| Fault::new(field.place.clone(), cause, "write the number of channels, or $total_l2_chan");
+    match text.strip_prefix('$').map(range_of).or_else(|| text.parse().ok()) {
+        Some(count) if count > f64::from(MAX_CHANNELS) => {
+            Err(fault(format!("the placeholder range {count} is over the limit of 4,096")))
+        }
+        Some(count) if count >= 0.0 => Ok(count as u32),
+        _ => Err(fault(format!("the placeholder range {} is not a count", quote(text)))),
+    }
+}
+
+struct Builder<'a> {
+    table: &'a Table,
+    row: &'a Row,
+    unit: NormalUnit,
+    placeholder: Option<(&'a str, u32)>,
+    faults: Vec<Fault>,
+}
+
+impl Builder<'_> {
+    fn fill_in(&self, text: &str) -> String {
+        self.placeholder.map_or_else(|| text.to_owned(), |(token, channel)| text.replace(token, &channel.to_string()))
+    }
+
+    fn text(&self, key: &str) -> Option<String> {
+        self.row.fields.get(key)?.text().map(|text| self.fill_in(text))
+    }
+
+    fn cells(&mut self) -> (Vec<Cell>, Option<usize>) {
+        let columns: Vec<(&String, &String)> = self.table.header.iter().filter(|(key, _)| *key != "metric").collect();
+        if matches!(columns[..], [(key, _)] if key == "expr") {
+            let expression = matches!(self.formula("expr"), Content::Formula(..)).then(|| self.text("expr")).flatten();
+            let cells = FIVE_NUMBERS.map(|(title, function, rest)| Cell {
+                title: title.to_owned(),
+                role: if title == "Median" { Role::Value } else { Role::Spread },
+                content: self.parse("expr", expression.as_ref().map(|source| format!("{function}({source}{rest})"))),
+            });
+            return (cells.into(), Some(2));
+        }
+        let cells: Vec<Cell> = columns.into_iter().map(|(key, title)| self.cell(key, title)).collect();
+        let main = cells.iter().position(|cell| !matches!(cell.content, Content::Text(_)));
+        (cells, main)
+    }
+
+    fn cell(&mut self, key: &str, title: &str) -> Cell {
+        let role = match (key, title) {
+            ("unit", _) => Role::Unit,
+            _ if TEXT_KEYS.contains(&key) => Role::Label,
+            ("pop" | "pct_of_peak", _) => Role::PercentOfPeak,
+            (_, "Peak" | "Peak (Empirical)") | ("peak", _) => Role::Peak,
+            (_, "Min" | "Max" | "Q1" | "Q3" | "Std Dev") => Role::Spread,
+            _ => Role::Value,
+        };
+        let content = match (role, self.row.fields.get(key).map(|field| &field.value)) {
+            (Role::Unit, _) => Content::Text(normalize_unit(&self.text(key).unwrap_or_default(), self.unit)),
+            (Role::Label, _) => Content::Text(self.text(key).unwrap_or_default()),
+            (Role::PercentOfPeak, Some(Value::Bool(wanted))) => self.percent_of_peak(key, *wanted),
+            (Role::PercentOfPeak, Some(Value::Text(word)))
+                if ["True", "False", "TRUE", "FALSE"].contains(&word.as_str()) =>
+            {
+                self.percent_of_peak(key, word.starts_with('T'))
+            }
+            _ => self.formula(key),
+        };
+        Cell { title: title.to_owned(), role, content }
+    }
+
+    fn percent_of_peak(&mut self, key: &str, wanted: bool) -> Content {
+        let source = |titles: [&str; 2]| {
+            let (key, _) = self.table.header.iter().find(|(_, title)| titles.contains(&title.as_str()))?;
+            // A fault in it is reported for its own cell.
+            self.text(key).filter(|source| wanted && Formula::parse(source).is_ok())
+        };
+        let parts = source(["Avg", "Value"]).zip(source(["Peak", "Peak (Empirical)"]));
+        self.parse(key, parts.map(|(value, peak)| format!("100 * ({value}) / ({peak})")))
+    }
+
+    fn formula(&mut self, key: &str) -> Content {
+        if let Some(Field { value: Value::Bool(_) | Value::List(_) | Value::Map(_), place }) = self.row.fields.get(key)
+        {
+            let next_step = "write a formula or None, in quotes if it starts with a bracket";
+            self.faults.push(Fault::new(place.clone(), format!("{} is not a formula", quote(key)), next_step));
+        }
+        self.parse(key, self.text(key))
+    }
+
+    fn parse(&mut self, key: &str, source: Option<String>) -> Content {
+        let (Some(source), Some(field)) = (source, self.row.fields.get(key)) else { return Content::NoFormula };
+        match Formula::parse(&source) {
+            Ok(formula) => Content::Formula(formula, field.place.clone()),
+            Err(error) => {
+                self.faults.push(Fault::in_formula(&field.place, &source, &error));
+                Content::NoFormula
+            }
+        }
+    }
+}
+
+/// `(Cycles + $normUnit)` becomes `Cycles per wave`.
+fn normalize_unit(text: &str, unit: NormalUnit) -> String {
+    if !text.contains("$normUnit") {
+        return text.to_owned();
+    }
+    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    let words: Vec<&str> = inner.split('+').map(str::trim).collect();
+    words.join(" ").replace("$normUnit", &unit.name().replace('_', " "))
+}

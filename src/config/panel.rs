@@ -1,0 +1,197 @@
+//! Panels as they are written: tables of rows whose cells are still text.
+
+use std::collections::BTreeMap;
+
+use super::fault::{Fault, Place};
+use crate::collections::{HashMap, IndexMap};
+use crate::text::quote;
+use crate::yaml::{Entry, Node, Value};
+
+#[derive(Default, Clone)]
+pub struct Panels {
+    pub tables: BTreeMap<u32, Table>,
+    /// By panel ID and metric name.
+    pub descriptions: HashMap<(u32, String), String>,
+}
+
+#[derive(Clone)]
+pub struct Table {
+    pub panel: u32,
+    pub title: String,
+    /// Key and title of each column.
+    pub header: IndexMap<String, String>,
+    pub rows: IndexMap<String, Row>,
+    /// The token that stands for a channel, and how many channels there are.
+    pub range: Option<(String, Field)>,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub struct Row {
+    pub fields: HashMap<String, Field>,
+}
+
+#[derive(Clone)]
+pub struct Field {
+    pub value: Value,
+    pub place: Place,
+}
+
+impl Field {
+    fn new(node: &Node, file: &Place) -> Self {
+        Self { value: node.value.clone(), place: file.at(node.line) }
+    }
+
+    /// The text, unless the cell says that it has none.
+    pub fn text(&self) -> Option<&str> {
+        let Value::Text(text) = &self.value else { return None };
+        Some(text.trim()).filter(|text| !matches!(*text, "" | "None" | "N/A"))
+    }
+}
+
+/// `unit` and `units` are one key.
+fn column_key(key: &str) -> String {
+    if key == "units" { "unit" } else { key }.to_owned()
+}
+
+pub fn read_id(node: &Node, what: &str, file: &Place) -> Result<u32, Fault> {
+    let id = node.get("id");
+    id.and_then(Node::text).and_then(|id| id.parse().ok()).ok_or_else(|| {
+        let place = file.at(id.unwrap_or(node).line);
+        Fault::new(place, format!("the {what} has no whole number as its `id`"), "give it one, such as 900 or 901")
+    })
+}
+
+impl Panels {
+    pub fn add_file(&mut self, document: &Node, file: &Place, faults: &mut Vec<Fault>) {
+        let Some(panel) = document.get("Panel Config").filter(|panel| panel.is_map()) else {
+            let next_step = "start the panel with `Panel Config:`, or move the file out of this folder";
+            return faults.push(Fault::new(file.clone(), "the file has no `Panel Config`", next_step));
+        };
+        let id = match read_id(panel, "panel", file) {
+            Ok(id) => id,
+            Err(fault) => return faults.push(fault),
+        };
+        self.add_descriptions(id, panel.get("metrics_description"));
+        let sources = panel.get("data source");
+        let Some(sources) = sources.filter(|sources| sources.is_list() || sources.is_null()) else {
+            let place = file.at(sources.unwrap_or(panel).line);
+            return faults.push(Fault::new(
+                place,
+                "the panel has no `data source` list",
+                "list its tables under that key",
+            ));
+        };
+        for node in sources.items().iter().filter_map(|source| source.get("metric_table")) {
+            match read_id(node, "table", file) {
+                Err(fault) => faults.push(fault),
+                Ok(table_id) => {
+                    let mut table = Table::new(id, file.at(node.line));
+                    table.title = panel.get("title").and_then(Node::text).unwrap_or_default().to_owned();
+                    table.read(node, faults);
+                    self.add_table(table_id, table, faults);
+                }
+            }
+        }
+    }
+
+    pub fn add_table(&mut self, id: u32, table: Table, faults: &mut Vec<Fault>) {
+        let place = table.place.clone();
+        if table.header.is_empty() {
+            let next_step = "add one, such as `header: {metric: Metric, value: Avg}`";
+            faults.push(Fault::new(place.clone(), format!("table {id} has no `header`"), next_step));
+        }
+        if self.tables.insert(id, table).is_some() {
+            let cause = format!("table ID {id} is used twice, and this table hides the earlier one");
+            faults.push(Fault::new(place, cause, "give each table its own ID").tolerated());
+        }
+    }
+
+    pub fn add_descriptions(&mut self, panel: u32, descriptions: Option<&Node>) {
+        for Entry { key, node, .. } in descriptions.into_iter().flat_map(named_entries) {
+            if let Some(text) = node.get("plain").unwrap_or(node).text() {
+                self.descriptions.insert((panel, key.clone()), text.to_owned());
+            }
+        }
+    }
+}
+
+/// The entries of a map, or of a list of one-entry maps.
+pub fn named_entries(node: &Node) -> impl Iterator<Item = &Entry> {
+    node.entries().iter().chain(node.items().iter().flat_map(Node::entries))
+}
+
+/// Panels have their rows under `metric`, deltas under `metrics`.
+pub fn row_list(table: &Node) -> Option<&Node> {
+    table.get("metric").or_else(|| table.get("metrics"))
+}
+
+impl Table {
+    pub fn new(panel: u32, place: Place) -> Self {
+        Self { panel, title: String::new(), header: IndexMap::default(), rows: IndexMap::default(), range: None, place }
+    }
+
+    /// Takes the title, header and rows that `node` has. `node` is in the file of `self.place`.
+    pub fn read(&mut self, node: &Node, faults: &mut Vec<Fault>) {
+        let file = self.place.clone();
+        self.read_heading(node);
+        self.add_rows(node, &file, faults);
+    }
+
+    pub fn read_heading(&mut self, node: &Node) {
+        if let Some(title) = node.get("title").and_then(Node::text) {
+            title.clone_into(&mut self.title);
+        }
+        let columns =
+            node.get("header").map(Node::entries).unwrap_or_default().iter().filter(|column| column.key != "tips");
+        for Entry { key, node, .. } in columns {
+            self.header.insert(column_key(key), node.text().unwrap_or(key).to_owned());
+        }
+    }
+
+    pub fn add_rows(&mut self, node: &Node, file: &Place, faults: &mut Vec<Fault>) {
+        let Some(rows) = row_list(node) else { return };
+        if rows.text().is_some() || rows.items().iter().any(|item| !item.is_map()) {
+            let cause = "the table's metrics are not a map of names to cells";
+            faults.push(Fault::new(file.at(rows.line), cause, "write each as `Name: {value: FORMULA}`"));
+        }
+        for entry in named_entries(rows) {
+            if self.read_range(entry, file) {
+                continue;
+            }
+            let mut row = Row { fields: HashMap::default() };
+            row.set_fields(entry, file, faults);
+            if self.rows.insert(entry.key.clone(), row).is_some() {
+                let cause = format!(
+                    "the name is used twice in table {}, and this row hides the earlier one",
+                    quote(&self.title)
+                );
+                faults.push(Fault::new(file.at(entry.line), cause, "rename or delete one").of(&entry.key).tolerated());
+            }
+        }
+    }
+
+    /// Whether `entry` is the table's `placeholder_range` rather than a row.
+    pub fn read_range(&mut self, entry: &Entry, file: &Place) -> bool {
+        let is_range = entry.key == "placeholder_range";
+        if let Some(range) = entry.node.entries().first().filter(|range| is_range && !range.key.is_empty()) {
+            self.range = Some((range.key.clone(), Field::new(&range.node, file)));
+        }
+        is_range
+    }
+}
+
+impl Row {
+    pub fn set_fields(&mut self, entry: &Entry, file: &Place, faults: &mut Vec<Fault>) {
+        if !entry.node.is_map() && !entry.node.is_null() {
+            let fault = Fault::new(
+                file.at(entry.line),
+                "the metric is not a map of cells",
+                "write it as `Name: {value: FORMULA}`",
+            );
+            faults.push(fault.of(&entry.key));
+        }
+        self.fields
+            .extend(entry.node.entries().iter().map(|cell| (column_key(&cell.key), Field::new(&cell.node, file))));
+    }
+}

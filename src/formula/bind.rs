@@ -1,0 +1,276 @@
+//! Turns expanded formulas into steps over a workload's columns.
+//!
+//! Names are resolved and constants folded here, once. The formulas of a metric share one
+//! program, in which equal steps are one step.
+
+use super::remarks::{Missing, Remarks};
+use super::{Formula, Node, Operator, Reduction};
+use crate::collections::{IndexMap, IndexSet};
+use crate::workload::Workload;
+use crate::workload::counter_name::is_accumulator;
+use crate::workload::launch::Field;
+use crate::workload::timestamp::Time;
+use crate::workload::view::Column;
+
+pub(super) type StepId = usize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Shape {
+    PerGroup,
+    PerDispatch,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Step {
+    /// The bits of a float.
+    Constant(u64),
+    Read(Column),
+    /// A group's value for each of its dispatches. Where groups are single dispatches, a copy.
+    Spread(StepId),
+    Apply(Operator, [StepId; 3]),
+    /// `needs` says which dispatches take part.
+    Reduce {
+        reduction: Reduction,
+        values: StepId,
+        fraction: Option<StepId>,
+        needs: usize,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Output {
+    pub step: StepId,
+    pub needs: usize,
+    /// The first operand of each `NOISE_CLAMP`.
+    pub clamped: Vec<StepId>,
+    /// Why it is blank when no input is missing.
+    pub blank_reason: Remarks,
+    pub needs_two: bool,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub(super) steps: IndexSet<(Step, Shape)>,
+    /// For each step that reads, what a note calls its absence.
+    pub(super) inputs: IndexMap<StepId, Missing>,
+    /// Sets of reading steps. A dispatch counts for a formula only if it has them all.
+    pub(super) needs: IndexSet<Vec<StepId>>,
+    pub(super) outputs: Vec<Output>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Binding {
+    /// No dispatch of the workload has these.
+    Absent(Vec<Missing>),
+    /// An output of the program, and its value if that is the same everywhere.
+    Output(usize, Option<f64>),
+}
+
+/// What binding needs to know of a workload, worked out once.
+pub struct Columns<'a> {
+    pub workload: &'a Workload,
+    /// Whether `TCC_EA_X` stands in for `TCC_EA0_X`, as older profilers of the MI100 name it.
+    pub accepts_old_fabric_names: bool,
+    first_start: Option<Time>,
+    fields: [bool; Field::COUNT],
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(workload: &'a Workload) -> Self {
+        let starts = workload.dispatches.iter().filter_map(|dispatch| Some(dispatch.launch.times()?.0));
+        let fields = Field::SPELLINGS.map(|(field, _)| workload.has_field(field));
+        Self { workload, accepts_old_fabric_names: false, first_start: starts.min(), fields }
+    }
+
+    /// The column that a leaf reads, if any dispatch has it, and what its absence is called.
+    pub fn find(&self, node: &Node) -> Option<(Option<Column>, Missing)> {
+        let (name, level) = match node {
+            Node::Name(name) => (name, None),
+            Node::SideCounter { name, level } => (name, Some(level)),
+            Node::Absent(missing) => return Some((None, missing.clone())),
+            _ => return None,
+        };
+        let column = match Column::of_launch(name) {
+            Some(Column::Field(field)) => self.fields[field as usize].then_some(Column::Field(field)),
+            Some(time) => return Some((self.first_start.map(|_| time), Missing::Timestamps)),
+            None if is_accumulator(name) => None,
+            None => {
+                let old_name = || self.workload.find_counter(&name.replacen("TCC_EA0_", "TCC_EA_", 1));
+                let id = self.workload.find_counter(name).or_else(|| self.accepts_old_fabric_names.then(old_name)?);
+                id.map(|id| Column::Counter { id, prefer: level.and_then(|level| self.workload.side_file(level)) })
+            }
+        };
+        Some((column, Missing::Counter(name.clone())))
+    }
+}
+
+/// A node's value while a formula is being bound.
+#[derive(Clone, Copy)]
+enum Operand {
+    Constant(f64),
+    /// The word `None`, which a comparison treats specially.
+    None,
+    Step(StepId),
+    /// A timestamp, perhaps reduced. It waits to see whether it is subtracted from another.
+    Time(Column, Option<Reduction>),
+}
+
+impl Program {
+    /// With `single`, every group is one dispatch, which makes reductions trivial.
+    pub fn add(&mut self, formula: &Formula, columns: &Columns, single: bool) -> Binding {
+        let leaves: Vec<_> = formula.nodes.iter().map(|node| columns.find(node)).collect();
+        let absent: IndexSet<&Missing> =
+            leaves.iter().flatten().filter(|(column, _)| column.is_none()).map(|(_, missing)| missing).collect();
+        if !absent.is_empty() {
+            return Binding::Absent(absent.into_iter().cloned().collect());
+        }
+        let mut needs = IndexSet::default();
+        for (column, missing) in leaves.iter().flatten() {
+            let column = column.filter(|_| *missing != Missing::Timestamps).unwrap_or(Column::Duration);
+            let step = self.step(Step::Read(column), Shape::PerDispatch);
+            self.inputs.entry(step).or_insert_with(|| missing.clone());
+            needs.insert(step);
+        }
+        let needs = self.needs.insert_full(needs.into_iter().collect()).0;
+
+        let origin = columns.first_start.unwrap_or(Time::ZERO);
+        let mut binder = Binder { program: self, needs, single, origin, clamped: Vec::new(), needs_two: false };
+        let mut operands: Vec<Operand> = Vec::with_capacity(formula.nodes.len());
+        for (node, leaf) in formula.nodes.iter().zip(&leaves) {
+            let of = |ids: &[usize]| ids.iter().map(|&id| operands[id]).collect::<Vec<_>>();
+            operands.push(match (node, leaf) {
+                (_, Some((Some(time), Missing::Timestamps))) => Operand::Time(*time, None),
+                (_, Some((Some(column), _))) => binder.read(*column),
+                (Node::EachDispatch, _) => binder.read(Column::One),
+                (Node::Number(value), _) => Operand::Constant(*value),
+                (Node::Apply(operator, ids), _) => binder.apply(*operator, &of(ids)),
+                (Node::Reduce(reduction, ids), _) => binder.reduce(*reduction, &of(ids)),
+                _ => Operand::None,
+            });
+        }
+        let result = binder.reduce(Reduction::Mean, &operands[operands.len() - 1..]);
+        let result = binder.settle(result, Time::ZERO);
+        let step = binder.step_of(result, binder.shape(result));
+        let Binder { clamped, needs_two, .. } = binder;
+
+        let can_be_zero = |node: &Node| {
+            matches!(node, Node::None | Node::Apply(Operator::Divide | Operator::FloorDivide | Operator::Modulo, _))
+        };
+        let blank_reason =
+            if formula.nodes.iter().any(can_be_zero) { Remarks::ZERO_DENOMINATOR } else { Remarks::UNDEFINED };
+        let output = Output { step, needs, clamped, blank_reason, needs_two };
+        let index = self.outputs.iter().position(|known| *known == output).unwrap_or_else(|| {
+            self.outputs.push(output);
+            self.outputs.len() - 1
+        });
+        let constant = if let Operand::Constant(value) = result { Some(value) } else { None };
+        Binding::Output(index, constant.filter(|_| self.needs[needs].is_empty()))
+    }
+
+    fn step(&mut self, step: Step, shape: Shape) -> StepId {
+        self.steps.insert_full((step, shape)).0
+    }
+}
+
+struct Binder<'a> {
+    program: &'a mut Program,
+    needs: usize,
+    single: bool,
+    origin: Time,
+    clamped: Vec<StepId>,
+    needs_two: bool,
+}
+
+impl Binder<'_> {
+    fn read(&mut self, column: Column) -> Operand {
+        Operand::Step(self.program.step(Step::Read(column), Shape::PerDispatch))
+    }
+
+    /// Makes a timestamp an ordinary operand, counted from `origin`.
+    fn settle(&mut self, operand: Operand, origin: Time) -> Operand {
+        let Operand::Time(column, reduction) = operand else { return operand };
+        let is_start = matches!(column, Column::Start { .. });
+        let times = self.read(if is_start { Column::Start { origin } } else { Column::End { origin } });
+        reduction.map_or(times, |reduction| self.reduce(reduction, &[times]))
+    }
+
+    fn shape(&self, operand: Operand) -> Shape {
+        match operand {
+            Operand::Step(step) => self.program.steps[step].1,
+            Operand::Time(_, None) => Shape::PerDispatch,
+            _ => Shape::PerGroup,
+        }
+    }
+
+    /// A step with the values of a settled operand in the given shape.
+    fn step_of(&mut self, operand: Operand, shape: Shape) -> StepId {
+        match operand {
+            Operand::Step(step) if self.single || self.shape(operand) == shape => step,
+            Operand::Step(step) => self.program.step(Step::Spread(step), shape),
+            Operand::Constant(value) => self.program.step(Step::Constant(value.to_bits()), shape),
+            _ => self.program.step(Step::Constant(f64::NAN.to_bits()), shape),
+        }
+    }
+
+    fn apply(&mut self, operator: Operator, operands: &[Operand]) -> Operand {
+        let origin = match (operator, operands) {
+            (
+                Operator::Subtract,
+                [Operand::Time(Column::End { .. }, None), Operand::Time(Column::Start { .. }, None)],
+            ) => {
+                return self.read(Column::Duration);
+            }
+            (Operator::Subtract, [Operand::Time(..), Operand::Time(..)]) => self.origin,
+            (Operator::Equal | Operator::NotEqual, [Operand::None, other] | [other, Operand::None]) => {
+                let has_value = self.apply(Operator::HasValue, &[*other]);
+                return if operator == Operator::Equal { self.apply(Operator::Not, &[has_value]) } else { has_value };
+            }
+            _ => Time::ZERO,
+        };
+        let operands = [0, 1, 2].map(|index| self.settle(*operands.get(index).unwrap_or(&operands[0]), origin));
+        let constants = operands.map(|operand| match operand {
+            Operand::Constant(value) => Some(value),
+            Operand::None => Some(f64::NAN),
+            _ => None,
+        });
+        // A clamp stays a step even for constants, so that it is remarked on.
+        if let [Some(a), Some(b), Some(c)] = constants
+            && operator != Operator::NoiseClamp
+        {
+            return Operand::Constant(operator.apply(a, b, c));
+        }
+        let shape = operands.iter().map(|&operand| self.shape(operand)).fold(Shape::PerGroup, Shape::max);
+        let steps = operands.map(|operand| self.step_of(operand, shape));
+        if operator == Operator::NoiseClamp {
+            self.clamped.push(steps[0]);
+        }
+        Operand::Step(self.program.step(Step::Apply(operator, steps), shape))
+    }
+
+    fn reduce(&mut self, reduction: Reduction, operands: &[Operand]) -> Operand {
+        use Reduction::{Deviation, Max, Mean, Median, Min, Quantile};
+        let values = match (operands[0], reduction) {
+            (Operand::Time(column, None), Mean | Min | Max | Median) => return Operand::Time(column, Some(reduction)),
+            (operand, _) if self.shape(operand) == Shape::PerGroup => return operand,
+            (operand, _) => self.settle(operand, Time::ZERO),
+        };
+        self.needs_two |= reduction == Deviation;
+        let values = self.step_of(values, Shape::PerDispatch);
+        let is_identity = match (reduction, operands.get(1)) {
+            (Quantile, Some(Operand::Constant(fraction))) => (0.0..=1.0).contains(fraction),
+            (Quantile | Deviation, _) => false,
+            _ => true,
+        };
+        if self.single && is_identity {
+            // The same values in another shape. Min, Avg and Max become one output this way.
+            return Operand::Step(self.program.step(Step::Spread(values), Shape::PerGroup));
+        }
+        let fraction = operands.get(1).map(|&fraction| {
+            let fraction = self.reduce(Mean, &[fraction]);
+            let fraction = self.settle(fraction, Time::ZERO);
+            self.step_of(fraction, Shape::PerGroup)
+        });
+        let step = Step::Reduce { reduction, values, fraction, needs: self.needs };
+        Operand::Step(self.program.step(step, Shape::PerGroup))
+    }
+}

@@ -1,0 +1,70 @@
+//! Cuts a formula into tokens.
+
+use super::SyntaxError;
+use crate::text::quote;
+
+/// Longer symbols first.
+const SYMBOLS: [&str; 18] =
+    ["**", "//", "<=", ">=", "==", "!=", "+", "-", "*", "/", "%", "<", ">", "(", ")", "[", "]", ","];
+const KEYWORDS: [&str; 5] = ["and", "or", "not", "if", "else"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Number(f64),
+    Name,
+    Variable,
+    /// A symbol or a keyword.
+    Mark,
+    End,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub offset: usize,
+}
+
+/// The last token is `End`.
+pub fn tokens(source: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
+    let mut tokens = Vec::new();
+    let mut rest = source.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let offset = source.len() - rest.len();
+        let error = |cause| SyntaxError::new(offset, cause);
+        let (kind, length) = match first {
+            '0'..='9' | '.' => {
+                let text = &rest[..number_length(rest)];
+                let value = text.replace('_', "").parse().ok().filter(|value: &f64| value.is_finite());
+                (Kind::Number(value.ok_or_else(|| error(format!("{} is not a number", quote(text))))?), text.len())
+            }
+            '$' if word_length(&rest[1..]) > 0 => (Kind::Variable, 1 + word_length(&rest[1..])),
+            'a'..='z' | 'A'..='Z' | '_' => {
+                let length = word_length(rest);
+                (if KEYWORDS.contains(&&rest[..length]) { Kind::Mark } else { Kind::Name }, length)
+            }
+            _ => {
+                let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
+                (Kind::Mark, symbol.ok_or_else(|| error(format!("unexpected {}", quote(&first.to_string()))))?.len())
+            }
+        };
+        tokens.push(Token { kind, text: &rest[..length], offset });
+        rest = rest[length..].trim_start();
+    }
+    tokens.push(Token { kind: Kind::End, text: "", offset: source.trim_end().len() });
+    Ok(tokens)
+}
+
+fn word_length(text: &str) -> usize {
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}
+
+fn number_length(text: &str) -> usize {
+    let digits = |text: &str| text.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'_')).count();
+    let mantissa = digits(text);
+    match text.as_bytes()[mantissa..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => mantissa + 1 + digits(&text[mantissa + 1..]),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => mantissa + 2 + digits(&text[mantissa + 2..]),
+        _ => mantissa,
+    }
+}

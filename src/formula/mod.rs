@@ -1,0 +1,71 @@
+//! AMD's formula language, in four stages: parse, expand variables, bind to columns, evaluate.
+
+pub mod bind;
+pub mod evaluate;
+pub mod expand;
+mod lex;
+mod operator;
+mod parse;
+mod print;
+pub mod remarks;
+#[cfg(test)]
+mod tests;
+
+pub use operator::{Operator, Reduction};
+pub use parse::{MAX_NESTING, SyntaxError};
+use remarks::Missing;
+
+/// A position in `Formula::nodes`.
+pub type NodeId = usize;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Node {
+    Number(f64),
+    None,
+    /// A counter or a launch column.
+    Name(String),
+    Variable(String),
+    Apply(Operator, Vec<NodeId>),
+    Reduce(Reduction, Vec<NodeId>),
+    /// After expansion: a counter to be read from the side file of a level.
+    SideCounter {
+        name: String,
+        level: String,
+    },
+    /// After expansion: 1 for each dispatch.
+    EachDispatch,
+    /// After expansion: a variable without a value.
+    Absent(Missing),
+}
+
+/// Operands come before what uses them, and the last node is the result. So no stage after the
+/// parser recurses, however long a sum is, and a variable that is used twice is stored once.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Formula {
+    pub nodes: Vec<Node>,
+}
+
+impl Formula {
+    fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.nodes.iter().filter_map(|node| match node {
+            Node::Name(name) | Node::SideCounter { name, .. } => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.nodes.iter().filter_map(|node| match node {
+            Node::Variable(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn uses(&self, reduction: Reduction) -> bool {
+        self.nodes.iter().any(|node| matches!(node, Node::Reduce(used, _) if *used == reduction))
+    }
+}

@@ -1,0 +1,127 @@
+//! The verdicts for people and for programs. Every format carries the same lines.
+
+pub mod json;
+pub mod junit;
+pub mod markdown;
+pub mod terminal;
+
+use super::Verdict;
+use super::judge::Line;
+use super::rules::Statistic;
+use crate::collections::{IndexMap, IndexSet, group_by};
+use crate::grid::rounded;
+use crate::text::printable;
+use crate::workload::kernel_name::{short_name, without_suffix};
+
+pub struct Report<'a> {
+    /// Failures first.
+    lines: Vec<Line<'a>>,
+    has_baseline: bool,
+    /// By full name.
+    labels: IndexMap<&'a str, Label<'a>>,
+}
+
+/// What a report calls a kernel.
+struct Label<'a> {
+    short: String,
+    /// Where kernels share a short name: its number, and its name from where they start to differ.
+    variant: Option<(usize, &'a str)>,
+}
+
+impl Label<'_> {
+    fn number(&self) -> String {
+        self.variant.map(|(number, _)| format!(" #{number}")).unwrap_or_default()
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(mut lines: Vec<Line<'a>>, has_baseline: bool) -> Self {
+        lines.sort_by_key(|line| line.verdict);
+        let kernels: IndexSet<&str> = lines.iter().filter_map(|line| line.kernel).collect();
+        let (mut labels, mut numbered) = (IndexMap::default(), 0);
+        for (short, names) in group_by(kernels, |name| short_name(name)) {
+            let common = names.iter().map(|name| common_words(names[0], name)).min().unwrap_or(0);
+            for &name in &names {
+                numbered += usize::from(names.len() > 1);
+                let variant = (names.len() > 1).then(|| (numbered, without_suffix(&name[common..])));
+                labels.insert(name, Label { short: short.clone(), variant });
+            }
+        }
+        Self { lines, has_baseline, labels }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.lines.first().map_or(Verdict::Unjudged, |line| line.verdict)
+    }
+
+    fn count(&self, verdict: Verdict) -> usize {
+        self.lines.iter().filter(|line| line.verdict == verdict).count()
+    }
+
+    fn summary(&self) -> String {
+        let [failed, unjudged, passed] =
+            [Verdict::Fail, Verdict::Unjudged, Verdict::Pass].map(|verdict| self.count(verdict));
+        format!("{failed} failed, {unjudged} unjudged, {passed} passed")
+    }
+
+    fn label(&self, line: &Line) -> Option<&Label<'a>> {
+        self.labels.get(line.kernel?)
+    }
+
+    /// The titles of `numbers`.
+    fn number_titles(&self) -> &'static [&'static str] {
+        if self.has_baseline { &["Value", "Baseline", "Change"] } else { &["Value"] }
+    }
+
+    fn numbers(&self, line: &Line) -> Vec<String> {
+        let signed = |change: f64| format!("{}{}", if change > 0.0 { "+" } else { "" }, rounded(change));
+        let tolerances = [line.rule.limits.max_drop, line.rule.limits.max_rise];
+        let is_absolute = tolerances.iter().flatten().any(|tolerance| !tolerance.is_percent);
+        let change = match line.change_percent().filter(|_| !is_absolute) {
+            Some(percent) if percent.abs() < 1000.0 => Some(format!("{percent:+.2}%")),
+            Some(percent) => Some(format!("{}%", signed(percent))),
+            None => line.change().map(signed),
+        };
+        let cells = [line.value.map(rounded), line.baseline.map(rounded), change];
+        cells.into_iter().take(self.number_titles().len()).map(|cell| cell.unwrap_or_else(|| "-".into())).collect()
+    }
+}
+
+/// How many bytes two names share at their start, back to the start of a word.
+fn common_words(left: &str, right: &str) -> usize {
+    let shared = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
+    left.as_bytes()[..shared].iter().rposition(|byte| b" <(".contains(byte)).map_or(0, |at| at + 1)
+}
+
+impl Verdict {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Fail => "FAIL",
+            Self::Unjudged => "UNJUDGED",
+            Self::Pass => "PASS",
+        }
+    }
+}
+
+impl Line<'_> {
+    fn change(&self) -> Option<f64> {
+        Some(self.value? - self.baseline?)
+    }
+
+    fn change_percent(&self) -> Option<f64> {
+        Some(100.0 * self.change()? / self.baseline?.abs()).filter(|percent| percent.is_finite())
+    }
+
+    /// The rule's name, with its statistic unless that is the usual one.
+    fn title(&self) -> String {
+        match self.rule.statistic {
+            Statistic::Median => printable(&self.rule.label()),
+            other => format!("{} ({})", printable(&self.rule.label()), other.name()),
+        }
+    }
+
+    /// The reason and the remarks.
+    fn comments(&self) -> impl Iterator<Item = String> {
+        self.reason.iter().chain(&self.remarks).map(|comment| printable(comment))
+    }
+}

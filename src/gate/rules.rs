@@ -1,0 +1,327 @@
+//! The rules file. It is read strictly, since a misread rule is a false pass.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use crate::error::{Error, Result, Warnings};
+use crate::formula::{self, Formula, Reduction};
+use crate::table::number;
+use crate::text::{file_name, printable, quote, suggestion};
+use crate::workload::kernel_name::without_suffix;
+use crate::yaml::{self, Entry, Node};
+
+const FILE_KEYS: [&str; 2] = ["skip", "rules"];
+const RULE_KEYS: [&str; 12] = [
+    "name",
+    "kernel",
+    "metric",
+    "formula",
+    "column",
+    "statistic",
+    "skip",
+    "min",
+    "max",
+    "max_drop",
+    "max_rise",
+    "baseline_kernel",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Statistic {
+    Median,
+    Mean,
+    Min,
+    Max,
+    Sum,
+}
+
+impl Statistic {
+    const NAMES: [(&str, Self); 5] =
+        [("median", Self::Median), ("mean", Self::Mean), ("min", Self::Min), ("max", Self::Max), ("sum", Self::Sum)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tolerance {
+    pub amount: f64,
+    pub is_percent: bool,
+}
+
+impl Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.amount, if self.is_percent { "%" } else { "" })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits {
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub max_drop: Option<Tolerance>,
+    pub max_rise: Option<Tolerance>,
+}
+
+impl Limits {
+    pub fn need_baseline(&self) -> bool {
+        self.max_drop.is_some() || self.max_rise.is_some()
+    }
+}
+
+impl Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bounds = [("min", self.min), ("max", self.max)].map(|(key, bound)| Some(format!("{key} {}", bound?)));
+        let changes =
+            [("drop", self.max_drop), ("rise", self.max_rise)].map(|(key, most)| Some(format!("{key} {}", most?)));
+        f.write_str(&bounds.into_iter().chain(changes).flatten().collect::<Vec<_>>().join(", "))
+    }
+}
+
+pub struct Rule {
+    pub line: u64,
+    pub name: Option<String>,
+    pub kernel: Option<Regex>,
+    pub baseline_kernel: Option<Regex>,
+    /// The metric's selector or the formula's text, and its line.
+    pub subject: (String, u64),
+    /// `None` for a metric.
+    pub formula: Option<Formula>,
+    pub column: Option<(String, u64)>,
+    pub statistic: Statistic,
+    pub skip: usize,
+    pub limits: Limits,
+}
+
+/// Whether a pattern matches a kernel's name, with or without its `.kd` suffix.
+pub fn matches(pattern: &Regex, kernel: &str) -> bool {
+    pattern.is_match(without_suffix(kernel)) || pattern.is_match(kernel)
+}
+
+impl Rule {
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.subject_with_column())
+    }
+
+    pub fn subject_with_column(&self) -> String {
+        self.column
+            .as_ref()
+            .map_or_else(|| self.subject.0.clone(), |(column, _)| format!("{} [{column}]", self.subject.0))
+    }
+
+    pub fn covers(&self, kernel: &str) -> bool {
+        self.kernel.as_ref().is_none_or(|pattern| matches(pattern, kernel))
+    }
+
+    pub fn was_named(&self, kernel: &str) -> bool {
+        self.baseline_kernel.as_ref().is_some_and(|pattern| matches(pattern, kernel))
+    }
+}
+
+pub struct Rules {
+    pub path: PathBuf,
+    pub list: Vec<Rule>,
+}
+
+impl Rules {
+    pub fn load(path: &Path, warnings: &mut Warnings) -> Result<Self> {
+        let document = yaml::load(path)?;
+        let file = Section::new(path, &document, &FILE_KEYS)?;
+        let skip = file.skip()?.unwrap_or(0);
+        let nodes = document.get("rules").map(Node::items).unwrap_or_default();
+        if nodes.is_empty() {
+            let line = file.entry("rules").map_or(1, |entry| entry.line);
+            return Err(Error::at(
+                path,
+                line,
+                "the file has no list of rules",
+                "start each rule with `- ` under `rules:`",
+            ));
+        }
+        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, warnings));
+        Ok(Self { path: path.to_owned(), list: list.collect::<Result<_>>()? })
+    }
+
+    pub fn use_metrics(&self) -> bool {
+        self.list.iter().any(|rule| rule.formula.is_none())
+    }
+
+    pub fn use_variables(&self) -> bool {
+        self.list.iter().filter_map(|rule| rule.formula.as_ref()).any(|formula| formula.variables().next().is_some())
+    }
+
+    pub fn require_no_baseline(&self) -> Result<()> {
+        let Some(rule) = self.list.iter().find(|rule| rule.limits.need_baseline()) else { return Ok(()) };
+        let next_step = "pass --baseline with a workload, or with a file from `pmcdump baseline`";
+        Err(Error::at(&self.path, rule.line, "max_drop and max_rise need a baseline", next_step))
+    }
+}
+
+/// A map of the file whose keys are all known and none repeated.
+struct Section<'a> {
+    path: &'a Path,
+    node: &'a Node,
+}
+
+impl<'a> Section<'a> {
+    fn new(path: &'a Path, node: &'a Node, keys: &[&str]) -> Result<Self> {
+        let known = format!("use the keys {}", keys.join(", "));
+        if !node.is_map() {
+            return Err(Error::at(path, node.line, "expected lines of the form `key: value`", known));
+        }
+        for (index, Entry { key, line, .. }) in node.entries().iter().enumerate() {
+            if !keys.contains(&key.as_str()) {
+                return Err(Error::at(
+                    path,
+                    *line,
+                    format!("unknown key {}", quote(key)),
+                    suggestion(key, keys) + &known,
+                ));
+            }
+            if node.entries()[..index].iter().any(|earlier| earlier.key == *key) {
+                let next_step = "keep one; a new rule starts with `- `";
+                return Err(Error::at(path, *line, format!("{} is given twice", quote(key)), next_step));
+            }
+        }
+        Ok(Self { path, node })
+    }
+
+    fn entry(&self, key: &str) -> Option<&'a Entry> {
+        self.node.entries().iter().find(|entry| entry.key == key)
+    }
+
+    fn error(&self, key: &str, cause: impl Display, next_step: impl Display) -> Error {
+        Error::at(self.path, self.entry(key).map_or(self.node.line, |entry| entry.line), cause, next_step)
+    }
+
+    fn text(&self, key: &str) -> Result<Option<(String, u64)>> {
+        let Some(entry) = self.entry(key) else { return Ok(None) };
+        let text = entry.node.text().filter(|text| !text.is_empty());
+        let next_step = "give it one, in quotes if it starts with a bracket, or take the key out";
+        let text = text.ok_or_else(|| self.error(key, format!("`{key}` needs a single value"), next_step))?;
+        Ok(Some((text.to_owned(), entry.line)))
+    }
+
+    /// The value of `key` as `parse` reads it. `advice` gets the text that it could not read.
+    fn value<T>(
+        &self,
+        key: &str,
+        parse: impl Fn(&str) -> Option<T>,
+        advice: impl Fn(&str) -> String,
+    ) -> Result<Option<T>> {
+        let Some((text, _)) = self.text(key)? else { return Ok(None) };
+        parse(&text)
+            .map(Some)
+            .ok_or_else(|| self.error(key, format!("`{key}` cannot be {}", quote(&text)), advice(&text)))
+    }
+
+    fn skip(&self) -> Result<Option<usize>> {
+        self.value("skip", |text| text.parse().ok(), |_| "write how many dispatches to drop, such as 1".into())
+    }
+
+    fn pattern(&self, key: &str) -> Result<Option<Regex>> {
+        self.value(
+            key,
+            |text| Regex::new(text).ok(),
+            |text| {
+                let error = Regex::new(text).err().map(|error| error.to_string()).unwrap_or_default();
+                let reason = printable(error.lines().last().unwrap_or_default().trim_start_matches("error: "));
+                format!("mend the regular expression ({reason}); write `\\(` for `(`")
+            },
+        )
+    }
+
+    fn limits(&self) -> Result<Limits> {
+        let bound = |key| {
+            self.value(
+                key,
+                |text| number::finite(text.as_bytes()),
+                |_| "write a plain number in the metric's unit, such as 75 or 0.5".into(),
+            )
+        };
+        let parse_tolerance = |text: &str| {
+            let amount = number::finite(text.strip_suffix('%').unwrap_or(text).trim().as_bytes())
+                .filter(|amount| *amount >= 0.0)?;
+            Some(Tolerance { amount, is_percent: text.ends_with('%') })
+        };
+        let tolerance = |key| {
+            self.value(key, parse_tolerance, |_| {
+                "write a share such as 2%, or an amount such as 0.5, without a sign".into()
+            })
+        };
+        let limits = Limits {
+            min: bound("min")?,
+            max: bound("max")?,
+            max_drop: tolerance("max_drop")?,
+            max_rise: tolerance("max_rise")?,
+        };
+        if limits.min.or(limits.max).is_none() && !limits.need_baseline() {
+            return Err(self.error("", "the rule has no limit", "add min, max, max_drop or max_rise"));
+        }
+        if limits.min.zip(limits.max).is_some_and(|(min, max)| min > max) {
+            return Err(self.error("min", "`min` is above `max`, so nothing can pass", "swap them"));
+        }
+        Ok(limits)
+    }
+
+    fn rule(&self, file_skip: usize, warnings: &mut Warnings) -> Result<Rule> {
+        let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
+            (Some(metric), None) => (metric, None),
+            (None, Some(source)) => {
+                let formula = Formula::parse(&source.0)
+                    .map_err(|error| self.error("formula", error.show(&source.0), &error.next_step))?;
+                (source, Some(formula))
+            }
+            (None, None) => {
+                return Err(self.error(
+                    "",
+                    "the rule has neither `metric` nor `formula`",
+                    "add one; `pmcdump list` shows the metrics",
+                ));
+            }
+            _ => {
+                return Err(self.error(
+                    "formula",
+                    "the rule has both `metric` and `formula`",
+                    "keep one; a new rule starts with `- `",
+                ));
+            }
+        };
+        let column = self.text("column")?;
+        if column.is_some() && formula.is_some() {
+            return Err(self.error("column", "a formula has no columns", "take `column` out, or use `metric`"));
+        }
+        let names = Statistic::NAMES.map(|(name, _)| name);
+        let find = |text: &str| {
+            Statistic::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, known)| *known)
+        };
+        let statistic = self
+            .value("statistic", find, |text| format!("{}use one of {}", suggestion(text, names), names.join(", ")))?;
+
+        let last_node = formula.as_ref().and_then(|formula| formula.nodes.last());
+        let asks_for_extreme = matches!(last_node, Some(formula::Node::Reduce(Reduction::Min | Reduction::Max, _)))
+            || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
+        if asks_for_extreme && statistic.is_none() {
+            warnings.push(format!(
+                "{}:{}: this rule judges the median of its values per dispatch; for their extreme, add `statistic: min` or `max`",
+                printable(&file_name(self.path)),
+                self.node.line
+            ));
+        }
+        Ok(Rule {
+            line: self.node.line,
+            name: self.text("name")?.map(|(name, _)| name),
+            kernel: self.pattern("kernel")?,
+            baseline_kernel: self.pattern("baseline_kernel")?,
+            statistic: statistic.unwrap_or(Statistic::Median),
+            skip: self.skip()?.unwrap_or(file_skip),
+            limits: self.limits()?,
+            subject,
+            formula,
+            column,
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! rocprofv3's `*agent_info.csv`: a row for each CPU and GPU of the machine.
+
+use std::path::{Path, PathBuf};
+
+use super::Fields;
+use super::fields::{self, Kind, Value};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::table::Table;
+use crate::text::{list_lines, squash};
+use crate::workload::discover::{csv_stem, find_file};
+use crate::workload::{InputFile, Workload};
+
+const COLUMNS: [(&str, &str); 10] = [
+    ("Name", "gpu_arch"),
+    ("Product_Name", "gpu_model"),
+    ("Device_Id", "gpu_chip_id"),
+    ("Cu_Count", "cu_per_gpu"),
+    ("Simd_Per_Cu", "simd_per_cu"),
+    ("Num_Shader_Banks", "se_per_gpu"),
+    ("Wave_Front_Size", "wave_size"),
+    ("Max_Waves_Per_Cu", "max_waves_per_cu"),
+    ("Max_Engine_Clk_Fcompute", "max_sclk"),
+    ("Num_Xcc", "num_xcd"),
+];
+
+/// A GPU that ran dispatches of the workload.
+pub struct Agent {
+    pub fields: Fields,
+    pub info_file: PathBuf,
+    counter_file: String,
+}
+
+/// What the agent files say, file by file. A file without one is left out.
+pub fn read_all(workload: &Workload) -> Vec<Result<Vec<Agent>>> {
+    workload.files.iter().filter_map(|file| Some(agents_of(file, &info_file(&file.path)?))).collect()
+}
+
+/// Files from different chips cannot be one workload, whatever is asked of them.
+pub fn require_one_chip<'a>(agents: impl Iterator<Item = &'a Agent> + Clone) -> Result<()> {
+    let chip = |agent: &Agent| {
+        let number = |name| match agent.fields.get(name) {
+            Some(Some(Value::Number(number))) => *number as u64,
+            _ => 0,
+        };
+        let gpu = super::Gpu { fields: agent.fields.clone(), ..Default::default() };
+        format!("{}, {} CUs", gpu.title(), number("cu_per_gpu"))
+    };
+    let first = agents.clone().next().map(chip);
+    if agents.clone().all(|agent| Some(chip(agent)) == first) {
+        return Ok(());
+    }
+    let files = list_lines(agents.map(|agent| format!("{}: {}", agent.counter_file, chip(agent))));
+    Err(Error::new(
+        format!("the counter files come from different chips:{files}"),
+        "keep each chip's files in its own folder",
+    ))
+}
+
+fn info_file(counter_file: &Path) -> Option<PathBuf> {
+    let stem = csv_stem(counter_file)?;
+    let prefix = stem.strip_suffix("counter_collection").unwrap_or_default();
+    find_file(counter_file.parent()?, &format!("{prefix}agent_info.csv"))
+}
+
+fn agents_of(file: &InputFile, info_file: &Path) -> Result<Vec<Agent>> {
+    let gpus = read_gpus(info_file)?;
+    let mut agents = Vec::new();
+    for &id in &file.gpus {
+        let named = id.and_then(|id| {
+            if file.counts_gpus_only { gpus.get(id as usize) } else { gpus.iter().find(|gpu| gpu.0 == Some(id as f64)) }
+        });
+        // Where all GPUs are alike, it does not matter which one ran.
+        let alike = gpus.first().filter(|first| gpus.iter().all(|gpu| gpu.1 == first.1));
+        let (_, fields) = named.or(alike).ok_or_else(|| {
+            let next_step = "use the agent_info file of the same run, or delete it and pass --specs-correction";
+            Error::in_file(info_file, "no row describes the GPU that ran the dispatches", next_step)
+        })?;
+        agents.push(Agent { fields: fields.clone(), info_file: info_file.to_owned(), counter_file: file.name.clone() });
+    }
+    Ok(agents)
+}
+
+/// The GPU rows, each with its node ID.
+fn read_gpus(path: &Path) -> Result<Vec<(Option<f64>, Fields)>> {
+    let mut table = Table::open(path, &Progress::default(), |name| squash(name) == "agenttype")?
+        .ok_or_else(|| Error::at(path, 1, "found no header with an Agent_Type column", "restore rocprofv3's file"))?;
+    let names: Vec<String> = table.header.names.iter().map(|name| squash(name)).collect();
+    let find = |wanted: &str| names.iter().position(|name| *name == squash(wanted));
+    let (agent_type, node) = (find("Agent_Type"), find("Logical_Node_Id").or_else(|| find("Node_Id")));
+    let mut gpus = Vec::new();
+    while let Some(row) = table.next_row()? {
+        if !agent_type.is_some_and(|column| row.cells.bare(column).eq_ignore_ascii_case(b"GPU")) {
+            continue;
+        }
+        let mut found = Fields::new();
+        for (column, field) in COLUMNS.iter().filter_map(|&(name, field)| Some((find(name)?, fields::known(field)?))) {
+            let value = match field.kind {
+                Kind::Text => fields::parse(Kind::Text, &row.cells.text(column)).unwrap_or_default(),
+                _ => row.number(column)?.filter(|&number| number > 0.0).map(Value::Number),
+            };
+            found.insert(field.name.to_owned(), value);
+        }
+        gpus.push((node.map(|column| row.number(column)).transpose()?.flatten(), found));
+    }
+    Ok(gpus)
+}

@@ -1,0 +1,95 @@
+//! The fields of a GPU description and their spellings.
+
+use serde::Serialize;
+
+use crate::table::number;
+use crate::text::squash;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Text,
+    /// A number that AMD's metrics use, so text in its place is an error.
+    Number,
+    /// A number that profilers sometimes write with a unit.
+    LooseNumber,
+}
+
+/// Our name first.
+const FIELDS: &[(Kind, &[&str])] = &[
+    (Kind::Text, &["gpu_arch", "gpu_soc"]),
+    (Kind::Text, &["gpu_model", "name"]),
+    (Kind::Text, &["gpu_series"]),
+    (Kind::Text, &["compute_partition"]),
+    (Kind::Text, &["memory_partition"]),
+    (Kind::Text, &["rocm_version", "host_rocmver"]),
+    (Kind::LooseNumber, &["gpu_chip_id", "chip_id"]),
+    (Kind::Number, &["cu_per_gpu", "numCU"]),
+    (Kind::Number, &["simd_per_cu", "numSIMD"]),
+    (Kind::Number, &["se_per_gpu", "numSE"]),
+    (Kind::Number, &["wave_size"]),
+    (Kind::Number, &["max_waves_per_cu"]),
+    (Kind::Number, &["max_sclk", "sclk"]),
+    (Kind::Number, &["max_mclk", "mclk"]),
+    (Kind::Number, &["num_xcd"]),
+    (Kind::Number, &["total_l2_chan", "L2Banks"]),
+    (Kind::Number, &["num_hbm_channels", "num_memory_channels"]),
+    (Kind::Number, &["sqc_per_gpu", "numSQC"]),
+    (Kind::Number, &["lds_banks_per_cu", "LDSBanks"]),
+    (Kind::Number, &["pipes_per_gpu", "numPipes"]),
+    (Kind::LooseNumber, &["workgroup_max_size", "maxWorkgroupSize"]),
+    (Kind::LooseNumber, &["gpu_l1", "L1"]),
+    (Kind::LooseNumber, &["gpu_l2", "L2"]),
+    (Kind::LooseNumber, &["cur_sclk"]),
+    (Kind::LooseNumber, &["cur_mclk"]),
+    (Kind::LooseNumber, &["hbm_bw"]),
+    (Kind::LooseNumber, &["gpu_memory"]),
+];
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    Number(#[serde(serialize_with = "crate::json::plain_number")] f64),
+    Text(String),
+}
+
+pub struct Known {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// Whether it was asked for by our name. Newer files have both `l2_banks`, per XCD, and `total_l2_chan`.
+    pub is_own_name: bool,
+}
+
+pub fn known(name: &str) -> Option<Known> {
+    let name = squash(name);
+    FIELDS.iter().find_map(|&(kind, spellings)| {
+        let rank = spellings.iter().position(|spelling| squash(spelling) == name)?;
+        Some(Known { name: spellings[0], kind, is_own_name: rank == 0 })
+    })
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FIELDS.iter().map(|(_, spellings)| spellings[0])
+}
+
+/// The name that a field is stored under.
+pub fn key(name: &str) -> String {
+    known(name).map_or_else(|| name.to_lowercase(), |field| field.name.to_owned())
+}
+
+pub struct NotANumber;
+
+/// `None` for a missing value. Profilers write 0 for what they could not find out.
+pub fn parse(kind: Kind, text: &str) -> Result<Option<Value>, NotANumber> {
+    if number::means_not_measured(text.as_bytes()) {
+        return Ok(None);
+    }
+    if kind == Kind::Text {
+        return Ok(Some(Value::Text(text.to_owned())));
+    }
+    let hexadecimal = text.to_lowercase().strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
+    match hexadecimal.map(f64::from).or_else(|| number::finite(text.as_bytes())) {
+        Some(value) if value >= 0.0 => Ok((value != 0.0).then_some(Value::Number(value))),
+        _ if kind == Kind::LooseNumber => Ok(None),
+        _ => Err(NotANumber),
+    }
+}

@@ -1,0 +1,19 @@
+//! The form of every JSON document that we write.
+
+use serde::{Serialize, Serializer};
+
+/// The `format_version` of reports and manifests. Baselines, which are read back, have their own.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Indented, with a final newline.
+pub fn document(value: &impl Serialize) -> String {
+    let text = serde_json::to_string_pretty(value).expect("our documents have only text keys");
+    // CI runners obey `##[command]` anywhere in a line of output.
+    text.replace("##[", r"##\u005b") + "\n"
+}
+
+/// Writes a whole number without `.0`.
+pub fn plain_number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    let whole = *value as i64;
+    if whole as f64 == *value { serializer.serialize_i64(whole) } else { serializer.serialize_f64(*value) }
+}

@@ -1,0 +1,126 @@
+//! Metrics bound to a workload: their values and notes for groups of dispatches.
+
+pub mod groups;
+pub mod scope;
+mod series;
+
+use crate::collections::IndexSet;
+use crate::config::metric::{Content, Metric, Role};
+use crate::error::Result;
+use crate::formula::bind::{Binding, Columns, Program};
+use crate::formula::evaluate::Results;
+use crate::formula::remarks::{Missing, Remarks};
+use crate::gpu::Gpu;
+use crate::workload::Workload;
+use crate::workload::counter_name::split_channel;
+use scope::WorkloadScope;
+pub use series::Series;
+
+pub struct BoundMetric<'a> {
+    pub metric: &'a Metric,
+    pub program: Program,
+    /// By cell. `None` where there is no formula.
+    pub bindings: Vec<Option<Binding>>,
+    /// What the whole workload lacks for it, as the start of its note.
+    pub absent: IndexSet<String>,
+    /// Remarks that hold for every group.
+    standing: Remarks,
+}
+
+/// Binds those of `metrics` that apply: a channel's row needs that channel's counters.
+pub fn bind<'a>(
+    metrics: &[&'a Metric],
+    scope: &WorkloadScope,
+    columns: &Columns,
+    single: bool,
+) -> Result<Vec<BoundMetric<'a>>> {
+    let channels = columns.workload.channels();
+    let mut bound = Vec::new();
+    for &metric in metrics {
+        if metric
+            .channel
+            .is_none_or(|channel| channels.contains(&channel) && has_channel_counters(metric, columns.workload))
+        {
+            bound.push(BoundMetric::new(metric, scope, columns, single, channels.len())?);
+        }
+    }
+    Ok(bound)
+}
+
+/// ROCm 6 records one XCD's worth of channels on an MI300, each summed over the XCDs.
+fn is_summed_over_xcds(channels: usize, gpu: &Gpu) -> bool {
+    gpu.number("num_xcd").is_some_and(|xcds| xcds > 1.0 && gpu.number("total_l2_chan") == Some(channels as f64 * xcds))
+}
+
+fn has_channel_counters(metric: &Metric, workload: &Workload) -> bool {
+    let names = metric.formulas().flat_map(|(formula, _)| formula.names());
+    let mut own = names.filter(|name| split_channel(name).1 == metric.channel).peekable();
+    own.peek().is_none() || own.any(|name| workload.find_counter(name).is_some())
+}
+
+impl<'a> BoundMetric<'a> {
+    /// `single` promises groups of one dispatch. `channels` is how many the workload recorded.
+    pub fn new(
+        metric: &'a Metric,
+        scope: &WorkloadScope,
+        columns: &Columns,
+        single: bool,
+        channels: usize,
+    ) -> Result<Self> {
+        let (mut program, mut bindings, mut absent) = (Program::default(), Vec::new(), IndexSet::default());
+        for cell in &metric.cells {
+            let Content::Formula(formula, _) = &cell.content else {
+                bindings.push(None);
+                continue;
+            };
+            let binding = program.add(&formula.expand(metric.level.as_deref(), scope)?, columns, single);
+            if let Binding::Absent(missing) = &binding {
+                absent.extend(missing.iter().map(Missing::to_string));
+            }
+            bindings.push(Some(binding));
+        }
+        let standing = Remarks::NO_FORMULA.when(metric.main.is_none_or(|main| bindings[main].is_none()))
+            | Remarks::SUMMED_OVER_XCDS.when(metric.channel.is_some() && is_summed_over_xcds(channels, scope.gpu));
+        Ok(Self { metric, program, bindings, absent, standing })
+    }
+
+    /// The program's outputs, each with the cell that shows it.
+    fn outputs(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.bindings.iter().enumerate().filter_map(|(cell, binding)| match binding {
+            Some(Binding::Output(output, _)) => Some((cell, *output)),
+            _ => None,
+        })
+    }
+
+    /// Whether no dispatch can give it a value. Its peak does not count.
+    pub fn is_empty(&self) -> bool {
+        self.outputs().all(|(cell, _)| Some(cell) != self.metric.main && self.metric.cells[cell].role != Role::Value)
+    }
+
+    /// Appends the `Note` of a group's row. It needs no quoting: names have no commas or quotes.
+    pub fn write_note(&self, results: &Results, group: usize, out: &mut Vec<u8>) {
+        let mut remarks = self.standing;
+        for (cell, output) in self.outputs() {
+            let (value, own) = results.get(output, group);
+            // One dispatch has no Std Dev, which is worth a remark only if that is the main value.
+            remarks |= own.without(Remarks::ONE_DISPATCH.when(Some(cell) != self.metric.main));
+            remarks |= Remarks::ABOVE_PEAK.when(value > 100.0 && self.metric.cells[cell].role == Role::PercentOfPeak);
+        }
+        if remarks == Remarks::NONE && self.absent.is_empty() {
+            return;
+        }
+        let start = out.len();
+        let mut add = |words: &str| {
+            if out.len() > start {
+                out.extend_from_slice(b"; ");
+            }
+            out.extend_from_slice(words.as_bytes());
+        };
+        self.absent.iter().for_each(|missing| add(missing));
+        if remarks.has(Remarks::LACKS_INPUT) {
+            let lacking = self.outputs().flat_map(|(_, output)| results.lacking(&self.program, output, group));
+            lacking.collect::<IndexSet<&Missing>>().iter().for_each(|missing| add(&missing.to_string()));
+        }
+        remarks.words().for_each(add);
+    }
+}

@@ -1,0 +1,44 @@
+//! The files that a dump writes.
+
+pub mod atomic;
+pub mod cell;
+pub mod counters;
+pub mod kernel_info;
+pub mod manifest;
+pub mod metrics;
+
+use crate::collections::HashSet;
+use crate::error::Result;
+use crate::parallel;
+use crate::progress::{Pace, Progress};
+use crate::text::{file_name, printable};
+use atomic::Pending;
+
+/// More threads than this only queue for the disk.
+const MAX_THREADS: usize = 8;
+
+/// Writes a header row. A name that is taken gets a number.
+fn write_header(file: &mut Pending, names: impl IntoIterator<Item = String>) -> Result<()> {
+    let mut taken = HashSet::default();
+    let unique = |name: String| {
+        let candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name} ({number})")));
+        candidates.into_iter().find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+    };
+    let mut row = Vec::new();
+    cell::push_text_row(&mut row, names.into_iter().map(unique));
+    file.write(&row)
+}
+
+/// Renders batches on several threads and writes them in order.
+fn write_batches<T: Sync, Scratch: Default>(
+    file: &mut Pending,
+    pace: Pace,
+    batches: &[T],
+    render: impl Fn(&T, &mut Scratch, &mut Vec<u8>) + Sync,
+) -> Result<()> {
+    let progress = Progress::new(pace, format!("writing {}", printable(&file_name(&file.path))), batches.len() as u64);
+    parallel::stream(pace.threads.min(MAX_THREADS), batches, render, |bytes| {
+        progress.advance(1);
+        file.write(bytes)
+    })
+}

@@ -1,0 +1,79 @@
+//! Statistics of a list of finite numbers. Each is NaN where it is undefined.
+
+/// Neumaier's compensated sum.
+pub fn sum(values: &[f64]) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
+    let (mut total, mut lost) = (0.0_f64, 0.0);
+    for &value in values {
+        let next = total + value;
+        lost += if total.abs() >= value.abs() { (total - next) + value } else { (value - next) + total };
+        total = next;
+    }
+    total + lost
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    sum(values) / values.len() as f64
+}
+
+pub fn min(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::NAN, f64::min)
+}
+
+pub fn max(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::NAN, f64::max)
+}
+
+/// The sample standard deviation, in two passes.
+pub fn deviation(values: &[f64]) -> f64 {
+    if values.len() < 2 {
+        return f64::NAN;
+    }
+    let mean = mean(values);
+    let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+    (squares / (values.len() - 1) as f64).sqrt()
+}
+
+/// Linear interpolation between order statistics (Hyndman and Fan's type 7). Reorders `values`.
+pub fn quantile(values: &mut [f64], fraction: f64) -> f64 {
+    if values.is_empty() || !(0.0..=1.0).contains(&fraction) {
+        return f64::NAN;
+    }
+    let rank = fraction * (values.len() - 1) as f64;
+    let (_, &mut low, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    match rank.fract() {
+        0.0 => low,
+        weight => low + (min(above) - low) * weight,
+    }
+}
+
+pub fn median(values: &mut [f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hand_computed_values() {
+        let mut values = [9.0, 2.0, 4.0, 5.0];
+        assert_eq!((sum(&values), mean(&values), min(&values), max(&values)), (20.0, 5.0, 2.0, 9.0));
+        assert_eq!(deviation(&values), (26.0_f64 / 3.0).sqrt());
+        assert_eq!(median(&mut values), 4.5);
+        assert_eq!(quantile(&mut values, 0.25), 3.5);
+        assert_eq!(quantile(&mut values, 1.0), 9.0);
+    }
+
+    #[test]
+    fn a_small_term_survives_large_ones() {
+        assert_eq!(sum(&[1e16, 1.0, -1e16]), 1.0);
+    }
+
+    #[test]
+    fn too_few_values_give_none() {
+        assert!([sum(&[]), mean(&[]), min(&[]), median(&mut []), deviation(&[1.0])].iter().all(|v| v.is_nan()));
+    }
+}

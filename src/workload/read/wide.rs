@@ -1,0 +1,60 @@
+//! Wide files: a row per launch, a column per counter.
+
+use super::columns::{LaunchColumns, Role};
+use super::{Contents, too_many_counters};
+use crate::collections::HashSet;
+use crate::error::Result;
+use crate::table::{Header, Table, number};
+use crate::workload::counter_name::{copy_stem, is_accumulator, name_accumulator};
+use crate::workload::store::{MAX_COUNTERS, Record, Store};
+
+pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>) -> Result<Contents> {
+    let mut contents = Contents::default();
+    let counter_columns = counter_columns(&table.header, level, &mut contents.store)?;
+    let is_comma_separated = table.header.delimiter == b',';
+    let (mut counters, mut values) = (Vec::new(), Vec::new());
+    while let Some(row) = table.next_row()? {
+        let launch = columns.read(&row, &mut contents.store)?;
+        counters.clear();
+        values.clear();
+        for &(column, counter) in &counter_columns {
+            let cell = &row.cells.bytes[row.cells.span(column)];
+            let value = match number::leading_count(cell) {
+                Some((value, length)) if length == cell.len() && is_comma_separated => Some(value),
+                _ if cell.is_empty() => None,
+                _ => row.number(column)?,
+            };
+            if let Some(value) = value {
+                counters.push(counter);
+                values.push(value);
+            }
+        }
+        let measurement = contents.store.add(&counters, &values);
+        contents.records.push(Record { launch, measurement, line: row.line });
+    }
+    Ok(contents)
+}
+
+/// Each counter with its column, without the copies that AMD's join leaves.
+fn counter_columns(header: &Header, level: Option<&str>, store: &mut Store) -> Result<Vec<(usize, u32)>> {
+    let names: Vec<&str> = header.names.iter().map(String::as_str).collect();
+    let lower_case: HashSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
+    let is_original = |stem: &str| Role::of(stem).is_some() || lower_case.contains(&stem.to_lowercase());
+    let mut columns = Vec::new();
+    for (column, &name) in names.iter().enumerate() {
+        let name = if is_accumulator(name) {
+            name_accumulator(&names, column, level).unwrap_or_else(|| name.to_owned())
+        } else if Role::of(name).is_some() || copy_stem(name).is_some_and(is_original) {
+            continue;
+        } else {
+            name.to_owned()
+        };
+        if let (counter, true) = store.counters.insert_full(name) {
+            columns.push((column, counter as u32));
+        }
+    }
+    if columns.len() > MAX_COUNTERS {
+        return Err(too_many_counters(&header.path, header.line));
+    }
+    Ok(columns)
+}
