@@ -43,7 +43,6 @@ that a renamed kernel has in the baseline.
 Exit codes: 0 every rule passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 
 /// Counter, metric and kernel CSVs and a CI gate for AMD Instinct GPU profiles.
-///
 /// Without a command, dumps the workload that -p names.
 #[derive(Parser)]
 #[command(name = "pmcdump", version, after_help = EXAMPLES, max_term_width = 100)]

@@ -9,9 +9,11 @@ use crate::error::{Error, Result, Warnings};
 
 #[derive(Default)]
 pub struct Console {
-    pub is_quiet: bool,
+    is_quiet: bool,
     /// Every warning that was printed.
     pub warnings: Warnings,
+    /// `check` loads the same configs for two workloads, and says so once.
+    last_note: String,
 }
 
 /// If stderr is closed, there is nowhere to complain.
@@ -35,10 +37,16 @@ pub fn stdout_has_colour() -> bool {
 }
 
 impl Console {
-    pub fn note(&self, line: impl Display) {
-        if !self.is_quiet {
-            to_stderr(line);
+    pub fn new(is_quiet: bool) -> Self {
+        Self { is_quiet, ..Self::default() }
+    }
+
+    pub fn note(&mut self, line: impl Display) {
+        let line = line.to_string();
+        if !self.is_quiet && line != self.last_note {
+            to_stderr(&line);
         }
+        self.last_note = line;
     }
 
     pub fn warn(&mut self, warning: String) {

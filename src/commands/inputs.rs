@@ -150,7 +150,7 @@ impl Configs {
 }
 
 /// `--hash-file` holds even for a run that reads no metric.
-pub fn verify_unused_configs(options: &Reading, console: &Console) -> Result<()> {
+pub fn verify_unused_configs(options: &Reading, console: &mut Console) -> Result<()> {
     if options.hash_file.is_some() {
         let (tree, reason) = locate(options.config_dir.as_deref(), None)?;
         verify(&tree, options)?;

@@ -33,7 +33,7 @@ pub fn run(command: Command) -> Result<Verdict> {
 
 /// Runs a command under `--quiet` and `--strict`.
 fn reporting(options: &Reading, command: impl FnOnce(&mut Console) -> Result<Verdict>) -> Result<Verdict> {
-    let mut console = Console { is_quiet: options.quiet, ..Console::default() };
+    let mut console = Console::new(options.quiet);
     let verdict = command(&mut console)?;
     if options.strict && !console.warnings.is_empty() {
         console::to_stderr(format_args!("error: --strict fails on {}", count(console.warnings.len(), "warning")));

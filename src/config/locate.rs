@@ -18,5 +18,5 @@ pub fn locate(config_dir: Option<&Path>, arch: Option<&str>) -> Result<(Tree, &'
     let serves = |tree: &Tree| tree.kind == Kind::Folders && arch.is_none_or(|arch| tree.recipe(arch).is_ok());
     let installs = variable("ROCM_PATH").into_iter().chain(["/opt/rocm", "/opt/rocm/core"].map(PathBuf::from));
     let install = installs.filter_map(|root| Tree::open(&root).ok()).find(serves);
-    Ok(install.map_or_else(|| (Tree::builtin(), "no ROCm install has this GPU"), |tree| (tree, "the ROCm install")))
+    Ok(install.map_or_else(|| (Tree::builtin(), "no ROCm configs found"), |tree| (tree, "the ROCm install")))
 }

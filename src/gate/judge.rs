@@ -7,7 +7,7 @@ use super::snapshot::{Measured, Sample, Snapshot, Statistics};
 use crate::collections::IndexMap;
 use crate::grid::rounded;
 use crate::text::{count, list_inline, quote, shorten};
-use crate::workload::kernel_name::without_suffix;
+use crate::workload::kernel_name::{short_name, without_suffix};
 
 /// A change that only rounding puts over its tolerance is within it.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -64,7 +64,7 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
             let partner =
                 earlier.as_ref().map_err(String::clone).and_then(|(earlier, _)| partner(rule, key, &kernels, earlier));
             if let Ok((old_name, _)) = partner {
-                unpaired.shift_remove(without_suffix(old_name));
+                unpaired.swap_remove(without_suffix(old_name));
             }
             let mut line = judge_kernel(rule, name, sample, partner.map(|(_, sample)| sample));
             if rule.limits.need_baseline() {
@@ -126,8 +126,15 @@ fn partner<'a>(
 ) -> Result<(&'a str, &'a Sample), String> {
     let namesake = earlier.get(key).copied();
     let Some(pattern) = rule.baseline_kernel.as_ref().filter(|_| namesake.is_none() || current.len() == 1) else {
-        return namesake
-            .ok_or_else(|| "the kernel is not in the baseline; if it was renamed, add `baseline_kernel`".into());
+        return namesake.ok_or_else(|| {
+            let mut gone = earlier.keys().filter(|key| !current.contains_key(*key));
+            let old_name =
+                gone.next().filter(|_| gone.next().is_none()).map_or("OLD_NAME".into(), |name| short_name(name));
+            format!(
+                "the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {}`",
+                shorten(&old_name, 60)
+            )
+        });
     };
     let new_kernels = current.keys().filter(|key| !earlier.contains_key(*key)).count();
     let pattern = quote(pattern.as_str());

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Line, Report, Verdict};
 use crate::json;
+use crate::workload::kernel_name::short_name;
 
 pub fn render(report: &Report, warnings: &[String]) -> String {
     let result = |line: &Line| {
@@ -14,7 +15,7 @@ pub fn render(report: &Report, warnings: &[String]) -> String {
             "line": line.rule.line,
             "statistic": line.rule.statistic.name(),
             "kernel": line.kernel,
-            "short_name": report.label(line).map(|label| &label.short),
+            "short_name": line.kernel.map(short_name),
             "value": line.value,
             "baseline": line.baseline,
             "change": line.change(),

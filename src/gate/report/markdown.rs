@@ -5,7 +5,6 @@ use crate::text::shorten;
 
 /// GitHub drops a summary over 1 MiB, which 200 whole template names would fill.
 const MAX_NAME_CHARS: usize = 400;
-const MAX_SHORT_NAME_CHARS: usize = 48;
 
 pub fn render(report: &Report) -> String {
     let mut text = format!("### pmcdump check: {}\n\n", report.summary());
@@ -20,24 +19,20 @@ pub fn render(report: &Report) -> String {
         } else {
             format!("**{}**", line.verdict.word())
         };
-        let kernel = report
-            .label(line)
-            .map_or("-".into(), |label| code(&(shorten(&label.short, MAX_SHORT_NAME_CHARS) + &label.number())));
+        let kernel = report.label(line).map_or("-".into(), |label| code(&label.text()));
         let notes: Vec<String> = line.comments().map(|comment| escape(&comment)).collect();
         let cells =
             [verdict, escape(&shorten(&line.title(), MAX_NAME_CHARS)), kernel].into_iter().chain(report.numbers(line));
         text += &row(cells.chain([line.rule.limits.to_string(), line.dispatches.to_string(), notes.join("; ")]));
     }
-    let shortened =
-        report.labels.iter().filter(|(name, label)| **name != label.short || name.len() > MAX_SHORT_NAME_CHARS);
+    let shortened = report.labels.iter().filter(|(name, label)| **name != label.short);
     let names: String = shortened
         .map(|(name, label)| {
             let shown = label
                 .variant
                 .filter(|_| name.len() > MAX_NAME_CHARS)
                 .map_or(name.to_string(), |(_, rest)| format!("...{rest}"));
-            let short = shorten(&label.short, MAX_SHORT_NAME_CHARS) + &label.number();
-            format!("- {}: {}\n", code(&short), code(&shorten(&shown, MAX_NAME_CHARS)))
+            format!("- {}: {}\n", code(&label.text()), code(&shorten(&shown, MAX_NAME_CHARS)))
         })
         .collect();
     if !names.is_empty() {

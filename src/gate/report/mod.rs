@@ -10,8 +10,11 @@ use super::judge::Line;
 use super::rules::Statistic;
 use crate::collections::{IndexMap, IndexSet, group_by};
 use crate::grid::rounded;
-use crate::text::printable;
+use crate::text::{printable, shorten};
 use crate::workload::kernel_name::{short_name, without_suffix};
+
+/// A longer short name would crowd the numbers out of a table.
+const MAX_LABEL_CHARS: usize = 30;
 
 pub struct Report<'a> {
     /// Failures first.
@@ -29,8 +32,8 @@ struct Label<'a> {
 }
 
 impl Label<'_> {
-    fn number(&self) -> String {
-        self.variant.map(|(number, _)| format!(" #{number}")).unwrap_or_default()
+    fn text(&self) -> String {
+        self.variant.map_or_else(|| self.short.clone(), |(number, _)| format!("{} #{number}", self.short))
     }
 }
 
@@ -39,7 +42,7 @@ impl<'a> Report<'a> {
         lines.sort_by_key(|line| line.verdict);
         let kernels: IndexSet<&str> = lines.iter().filter_map(|line| line.kernel).collect();
         let (mut labels, mut numbered) = (IndexMap::default(), 0);
-        for (short, names) in group_by(kernels, |name| short_name(name)) {
+        for (short, names) in group_by(kernels, |name| shorten(&short_name(name), MAX_LABEL_CHARS)) {
             let common = names.iter().map(|name| common_words(names[0], name)).min().unwrap_or(0);
             for &name in &names {
                 numbered += usize::from(names.len() > 1);
@@ -90,7 +93,7 @@ impl<'a> Report<'a> {
 /// How many bytes two names share at their start, back to the start of a word.
 fn common_words(left: &str, right: &str) -> usize {
     let shared = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
-    left.as_bytes()[..shared].iter().rposition(|byte| b" <(".contains(byte)).map_or(0, |at| at + 1)
+    left.as_bytes()[..shared].iter().rposition(|byte| b" <(_".contains(byte)).map_or(0, |at| at + 1)
 }
 
 impl Verdict {
@@ -114,9 +117,11 @@ impl Line<'_> {
 
     /// The rule's name, with its statistic unless that is the usual one.
     fn title(&self) -> String {
+        let label = printable(&self.rule.label());
+        let label = if label == "End_Timestamp - Start_Timestamp" { "Duration in ns".into() } else { label };
         match self.rule.statistic {
-            Statistic::Median => printable(&self.rule.label()),
-            other => format!("{} ({})", printable(&self.rule.label()), other.name()),
+            Statistic::Median => label,
+            other => format!("{label} ({})", other.name()),
         }
     }
 

@@ -1,11 +1,10 @@
 //! The table for a terminal or a log.
 
-use super::{Report, Verdict};
+use super::{Label, Report, Verdict};
 use crate::grid::{self, Align, GAP};
 use crate::text::shorten;
 
 const WIDTH: usize = 100;
-const MAX_KERNEL_CHARS: usize = 36;
 const RULE: usize = 1;
 const KERNEL: usize = 2;
 
@@ -13,8 +12,7 @@ pub fn render(report: &Report, has_colour: bool) -> String {
     let titles = ["Verdict", "Rule", "Kernel"].iter().chain(report.number_titles()).chain(&["Limit", "Count"]);
     let mut rows: Vec<Vec<String>> = vec![titles.map(|title| title.to_uppercase()).collect()];
     for line in &report.lines {
-        let kernel =
-            report.label(line).map_or("-".into(), |label| shorten(&label.short, MAX_KERNEL_CHARS) + &label.number());
+        let kernel = report.label(line).map_or("-".into(), Label::text);
         let mut row = vec![line.verdict.word().to_owned(), shorten(&line.title(), 120), kernel];
         row.extend(report.numbers(line));
         row.extend([line.rule.limits.to_string(), line.dispatches.to_string()]);
@@ -23,7 +21,7 @@ pub fn render(report: &Report, has_colour: bool) -> String {
     let mut widths = grid::widths(&rows);
     let limit = widths.len() - 2;
     // Columns give way in this order, each down to a width that still reads well.
-    for (column, narrowest) in [(RULE, 24), (limit, 10), (RULE, 15), (KERNEL, 12), (RULE, 8)] {
+    for (column, narrowest) in [(RULE, 24), (limit, 10), (RULE, 10), (KERNEL, 12), (RULE, 8)] {
         let excess = (widths.iter().sum::<usize>() + GAP * (widths.len() - 1)).saturating_sub(WIDTH);
         widths[column] = widths[column].saturating_sub(excess).max(narrowest.min(widths[column]));
     }

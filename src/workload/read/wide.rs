@@ -37,7 +37,9 @@ pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>)
 
 /// Each counter with its column, without the copies that AMD's join leaves.
 fn counter_columns(header: &Header, level: Option<&str>, store: &mut Store) -> Result<Vec<(usize, u32)>> {
-    let names: Vec<&str> = header.names.iter().map(String::as_str).collect();
+    // No counter has a space in its name, but people retype headers as words.
+    let names: Vec<String> = header.names.iter().map(|name| name.replace(' ', "_")).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let lower_case: HashSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
     let is_original = |stem: &str| Role::of(stem).is_some() || lower_case.contains(&stem.to_lowercase());
     let mut columns = Vec::new();
