@@ -58,7 +58,7 @@ pub fn name_accumulator(names: &[&str], position: usize, file_level: Option<&str
         levels.next().filter(|_| is_alone && levels.next().is_none())
     };
     let level_before = || names[..position].last().and_then(level_of);
-    file_level.filter(|_| is_alone).or_else(|| level_before()).or_else(|| only_level()).map(total_of)
+    file_level.filter(|_| is_alone).or_else(level_before).or_else(only_level).map(total_of)
 }
 
 /// Finds counters whose names differ only in letter case.

@@ -117,8 +117,9 @@ fn examine(folder: &Path) -> Result<Option<Found>> {
     if !collections.is_empty() {
         return Ok(Some(found(folder, Layout::FilePerProcess, collections)));
     }
-    for prefix in ["results_", "pmc_perf_"] {
-        let passes = named(&here, &|stem| stem.starts_with(prefix));
+    // rocprof v2 puts its results into a folder per pass too.
+    for (files, prefix) in [(&here, "results_"), (&here, "pmc_perf_"), (&nearby, "results_")] {
+        let passes = named(files, &|stem| stem.starts_with(prefix));
         if !passes.is_empty() {
             return with_side_files(Layout::FilePerPass, passes);
         }

@@ -168,3 +168,66 @@ fn looks_multiplexed(workload: &Workload) -> bool {
         compared.insert((first, kind)) && shared(left, right) < left.len().min(right.len())
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{self, seeded};
+    use crate::workload::view::{Column, View};
+
+    const NAMES: [&str; 3] = ["A", "B", "C"];
+
+    /// Launches as kernel, GPU, process, queue, and the counters that were measured.
+    type Launch = ([u8; 4], [bool; 3]);
+
+    /// For each counter and dispatch, the dispatch that supplies it. Each measures its own number.
+    fn sources(launches: &[Launch], policy: Policy) -> [Vec<Option<usize>>; 3] {
+        let mut file = "Kernel_Name,GPU_ID,PID,Queue_ID,A,B,C\n".to_owned();
+        for (number, ([kernel, gpu, pid, queue], measured)) in launches.iter().enumerate() {
+            let values = measured.map(|is_measured| if is_measured { number.to_string() } else { String::new() });
+            file += &format!("k{kernel},{gpu},{pid},{queue},{}\n", values.join(","));
+        }
+        let workload = testing::workload(&file, Some(policy));
+        let view = View { workload: &workload, fill: &Fill::new(&workload, workload.all()) };
+        NAMES.map(|name| {
+            let read =
+                |dispatch| view.read(Column::Counter { id: workload.find_counter(name)?, prefer: None }, dispatch);
+            let source = |dispatch| read(dispatch).inspect(|found| assert_eq!(found.value, f64::from(found.dispatch)));
+            workload.all().map(|dispatch| source(dispatch).map(|found| found.dispatch as usize)).collect()
+        })
+    }
+
+    #[test]
+    fn blocks_share_their_values_and_the_last_looks_back() {
+        let launches: Vec<Launch> = (0..7).map(|number| ([0; 4], [0, 1, 2].map(|set| set == number % 3))).collect();
+        let expected = [[0, 0, 0, 3, 3, 3, 6], [1, 1, 1, 4, 4, 4, 4], [2, 2, 2, 5, 5, 5, 5]];
+        assert_eq!(sources(&launches, Policy::Kernel), expected.map(|sources| sources.map(Some).to_vec()));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        /// The reference fills a dense table, backwards within blocks and then forwards.
+        #[test]
+        fn filling_keeps_what_was_measured_and_stays_within_a_group(
+            launches in prop::collection::vec((prop::array::uniform4((0..9_u8).prop_map(|n| n / 7)), any::<[bool; 3]>()), 1..40),
+            by_queue: bool,
+        ) {
+            let found = sources(&launches, if by_queue { Policy::KernelLaunchParams } else { Policy::Kernel });
+            for group in group_by(0..launches.len(), |&each| launches[each].0[..3 + usize::from(by_queue)].to_vec()).values() {
+                let mut seen = HashSet::default();
+                let sets = group.iter().take_while(|&&each| seen.insert(launches[each].1)).count();
+                for (counter, found) in found.iter().enumerate() {
+                    let mut column: Vec<_> = group.iter().map(|&each| launches[each].1[counter].then_some(each)).collect();
+                    for block in column.chunks_mut(sets) {
+                        (1..block.len()).rev().for_each(|at| block[at - 1] = block[at - 1].or(block[at]));
+                    }
+                    (1..column.len()).for_each(|at| column[at] = column[at].or(column[at - 1]));
+                    prop_assert_eq!(group.iter().map(|&each| found[each]).collect::<Vec<_>>(), column);
+                }
+            }
+        }
+    }
+}

@@ -32,8 +32,9 @@ impl Sorter<'_> {
                 warnings.push(format!("{} has a header and no dispatches", printable(&file.name)));
                 continue;
             }
-            // Only rocprofv3 spreads one pass over several files.
-            let first_open = if self.layout == Layout::FilePerProcess { 0 } else { passes.len() };
+            // Only rocprofv3 spreads a pass over several files, and a multiplexed run has just one pass.
+            let spans_files = self.layout == Layout::FilePerProcess || self.is_multiplexed && file.level.is_none();
+            let first_open = if spans_files { 0 } else { passes.len() };
             let mut repeats_a_pass = false;
             for run in self.runs(records, file.is_long) {
                 let counters = self.store.union(run.iter().map(|record| record.measurement.set));
@@ -45,20 +46,22 @@ impl Sorter<'_> {
                         }
                     }
                     None => {
-                        repeats_a_pass |= passes[first_open..].iter().any(|pass| pass.counters == counters);
+                        repeats_a_pass |= file.level.is_none() && passes.iter().any(|pass| pass.counters == counters);
                         passes.push(Pass { runs: vec![run], counters });
                     }
                 }
             }
             if repeats_a_pass {
                 warnings.push(format!(
-                    "{} has the same dispatch IDs and counters more than once, and the first values are used; \
-                     if these are different processes, add a PID column",
+                    "{} repeats the counters of an earlier pass, whose values are used; \
+                     if this is another process, put both in one file with a PID column",
                     printable(&file.name)
                 ));
             }
         }
-        passes.iter().for_each(|pass| self.warn_of_unrelated_files(pass, warnings));
+        if self.layout == Layout::FilePerProcess {
+            passes.iter().for_each(|pass| self.warn_of_unrelated_files(pass, warnings));
+        }
         passes
     }
 
@@ -101,26 +104,32 @@ impl Sorter<'_> {
     /// Tells stacked passes apart by their counters, which holds in any row order and when a
     /// pass lacks a launch. A launch that lacks a few of its pass's counters stays with that pass.
     fn split_by_counters(&self, records: Vec<Record>) -> Vec<Run> {
-        let mut kinds: Vec<(Vec<u32>, HashSet<Option<u64>>, Vec<Record>)> = Vec::new();
+        #[derive(Default)]
+        struct Kind {
+            known: Vec<u32>,
+            taken: HashSet<Option<u64>>,
+            members: Vec<Record>,
+        }
+        let mut kinds: Vec<Kind> = Vec::new();
         for (set, records) in group_by(records, |record| record.measurement.set) {
             let counters = self.store.union([set]);
             let ids = || records.iter().map(|record| record.launch.id);
-            let known = kinds.iter().position(|(known, taken, _)| {
+            let known = kinds.iter().position(|Kind { known, taken, .. }| {
                 let fewest = counters.len().min(known.len());
                 (fewest == 0 || 2 * shared(&counters, known) > fewest) && ids().all(|id| !taken.contains(&id))
             });
             let index = known.unwrap_or_else(|| {
-                kinds.push(Default::default());
+                kinds.push(Kind::default());
                 kinds.len() - 1
             });
-            let (known, taken, members) = &mut kinds[index];
+            let Kind { known, taken, members } = &mut kinds[index];
             if counters.len() > known.len() {
                 *known = counters;
             }
             taken.extend(ids());
             members.extend(records);
         }
-        let split_repeats = |(_, _, mut records): (_, _, Vec<Record>)| {
+        let split_repeats = |Kind { members: mut records, .. }| {
             records.sort_by_key(|record| record.line);
             let mut seen = HashMap::<Option<u64>, u32>::default();
             group_by(records, |record| *seen.entry(record.launch.id).and_modify(|n| *n += 1).or_default()).into_values()
@@ -158,10 +167,9 @@ impl Sorter<'_> {
         let without_pid = |(file, run): (&InputFile, &Run)| {
             let stem = csv_stem(&file.path).unwrap_or_default();
             let pid = self.pid(&run[0]).map(|pid| pid.to_string());
-            let is_pid = |word: &str| {
-                Some(word) == pid.as_deref()
-                    || word.parse::<u64>().is_ok() && stem == format!("{word}_counter_collection")
-            };
+            let is_whole_prefix = |word: &str| stem == format!("{word}_counter_collection");
+            let is_pid =
+                |word: &str| Some(word) == pid.as_deref() || is_whole_prefix(word) && word.parse::<u64>().is_ok();
             stem.split('_').filter(|word| !is_pid(word)).collect::<Vec<_>>().join("_")
         };
         let runs = pass.runs.iter().map(|run| (&self.files[run[0].measurement.file as usize], run));

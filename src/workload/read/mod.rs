@@ -80,8 +80,8 @@ pub fn read_all(files: &[CounterFile], pace: Pace, tuning: Tuning, warnings: &mu
         let mut contents = match &plan[0] {
             Part::Whole => parts?.remove(0),
             // Only a reading from the start knows the first fault and its line.
-            Part::Range(header, _) => match parts.map(|parts| concatenate(parts, header.line)) {
-                Ok(contents) if contents.store.counters.len() <= MAX_COUNTERS => contents,
+            Part::Range(header, _) => match parts.ok().and_then(|parts| concatenate(parts, header.line)) {
+                Some(contents) if contents.store.counters.len() <= MAX_COUNTERS => contents,
                 _ => read(&(file, &Part::Whole))?,
             },
         };
@@ -110,17 +110,21 @@ fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progres
     Ok(Contents { is_long, counts_gpus_only: columns.counts_gpus_only, lines: table.line() - 1, ..contents })
 }
 
-fn concatenate(parts: Vec<Contents>, header_line: u64) -> Contents {
+/// `None` if a cut may have split a launch.
+fn concatenate(parts: Vec<Contents>, header_line: u64) -> Option<Contents> {
     let mut whole = Contents { lines: header_line, ..Contents::default() };
     for mut part in parts {
         let counters: Vec<u32> = part.store.counters.iter().map(|name| whole.store.counter_id(name)).collect();
         whole.store.absorb(part.store, &counters, &mut part.records);
+        if whole.records.last().zip(part.records.first()).is_some_and(|(last, next)| last.launch == next.launch) {
+            return None;
+        }
         whole.records.extend(part.records.iter().map(|record| Record { line: record.line + whole.lines, ..*record }));
         whole.lines += part.lines;
         whole.is_long = part.is_long;
         whole.counts_gpus_only |= part.counts_gpus_only;
     }
-    whole
+    Some(whole)
 }
 
 /// The steps that need all the rows of a file.

@@ -19,8 +19,8 @@ pub enum Part {
 
 /// Ranges of about `size` bytes that each start with a new launch.
 ///
-/// A cut can land inside a quoted cell that has a line break. The range before it then ends in
-/// an unclosed quote, and the caller reads the file whole, as it does after any error.
+/// A line break in a quoted cell can mislead the search. A range then ends in an unclosed quote
+/// or within a launch, and the caller reads the file whole, as it does after any error.
 pub fn cut(path: &Path, length: u64, size: u64) -> Vec<Part> {
     let table = (length / 2 >= size).then(|| open(path, &Progress::default()).ok()).flatten();
     let Some(table) = table.filter(Table::can_be_cut) else { return vec![Part::Whole] };
