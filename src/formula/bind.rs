@@ -66,6 +66,15 @@ pub enum Binding {
     Output(usize, Option<f64>),
 }
 
+impl Binding {
+    pub fn output(&self) -> Option<usize> {
+        match self {
+            Self::Output(output, _) => Some(*output),
+            Self::Absent(_) => None,
+        }
+    }
+}
+
 /// What binding needs to know of a workload, worked out once.
 pub struct Columns<'a> {
     pub workload: &'a Workload,
@@ -165,6 +174,10 @@ impl Program {
         });
         let constant = if let Operand::Constant(value) = result { Some(value) } else { None };
         Binding::Output(index, constant.filter(|_| self.needs[needs].is_empty()))
+    }
+
+    pub fn outputs(&self) -> std::ops::Range<usize> {
+        0..self.outputs.len()
     }
 
     fn step(&mut self, step: Step, shape: Shape) -> StepId {

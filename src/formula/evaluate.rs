@@ -82,6 +82,13 @@ impl Program {
         results.cells.clear();
         results.lacking.clear();
         for (index, output) in self.outputs.iter().enumerate() {
+            let (values, states) = (&scratch.values[output.step], &scratch.states[output.needs]);
+            // The usual case: single dispatches that each have a value, and nothing more to find out.
+            let is_plain = |(value, state): (&f64, &Remarks)| !value.is_nan() && !state.has(Remarks::LACKS_INPUT);
+            if values.len() == states.len() && output.clamped.is_empty() && values.iter().zip(states).all(is_plain) {
+                results.cells.extend(values.iter().copied().zip(states.iter().copied()));
+                continue;
+            }
             for group in 0..batch.groups() {
                 let cell = self.conclude(output, batch.lanes(group), group, scratch);
                 if cell.1.has(Remarks::LACKS_INPUT) {
@@ -143,6 +150,7 @@ impl Program {
                     let length = if *shape == Shape::PerGroup { groups.len() } else { batch.dispatches.len() };
                     out.resize(length, f64::from_bits(bits));
                 }
+                Step::Spread(from) if groups.len() == batch.dispatches.len() => out.extend_from_slice(&earlier[from]),
                 Step::Spread(from) => {
                     groups.clone().for_each(|group| out.resize(batch.lanes(group).end, earlier[from][group]))
                 }

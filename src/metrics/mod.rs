@@ -25,6 +25,9 @@ pub struct BoundMetric<'a> {
     pub absent: IndexSet<String>,
     /// Remarks that hold for every group.
     standing: Remarks,
+    /// The program's outputs that give the main value and the percent of peak.
+    main_output: Option<usize>,
+    percent_output: Option<usize>,
 }
 
 /// Binds those of `metrics` that apply: a channel's row needs that channel's counters.
@@ -81,30 +84,27 @@ impl<'a> BoundMetric<'a> {
         }
         let standing = Remarks::NO_FORMULA.when(metric.main.is_none_or(|main| bindings[main].is_none()))
             | Remarks::SUMMED_OVER_XCDS.when(metric.channel.is_some() && is_summed_over_xcds(channels, scope.gpu));
-        Ok(Self { metric, program, bindings, absent, standing })
-    }
-
-    /// The program's outputs, each with the cell that shows it.
-    fn outputs(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.bindings.iter().enumerate().filter_map(|(cell, binding)| match binding {
-            Some(Binding::Output(output, _)) => Some((cell, *output)),
-            _ => None,
-        })
+        let output_of = |cell: Option<usize>| bindings[cell?].as_ref()?.output();
+        let main_output = output_of(metric.main);
+        let percent_output = output_of(metric.cells.iter().position(|cell| cell.role == Role::PercentOfPeak));
+        Ok(Self { metric, program, bindings, absent, standing, main_output, percent_output })
     }
 
     /// Whether no dispatch can give it a value. Its peak does not count.
     pub fn is_empty(&self) -> bool {
-        self.outputs().all(|(cell, _)| Some(cell) != self.metric.main && self.metric.cells[cell].role != Role::Value)
+        let has_output = |binding: &Option<Binding>| binding.as_ref().and_then(Binding::output).is_some();
+        let mut cells = self.metric.cells.iter().zip(&self.bindings);
+        self.main_output.is_none() && !cells.any(|(cell, binding)| cell.role == Role::Value && has_output(binding))
     }
 
     /// Appends the `Note` of a group's row. It needs no quoting: names have no commas or quotes.
     pub fn write_note(&self, results: &Results, group: usize, out: &mut Vec<u8>) {
-        let mut remarks = self.standing;
-        for (cell, output) in self.outputs() {
-            let (value, own) = results.get(output, group);
+        let is_above_peak = self.percent_output.is_some_and(|output| results.get(output, group).0 > 100.0);
+        let mut remarks = self.standing | Remarks::ABOVE_PEAK.when(is_above_peak);
+        for output in self.program.outputs() {
             // One dispatch has no Std Dev, which is worth a remark only if that is the main value.
-            remarks |= own.without(Remarks::ONE_DISPATCH.when(Some(cell) != self.metric.main));
-            remarks |= Remarks::ABOVE_PEAK.when(value > 100.0 && self.metric.cells[cell].role == Role::PercentOfPeak);
+            remarks |=
+                results.get(output, group).1.without(Remarks::ONE_DISPATCH.when(Some(output) != self.main_output));
         }
         if remarks == Remarks::NONE && self.absent.is_empty() {
             return;
@@ -118,7 +118,7 @@ impl<'a> BoundMetric<'a> {
         };
         self.absent.iter().for_each(|missing| add(missing));
         if remarks.has(Remarks::LACKS_INPUT) {
-            let lacking = self.outputs().flat_map(|(_, output)| results.lacking(&self.program, output, group));
+            let lacking = self.program.outputs().flat_map(|output| results.lacking(&self.program, output, group));
             lacking.collect::<IndexSet<&Missing>>().iter().for_each(|missing| add(&missing.to_string()));
         }
         remarks.words().for_each(add);

@@ -43,22 +43,22 @@ enum Slot {
     Note,
 }
 
-/// Fixed bytes, each run followed by a slot, and then `end`.
+/// Fixed bytes, and the positions in them where a slot goes.
 #[derive(Default)]
 struct Template {
-    pieces: Vec<(Vec<u8>, Slot)>,
-    end: Vec<u8>,
+    fixed: Vec<u8>,
+    slots: Vec<(usize, Slot)>,
 }
 
 impl Template {
     fn text(&mut self, text: &str) {
-        self.end.push(b',');
-        cell::push_text(&mut self.end, text);
+        self.fixed.push(b',');
+        cell::push_text(&mut self.fixed, text);
     }
 
     fn slot(&mut self, slot: Slot) {
-        self.end.push(b',');
-        self.pieces.push((std::mem::take(&mut self.end), slot));
+        self.fixed.push(b',');
+        self.slots.push((self.fixed.len(), slot));
     }
 
     fn cell(&mut self, bound: &BoundMetric, index: usize) {
@@ -66,8 +66,8 @@ impl Template {
             (Content::Text(text), _) => self.text(text),
             (_, Some(Binding::Output(output, None))) => self.slot(Slot::Value(*output)),
             (_, Some(Binding::Output(_, Some(constant)))) => {
-                self.end.push(b',');
-                cell::push_number(&mut self.end, *constant);
+                self.fixed.push(b',');
+                cell::push_number(&mut self.fixed, *constant);
             }
             _ => self.text(""),
         }
@@ -76,8 +76,13 @@ impl Template {
     fn render(&self, bound: &BoundMetric, results: &Results, batch: Batch, group: usize, out: &mut Vec<u8>) {
         // Per dispatch, Avg, Min and Max are one number, which is cheaper to copy than to format.
         let (mut last_value, mut last_digits) = (f64::NAN, 0..0);
-        for (fixed, slot) in &self.pieces {
-            out.extend_from_slice(fixed);
+        let mut copied = 0;
+        for (position, slot) in &self.slots {
+            match self.fixed[copied..*position] {
+                [comma] => out.push(comma),
+                ref more => out.extend_from_slice(more),
+            }
+            copied = *position;
             match *slot {
                 Slot::Value(output) => match results.get(output, group).0 {
                     value if value == last_value => out.extend_from_within(last_digits.clone()),
@@ -91,11 +96,11 @@ impl Template {
                 Slot::Note => bound.write_note(results, group, out),
             }
         }
-        out.extend_from_slice(&self.end);
+        out.extend_from_slice(&self.fixed[copied..]);
     }
 
     fn typical_bytes(&self) -> usize {
-        self.pieces.iter().map(|(fixed, _)| fixed.len() + TYPICAL_NUMBER_BYTES).sum::<usize>() + self.end.len()
+        self.fixed.len() + self.slots.len() * TYPICAL_NUMBER_BYTES
     }
 }
 

@@ -41,6 +41,7 @@ pub fn split(bytes: &[u8], delimiter: u8, at_end: bool, ends: &mut Vec<u32>) -> 
                 return if breaks > 0 { Split::UnclosedQuote } else { Split::TextAfterQuote };
             }
         } else {
+            at += skip_plain_words(&bytes[at..], delimiter);
             at += bytes[at..].iter().position(|&byte| ends_cell(byte)).unwrap_or(bytes.len() - at);
         }
         if ends.len() <= MAX_CELLS {
@@ -58,6 +59,24 @@ pub fn split(bytes: &[u8], delimiter: u8, at_end: bool, ends: &mut Vec<u32>) -> 
         };
         return Split::Row { length, inner_breaks };
     }
+}
+
+/// How many bytes at the start are no delimiter and no line end, as far as whole words can tell.
+///
+/// Testing 8 bytes at once saves a mispredicted branch per cell, and cells are too short for `memchr`.
+#[inline]
+fn skip_plain_words(bytes: &[u8], delimiter: u8) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // Sets the top bit of the first byte that is below `limit`, and of none before it.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let (words, _) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let found = below(word ^ (ONES * u64::from(delimiter)), 1) | below(word, b'\r' + 1);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len()
 }
 
 /// The length of the quoted text at the start of `bytes`, with both quotes.
@@ -148,7 +167,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded(300))]
 
         #[test]
-        fn reads_what_the_csv_crate_writes(row in prop::collection::vec("[a1,\"\n\r;é]{0,6}", 1..6)) {
+        fn reads_what_the_csv_crate_writes(row in prop::collection::vec("[a1,\"\n\r;é]{0,6}|[a1\té.-]{0,20}", 1..6)) {
             let mut writer = csv::Writer::from_writer(Vec::new());
             writer.write_record(&row).unwrap();
             let written = String::from_utf8(writer.into_inner().unwrap()).unwrap();
