@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use regex::Regex;
 
@@ -40,7 +40,7 @@ A rules file:
 Further keys: `column` picks another column of the metric; `baseline_kernel` matches the name
 that a renamed kernel has in the baseline.
 
-Exit codes: 0 every rule passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
+Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 
 /// Counter, metric and kernel CSVs and a CI gate for AMD Instinct GPU profiles.
 /// Without a command, dumps the workload that -p names.
@@ -197,9 +197,9 @@ pub struct Info {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("gpu").args(["workload", "arch"]).required(true))]
 pub struct List {
     /// The profile whose GPU to list the metrics of
-    #[arg(required_unless_present = "arch", conflicts_with = "arch")]
     pub workload: Option<PathBuf>,
     /// The architecture to list the metrics of, such as gfx942
     #[arg(long)]

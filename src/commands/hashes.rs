@@ -10,7 +10,7 @@ use crate::console::{self, Console};
 use crate::error::Result;
 use crate::gate::Verdict;
 use crate::hashes::Database;
-use crate::hashes::drift::Drift;
+use crate::hashes::drift::{Drift, Kind};
 use crate::json;
 use crate::output::atomic;
 use crate::text::{count, shell_word, show_path};
@@ -72,7 +72,13 @@ pub fn verify(target: &HashTarget, console: &mut Console) -> Result<Verdict> {
         console::to_stdout(&format!("ok: {} as in {name}\n", count(hashed, "file")))?;
     } else {
         let faults = count(drifts.len(), "fault");
-        let ending = format!("{faults} against {name}. If the configs are right, accept them with:\n    {command}\n");
+        let has_several = drifts.iter().any(|drift| drift.kind == Kind::SeveralDeltas);
+        let advice = if has_several {
+            "Keep one delta per architecture, then run"
+        } else {
+            "If the configs are right, accept them with"
+        };
+        let ending = format!("{faults} against {name}. {advice}:\n    {command}\n");
         console::to_stdout(&[annotations, listing(&drifts), ending].concat())?;
     }
     Ok(if drifts.is_empty() { Verdict::Pass } else { Verdict::Fail })

@@ -85,7 +85,8 @@ pub fn run(options: &Info, console: &mut Console) -> Result<Verdict> {
 fn layout(workload: &Workload) -> String {
     let shape = if workload.files[0].is_long { "long" } else { "wide" };
     let files = match workload.layout {
-        Layout::Joined if workload.files[0].is_long => "passes stacked in one file",
+        Layout::Joined if workload.files[0].is_long && workload.passes > 1 => "passes stacked in one file",
+        Layout::Joined if workload.files[0].is_long => "one pass",
         Layout::Joined => "passes joined in one file",
         Layout::FilePerPass => "a file per pass",
         Layout::FilePerProcess => "a file per pass and process (rocprofv3)",

@@ -5,6 +5,7 @@ use crate::grid::{self, Align, GAP};
 use crate::text::shorten;
 
 const WIDTH: usize = 100;
+const NO_BREAK: &str = "\u{a0}";
 const RULE: usize = 1;
 const KERNEL: usize = 2;
 
@@ -15,7 +16,9 @@ pub fn render(report: &Report, has_colour: bool) -> String {
         let kernel = report.label(line).map_or("-".into(), Label::text);
         let mut row = vec![line.verdict.word().to_owned(), shorten(&line.title(), 120), kernel];
         row.extend(report.numbers(line));
-        row.extend([line.rule.limits.to_string(), line.dispatches.to_string()]);
+        // A narrow column may break between limits, but not within one.
+        let limits = line.rule.limits.to_string().replace(' ', NO_BREAK).replace(&format!(",{NO_BREAK}"), ", ");
+        row.extend([limits, line.dispatches.to_string()]);
         rows.push(row);
     }
     let mut widths = grid::widths(&rows);
@@ -32,7 +35,7 @@ pub fn render(report: &Report, has_colour: bool) -> String {
     let mut text = grid::render_row(&rows[0], &widths, &aligns);
     let comment_widths = [widths[0], WIDTH - widths[0] - GAP];
     for (line, row) in report.lines.iter().zip(&rows[1..]) {
-        let row = grid::render_row(row, &widths, &aligns);
+        let row = grid::render_row(row, &widths, &aligns).replace(NO_BREAK, " ");
         text += &if has_colour { row.replacen(line.verdict.word(), &coloured(line.verdict), 1) } else { row };
         text.extend(
             line.comments()
