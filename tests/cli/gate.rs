@@ -1,0 +1,262 @@
+//! `check` and `baseline`.
+
+use insta::assert_snapshot;
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+const SYSINFO: &str = "gpu_arch,chip_id,compute_partition,num_xcd,rocm_version\ngfx942,29861,SPX,8,7.0\n";
+const REGRESSED: &str = "pmcdump check -q fixtures/mi325x-regressed --rules fixtures/rules.yaml";
+
+/// A kernel's launches with these values of `X`. `_` is a launch without it.
+fn launches(kernel: &str, values: &str) -> String {
+    values.split(' ').map(|value| format!("{kernel},64,{},1\n", value.replace('_', ""))).collect()
+}
+
+/// Two workloads and a rules file.
+struct Gate(Sandbox);
+
+impl Gate {
+    fn new(before: &str, now: &str) -> Self {
+        let sandbox = Sandbox::empty();
+        for (folder, rows) in [("before", before), ("now", now)] {
+            sandbox.write(&format!("{folder}/pmc_perf.csv"), format!("Kernel_Name,Grid_Size,X,Y\n{rows}"));
+            sandbox.write(&format!("{folder}/sysinfo.csv"), SYSINFO);
+        }
+        Self(sandbox)
+    }
+
+    fn of(before: &str, now: &str) -> Self {
+        Self::new(&launches("k", before), &launches("k", now))
+    }
+
+    /// The report, which must be the same for both kinds of baseline.
+    fn judge(&self, code: i32, rule: &str) -> String {
+        self.0.write("rules.yaml", format!("rules:\n- {{{rule}}}\n"));
+        self.0.ok("pmcdump baseline before --rules rules.yaml -o stored.json");
+        let [direct, stored] = ["before", "stored.json"].map(|baseline| {
+            let run = self.0.run(&format!("pmcdump check now --rules rules.yaml --baseline {baseline}"));
+            assert_eq!(run.code, code, "{rule}\n{}{}", run.stdout, run.stderr);
+            run.stdout
+        });
+        assert_eq!(direct, stored);
+        format!("# {rule}\n{direct}\n")
+    }
+}
+
+#[test]
+fn every_report_of_the_regressed_fixture() {
+    let sandbox = Sandbox::new();
+    sandbox.write("summary.md", "An earlier step.");
+    let check = format!("{REGRESSED} --baseline fixtures/mi325x");
+    assert_snapshot!(
+        "terminal",
+        sandbox.expect(1, &format!("{check} --junit reports/junit.xml --markdown summary.md")).stdout
+    );
+    assert_snapshot!("junit", sandbox.read("reports/junit.xml"));
+    assert_snapshot!("markdown", sandbox.read("summary.md"));
+    assert_snapshot!("json", sandbox.expect(1, &format!("{check} --json")).stdout);
+    // A reader that has gone away must not hide the failure.
+    sandbox.expect(1, &format!("exec 3> >(true); wait $!; {check} >&3"));
+}
+
+#[test]
+fn a_baseline_of_format_1_keeps_its_verdicts() {
+    let sandbox = Sandbox::new();
+    let check = |workload, baseline| {
+        format!("pmcdump check fixtures/{workload} --rules fixtures/stored/rules-v1.yaml --baseline {baseline} --json")
+    };
+    let stored = "fixtures/stored/baseline-v1.json";
+    sandbox.ok(&check("mi325x", stored));
+    assert_eq!(
+        sandbox.expect(1, &check("mi325x-regressed", stored)).stdout,
+        sandbox.run(&check("mi325x-regressed", "fixtures/mi325x")).stdout
+    );
+    let written = sandbox.show(0, "pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v1.yaml -o new.json");
+    assert_snapshot!(written);
+    assert_eq!(sandbox.read("new.json"), sandbox.read(stored));
+}
+
+#[test]
+fn statistics_and_inclusive_bounds() {
+    let gate = Gate::of("1", "90 1 2 9");
+    for (statistic, value) in [("median", 2), ("mean", 4), ("min", 1), ("max", 9), ("sum", 12)] {
+        let rule = format!("formula: X, skip: 1, statistic: {statistic}");
+        gate.judge(0, &format!("{rule}, min: {value}, max: {value}"));
+        gate.judge(1, &format!("{rule}, min: {value}.00001"));
+        gate.judge(1, &format!("{rule}, max: {}.99999", value - 1));
+    }
+}
+
+#[test]
+fn tolerances_have_a_direction_and_a_unit() {
+    for (before, now, limit, code) in [
+        ("200", "210", "max_rise: 5%", 0),
+        ("200", "210.1", "max_rise: 5%", 1),
+        ("200", "210", "max_rise: 5", 1),
+        ("200", "100", "max_rise: 0", 0),
+        ("200", "189", "max_drop: 5%", 1),
+        ("80", "79.8", "max_drop: 0.2", 0),
+        ("-100", "-104", "max_drop: 5%", 0),
+        ("0", "1", "max_rise: 900%", 1),
+    ] {
+        Gate::of(before, now).judge(code, &format!("formula: X, {limit}"));
+    }
+}
+
+#[test]
+fn a_change_within_the_noise_is_unjudged() {
+    let rule = "formula: X, max_rise: 5%";
+    assert_snapshot!(Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(3, rule));
+    Gate::of("10 11 12 13 14 15", "16 17 18 19 20 21").judge(1, rule);
+    Gate::of("10 11 12 14 15", "15 16 17 18 19 20").judge(1, rule);
+    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, statistic: mean"));
+    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, max: 17"));
+}
+
+#[test]
+fn nothing_passes_on_missing_data() {
+    let shown = [
+        Gate::of("1", "1").judge(3, "kernel: other, formula: X, min: 0"),
+        Gate::of("1", "1").judge(3, "formula: Z, min: 0"),
+        Gate::of("1", "0").judge(3, "formula: 1 / X, min: 0"),
+        Gate::of("1", "1").judge(3, "formula: X, skip: 1, min: 0"),
+        Gate::of("1", "1").judge(3, "metric: IPC, column: Pct of Peak, min: 0"),
+        Gate::of("_", "1").judge(3, "formula: X, max_rise: 1"),
+        Gate::new("k,64,1,1\n", "k,64,0,0\nother,64,1,1\n").judge(3, "kernel: k, formula: X, max: 5"),
+        Gate::of("1", "1 1 _").judge(3, "formula: X, statistic: max, max: 5"),
+        Gate::of("1", "1 _ _").judge(3, "formula: X, max: 5"),
+        Gate::of("1", "1 1 _").judge(0, "formula: X, max: 5"),
+    ];
+    assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn kernels_pair_by_name() {
+    let renamed = Gate::new("same.kd,64,1,1\nold(int),64,5,1\n", "new(int),128,7,1\nsame [clone .kd],64,1,1\n");
+    let shown = [
+        renamed.judge(3, "formula: X, max_rise: 1"),
+        renamed.judge(1, "formula: X, max_rise: 1, baseline_kernel: old"),
+        renamed.judge(0, "formula: X, max_rise: 2, kernel: new, baseline_kernel: old"),
+        renamed.judge(3, "formula: X, max_rise: 2, kernel: new, baseline_kernel: ."),
+        renamed.judge(3, "formula: X, max_rise: 2, kernel: new, baseline_kernel: older"),
+    ];
+    assert_snapshot!(shown.concat());
+    renamed.judge(0, "formula: X, max: 7");
+}
+
+#[test]
+fn only_like_is_compared_with_like() {
+    let mut shown = String::new();
+    for (from, to, code) in [("29861", "29857", 3), ("SPX", "DPX", 3), (",8,", ",4,", 3), ("7.0", "7.2", 0)] {
+        let gate = Gate::of("1", "1");
+        gate.0.edit("now/sysinfo.csv", from, to);
+        shown += &gate.judge(code, "formula: X, max_rise: 1");
+    }
+    let gate = Gate::of("1 1", "1 1");
+    gate.judge(0, "formula: X / $denom, kernel: k, max_rise: 1");
+    for (rule, options, code) in [
+        ("formula: X / $denom, skip: 1", "", 3),
+        ("formula: X / $denom", "-n per_second", 3),
+        ("formula: Y", "", 3),
+        ("formula: (X)/$denom, statistic: sum, name: Renamed", "", 0),
+    ] {
+        gate.0.write("now/pmc_perf.csv", "Kernel_Name,Grid_Size,BeginNs,EndNs,X,Y\nk,64,1,2,1,1\nk,64,3,4,1,1\n");
+        gate.0.write("rules.yaml", format!("rules: [{{{rule}, max_rise: 1}}]"));
+        shown += &format!(
+            "# {rule}\n{}\n",
+            gate.0
+                .expect(code, &format!("pmcdump check now --rules rules.yaml --baseline stored.json {options}"))
+                .stdout
+        );
+    }
+    assert_snapshot!(shown);
+}
+
+#[test]
+fn multiplexing_drops_warm_ups_first_and_counts_blocks() {
+    let multiplexed =
+        |values: &[u32]| values.iter().map(|value| format!("k,64,{value},\nk,64,,1\n")).collect::<String>();
+    let gate = |before: &[u32], now: &[u32]| {
+        let gate = Gate::new(&multiplexed(before), &multiplexed(now));
+        gate.0.ok("echo 'iteration_multiplexing: kernel' | tee {before,now}/profiling_config.yaml");
+        gate
+    };
+    // Filled first, the second dispatch would borrow the warm-up's 900.
+    assert_snapshot!(gate(&[1], &[900, 10, 20]).judge(0, "formula: X / Y, skip: 1, statistic: max, min: 20, max: 20"));
+    // Ten dispatches are five samples, which are too few to plead noise.
+    gate(&[10, 11, 12, 14, 15], &[15, 16, 17, 19, 20]).judge(1, "formula: X, max_rise: 5%");
+    gate(&[10, 11, 12, 13, 14, 15], &[15, 16, 17, 18, 19, 20]).judge(3, "formula: X, max_rise: 5%");
+}
+
+#[test]
+fn hostile_names_stay_readable_and_stay_text() {
+    let long = |kind: &str| {
+        format!("\"void ns::map<{}{kind}, a|b, \"\"q\"\", `t`, *p*>(x&)\n::error::\x1b[31m\"", "pad<int>, ".repeat(500))
+    };
+    let rows = [long("float"), long("__half"), "\"[x](https://example.org)<b>\"".into()]
+        .map(|name| launches(&name, "9"))
+        .concat();
+    let gate = Gate::new(&rows, &rows);
+    let table = gate.judge(1, "name: \"<i>|_one_ rule with a very long name that goes on & on ##[x]\", formula: X, min: 1, max: 2, max_rise: 5%, max_drop: 5%");
+    assert!(table.lines().skip(1).all(|line| line.chars().count() <= 100 && !line.trim().starts_with("::")));
+    let json = gate
+        .0
+        .expect(1, "pmcdump check now --rules rules.yaml --baseline before --json --junit j.xml --markdown s.md")
+        .stdout;
+    let json: Value = serde_json::from_str(&json).unwrap();
+    assert!(json["results"][2]["kernel"].as_str().unwrap().ends_with("\"q\", `t`, *p*>(x&)\n::error::\x1b[31m"));
+    assert_snapshot!([table, gate.0.read("s.md"), gate.0.read("j.xml").replace("pad&lt;int&gt;, ", "")].concat());
+}
+
+#[test]
+fn mistakes_in_the_rules() {
+    let sandbox = Sandbox::new();
+    let rules = [
+        "metric: IPC\n  minimum: 1",
+        "metric: L2 Cache Hit Rat\n  min: 1",
+        "metric: 12.1\n  min: 1",
+        "metric: SQ_WAVES\n  min: 1",
+        "metric: IPC\n  column: Peek\n  min: 1",
+        "metric: IPC",
+        "min: 1",
+        "metric: IPC\n  formula: A\n  min: 1",
+        "formula: A\n  column: Avg\n  min: 1",
+        "formula: A +\n  min: 1",
+        "metric: IPC\n  min: 1\n  min: 2",
+        "metric: IPC\n  min:",
+        "metric: IPC\n  min: 75%",
+        "metric: IPC\n  max: .nan",
+        "metric: IPC\n  min: 2\n  max: 1",
+        "metric: IPC\n  max_drop: -2%",
+        "metric: IPC\n  max_drop: 2%",
+        "metric: IPC\n  min: 1\n  statistic: medain",
+        "metric: IPC\n  min: 1\n  skip: -1",
+        "metric: IPC\n  min: 1\n  kernel: f(",
+        "IPC",
+    ];
+    let files = rules
+        .map(|rule| format!("rules:\n- {rule}\n"))
+        .into_iter()
+        .chain(["rule: []", "rules: []", ""].map(str::to_owned));
+    let shown = files.map(|file| {
+        sandbox.write("r.yaml", file);
+        sandbox.expect(2, "pmcdump check -q fixtures/mi325x --rules r.yaml").stderr
+    });
+    assert_snapshot!(shown.collect::<String>());
+}
+
+#[test]
+fn doubts_about_rules_and_baselines() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.yaml", "rules:\n- {formula: MAX(Z), max: 1}\n- {kernel: conv, metric: IPC, min: 1}\n");
+    let stored = sandbox.read("fixtures/stored/baseline-v1.json");
+    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 2"));
+    sandbox.write("cut.json", &stored[..300]);
+    let baselines =
+        ["newer.json", "cut.json", "none.json"].map(|file| sandbox.show(2, &format!("{REGRESSED} --baseline {file}")));
+    let written = [(0, "b.json"), (2, "r.yaml")].map(|(code, file)| {
+        sandbox.show(code, &format!("pmcdump baseline -q fixtures/mi325x --rules r.yaml -o {file}"))
+    });
+    assert_snapshot!([baselines.join("\n"), written.join("\n")].join("\n"));
+}

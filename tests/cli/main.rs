@@ -1,0 +1,18 @@
+//! The binary as users run it. A module per topic; `sandbox` runs the commands.
+
+mod action;
+mod bad_input;
+mod configs;
+mod docs;
+mod dump;
+mod gate;
+mod gpu;
+mod hashes;
+mod inspect;
+mod layouts;
+mod lint;
+mod outputs;
+mod properties;
+mod sandbox;
+mod untidy;
+mod usage;

@@ -1,0 +1,67 @@
+//! Help, and mistakes on the command line.
+
+use insta::assert_snapshot;
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn help() {
+    let sandbox = Sandbox::empty();
+    assert_snapshot!("help", sandbox.ok("pmcdump --help").stdout);
+    assert_eq!(sandbox.expect(2, "pmcdump").stderr, sandbox.ok("pmcdump --help").stdout);
+    let reading =
+        |help: &str| help.split_once("\nReading:").map(|(_, rest)| rest.split("\n\n").next().unwrap().to_owned());
+    let shared = reading(&sandbox.ok("pmcdump --help").stdout).unwrap();
+    let commands = [
+        "info",
+        "list",
+        "explain",
+        "check",
+        "baseline",
+        "hashes",
+        "hashes verify",
+        "hashes update",
+        "lint",
+        "completions",
+    ];
+    let helps = commands
+        .map(|command| sandbox.show(0, &format!("pmcdump {command} --help")).replace(&shared, " (as for a dump)"));
+    assert_snapshot!("help_of_commands", helps.join("\n"));
+}
+
+#[test]
+fn mistakes() {
+    assert_snapshot!(Sandbox::new().show_all(
+        2,
+        &[
+            "pmcdump -p a -p b",
+            "pmcdump 'my run'",
+            "pmcdump chek",
+            "pmcdump -q info",
+            "pmcdump -o out",
+            "pmcdump -p nowhere",
+            "pmcdump -p fixtures/mi325x --layout tall",
+            "pmcdump -p fixtures/mi325x -d 9-3",
+            "pmcdump -p fixtures/mi325x -k 'f('",
+            "pmcdump -p fixtures/mi325x --threads 0",
+            "pmcdump list",
+        ]
+    ));
+}
+
+#[test]
+fn filters_that_match_nothing() {
+    let options = ["-k conv", "-d 3 99", "--gpu-id 7", "-k gemm -d 0", "-b 99.1", "-b 'L2 Hit Rate'"];
+    let sandbox = Sandbox::new();
+    let mut shown =
+        options.map(|options| sandbox.show(2, &format!("pmcdump -q -p fixtures/mi325x {options}"))).to_vec();
+    shown.push(sandbox.show(2, "pmcdump -q -p fixtures/layouts/joined -b 12 --skip-empty"));
+    assert_snapshot!(shown.join("\n"));
+    assert_eq!(sandbox.ok("ls -A").stdout, "fixtures\n");
+}
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let script = "source <(pmcdump completions bash); COMP_WORDS=(pmcdump check --ju); COMP_CWORD=2; _pmcdump pmcdump --ju check; echo $COMPREPLY";
+    assert_eq!(Sandbox::empty().ok(script).stdout, "--junit\n");
+}
