@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Dispatch;
 use super::launch::{Field, Launch};
 use super::passes::Pass;
-use super::store::{Record, Store};
+use super::store::{Record, Store, have_rising_ids};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Warnings;
 use crate::text::count;
@@ -63,8 +63,11 @@ pub fn join(store: &Store, passes: Vec<Pass>, by_kernel_only: bool, warnings: &m
             count(mismatched.len(), "dispatch")
         ));
     }
-    assign_ids(&mut dispatches, &first);
-    dispatches.sort_by_key(|dispatch| dispatch.launch.id);
+    // The IDs of a single process are distinct and in order already.
+    if process_count > 1 || dispatches.len() > first.len() || dispatches[0].launch.id.is_none() {
+        assign_ids(&mut dispatches, &first);
+        dispatches.sort_by_key(|dispatch| dispatch.launch.id);
+    }
     dispatches
 }
 
@@ -72,7 +75,9 @@ pub fn join(store: &Store, passes: Vec<Pass>, by_kernel_only: bool, warnings: &m
 fn in_launch_order(pass: Pass) -> Vec<(u32, Record)> {
     let mut records = Vec::with_capacity(pass.runs.iter().map(Vec::len).sum());
     for (process, mut run) in (0..).zip(pass.runs) {
-        run.sort_by_key(|record| record.launch.id);
+        if !have_rising_ids(&run) {
+            run.sort_by_key(|record| record.launch.id);
+        }
         records.extend(run.into_iter().map(|record| (process, record)));
     }
     records

@@ -3,7 +3,7 @@
 use super::InputFile;
 use super::discover::{Layout, csv_stem};
 use super::launch::Field;
-use super::store::{Record, Store};
+use super::store::{Record, Store, have_rising_ids};
 use crate::collections::{HashMap, HashSet, IndexSet, group_by};
 use crate::error::Warnings;
 use crate::text::{list_inline, printable};
@@ -184,7 +184,7 @@ impl Sorter<'_> {
 
 fn has_unique_ids(records: &[Record]) -> bool {
     let mut seen = HashSet::default();
-    records.is_sorted_by(|a, b| a.launch.id < b.launch.id) || records.iter().all(|record| seen.insert(record.launch.id))
+    have_rising_ids(records) || records.iter().all(|record| seen.insert(record.launch.id))
 }
 
 fn split_where_an_id_returns(records: Vec<Record>) -> Vec<Run> {

@@ -26,6 +26,11 @@ pub struct Record {
     pub line: u64,
 }
 
+/// True of most files, and a far cheaper proof than hashing that no ID comes twice.
+pub fn have_rising_ids(records: &[Record]) -> bool {
+    records.is_sorted_by(|a, b| a.launch.id < b.launch.id)
+}
+
 #[derive(Default)]
 pub struct Store {
     pub kernels: IndexSet<String>,

@@ -7,11 +7,14 @@ use crate::collections::{HashMap, HashSet, IndexMap, group_by};
 use crate::error::{Error, Result};
 use crate::text::quote;
 use crate::workload::launch::{Field, Launch};
-use crate::workload::store::{Record, Store};
+use crate::workload::store::{Record, Store, have_rising_ids};
 
 /// Returns how many stretches of rows only repeated what the launch already had.
 pub fn reunite(contents: &mut Contents, path: &Path) -> Result<usize> {
     let Contents { store, records, .. } = contents;
+    if have_rising_ids(records) {
+        return Ok(0);
+    }
     let is_timed = |launch: &Launch| launch.duration().is_some_and(|duration| duration > 0.0);
     let ids_identify = ids_identify_launches(store, records);
     let can_return = |launch: &Launch| is_timed(launch) || (ids_identify && launch.id.is_some());
