@@ -231,6 +231,6 @@ fn normalize_unit(text: &str, unit: NormalUnit) -> String {
         return text.to_owned();
     }
     let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
-    let words: Vec<&str> = inner.split('+').map(str::trim).collect();
+    let words: Vec<&str> = inner.split('+').map(str::trim).filter(|word| !word.is_empty()).collect();
     words.join(" ").replace("$normUnit", &unit.name().replace('_', " "))
 }

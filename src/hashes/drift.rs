@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{ArchHashes, Database};
+use super::{ArchHashes, Database, Dialect};
 use crate::config::tree::{Arch, Tree};
 use crate::error::Result;
 use crate::text::{file_name, printable};
@@ -87,7 +87,7 @@ pub(super) fn find(database: &Database, tree: &Tree, only: Option<&str>) -> Resu
             (Some(stored), Some(actual)) => search.compare_arch(name, stored, actual)?,
             (Some(_), None) => search.drifts.push(whole(Kind::MissingArch)),
             // A list of files has no way to name an empty folder.
-            (None, Some(empty)) if empty.panels.is_empty() && !database.covers_deltas() => {}
+            (None, Some(empty)) if empty.panels.is_empty() && matches!(database.dialect, Dialect::Sha256(_)) => {}
             (None, _) => search.drifts.push(whole(Kind::UnlistedArch)),
         }
     }

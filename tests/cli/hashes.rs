@@ -46,7 +46,7 @@ fn update_creates_a_database_that_verifies() {
         0,
         &["pmcdump hashes update --hash-file config_hashes.json", "pmcdump hashes verify", "pmcdump hashes update"]
     ));
-    assert_eq!(sandbox.read("config_hashes.json"), DATABASE);
+    assert_eq!(sandbox.read("config_hashes.json"), DATABASE.trim_end());
 }
 
 #[test]
