@@ -38,7 +38,7 @@ pub fn render(rows: &[Vec<String>], aligns: &[Align]) -> String {
     rows.iter().map(|row| render_row(row, &widths, aligns)).collect()
 }
 
-/// Lines of at most `width` columns, broken at spaces where possible.
+/// Lines of at most `width` columns, broken at a space, else at a slash, else anywhere.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let mut rest = text;
@@ -49,8 +49,9 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
             used <= width || *at == 0
         });
         let Some((limit, next)) = ends.next() else { break };
-        let cut = if next == ' ' { limit } else { rest[..limit].rfind(' ').filter(|&at| at > 0).unwrap_or(limit) };
-        lines.push(rest[..cut].to_owned());
+        let after_word = rest[..limit].rfind(' ').or(rest[..limit].rfind('/')).filter(|&at| at > 0).map(|at| at + 1);
+        let cut = after_word.filter(|_| next != ' ').unwrap_or(limit);
+        lines.push(rest[..cut].trim_end().to_owned());
         rest = rest[cut..].trim_start();
     }
     lines.push(rest.to_owned());
@@ -81,6 +82,7 @@ mod tests {
     #[test]
     fn lines_break_at_spaces_and_else_anywhere() {
         assert_eq!(wrap("L2 Cache Hit Rate", 8), ["L2 Cache", "Hit Rate"]);
+        assert_eq!(wrap("Conflicts/Access", 13), ["Conflicts/", "Access"]);
         assert_eq!(wrap("abcde 堆击烘", 4), ["abcd", "e", "堆击", "烘"]);
         assert_eq!(wrap("one ::stop", 6), ["one", r"\::stop"]);
     }

@@ -118,7 +118,7 @@ impl Line<'_> {
     /// The rule's name, with its statistic unless that is the usual one.
     fn title(&self) -> String {
         let label = printable(&self.rule.label());
-        let label = if label == "End_Timestamp - Start_Timestamp" { "Duration in ns".into() } else { label };
+        let label = if label == "End_Timestamp - Start_Timestamp" { "Duration (ns)".into() } else { label };
         match self.rule.statistic {
             Statistic::Median => label,
             other => format!("{label} ({})", other.name()),
