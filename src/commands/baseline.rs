@@ -3,7 +3,7 @@
 use super::inputs::Profile;
 use crate::cli::Baseline;
 use crate::console::Console;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gate::Verdict;
 use crate::gate::rules::Rules;
 use crate::json;
@@ -14,20 +14,8 @@ pub fn run(options: &Baseline, console: &mut Console) -> Result<Verdict> {
     let rules = console.watch("", |warnings| Rules::load(&options.rules, warnings))?;
     let mut file = Pending::create(&options.output)?;
     let profile = Profile::open(&options.workload, &options.reading, console)?;
-    if profile
-        .workload
-        .files
-        .iter()
-        .map(|input| &input.path)
-        .chain([&options.rules])
-        .any(|input| file.would_replace(input))
-    {
-        return Err(Error::in_file(
-            &options.output,
-            "the baseline would replace an input",
-            "choose another file with -o",
-        ));
-    }
+    let inputs = profile.workload.files.iter().map(|input| &input.path).chain([&options.rules]);
+    atomic::spare_inputs(&options.output, inputs, "-o")?;
     let selected = options.reading.filter().select(&profile.workload)?;
     let snapshot = profile.measure(&profile.gpu(console)?, &rules, &selected, console)?;
     for (rule, measured) in rules.list.iter().zip(&snapshot.rules) {

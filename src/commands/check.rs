@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::inputs::Profile;
 use crate::cli::Check;
@@ -21,11 +21,13 @@ pub fn run(options: &Check, console: &mut Console) -> Result<Verdict> {
     if options.baseline.is_none() {
         rules.require_no_baseline()?;
     }
+    spare_inputs(options, [&options.rules].into_iter().chain(&options.baseline))?;
     let junit_file = options.junit.as_deref().map(Pending::create).transpose()?;
 
     // In a block of its own, so that the two workloads are never in memory together.
     let current = {
         let profile = Profile::open(&options.workload, &options.reading, console)?;
+        spare_inputs(options, profile.workload.files.iter().map(|file| &file.path))?;
         let selected = options.reading.filter().select(&profile.workload)?;
         profile.measure(&profile.gpu(console)?, &rules, &selected, console)?
     };
@@ -47,6 +49,15 @@ pub fn run(options: &Check, console: &mut Console) -> Result<Verdict> {
     Ok(report.verdict())
 }
 
+fn spare_inputs<'a>(options: &Check, inputs: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
+    for (report, option) in [(&options.junit, "--junit"), (&options.markdown, "--markdown")] {
+        if let Some(report) = report {
+            atomic::spare_inputs(report, inputs.clone(), option)?;
+        }
+    }
+    Ok(())
+}
+
 /// A workload is turned into what `pmcdump baseline` would store, so both give the same verdicts.
 fn load_baseline(
     path: &Path,
@@ -61,6 +72,7 @@ fn load_baseline(
         return Ok(stored);
     }
     let profile = Profile::load(discover(path)?, &options.reading, "baseline: ", console)?;
+    spare_inputs(options, profile.workload.files.iter().map(|file| &file.path))?;
     let gpu = profile.gpu(console)?;
     let machine = Machine::of(&gpu);
     if machine.difference(&current.gpu).is_some() {

@@ -1,5 +1,6 @@
 //! `pmcdump -p WORKLOAD`: the counters, metrics and kernel-info files.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
@@ -98,10 +99,8 @@ fn create_output(path: &Path, found: &Found, name: &str, ending: &str, options: 
         return Err(Error::new("the current folder is the workload, which is not written to unasked", next_step));
     }
     let target = options.output_dir.clone().unwrap_or_default().join(format!("{name}_{ending}"));
+    atomic::spare_inputs(&target, found.files.iter().map(|input| &input.path), "--name or -o")?;
     let mut file = Pending::create(&target)?;
-    if found.files.iter().any(|input| file.would_replace(&input.path)) {
-        return Err(Error::in_file(&target, "this output would replace an input", "choose another --name or -o"));
-    }
     if options.manifest {
         file.keep_hash();
     }
@@ -186,7 +185,7 @@ fn manifest(
             "dispatch": reading.dispatches.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "gpu_id": reading.gpu_ids,
             "iteration_multiplexing": workload.settings.policy.map(|policy| policy.name()),
-            "specs_correction": reading.specs_correction.iter().flat_map(|all| all.0.iter().cloned()).collect::<Hashes>(),
+            "specs_correction": reading.specs_correction.iter().flat_map(|all| all.0.iter().cloned()).collect::<BTreeMap<_, _>>(),
             "keep_sysinfo": reading.keep_sysinfo,
             "strict": reading.strict,
         }),

@@ -107,10 +107,6 @@ impl Pending {
         Ok(pending)
     }
 
-    pub fn would_replace(&self, file: &Path) -> bool {
-        file.canonicalize().is_ok_and(|file| file == self.destination)
-    }
-
     /// Makes `sha256` available. Call it before the first write.
     pub fn keep_hash(&mut self) {
         self.hasher = Some(Sha256::new());
@@ -134,6 +130,16 @@ impl Drop for Pending {
             Leftovers::lock().remove(temporary);
         }
     }
+}
+
+/// Refuses an `output` that is one of the run's `inputs`, by any path. `options` name the output.
+pub fn spare_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>, options: &str) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        let next_step = format!("choose another file with {options}");
+        return Err(Error::in_file(output, "this output would overwrite an input", next_step));
+    }
+    Ok(())
 }
 
 /// Puts finished files in place. A signal cannot come between them.

@@ -260,3 +260,23 @@ fn doubts_about_rules_and_baselines() {
     });
     assert_snapshot!([baselines.join("\n"), written.join("\n")].join("\n"));
 }
+
+#[test]
+fn a_report_never_overwrites_an_input() {
+    let gate = Gate::of("1 1 1", "1 1 1");
+    gate.judge(0, "formula: X, max: 2");
+    let cases = [
+        ("stored.json", "--junit", "./rules.yaml"),
+        ("stored.json", "--markdown", "stored.json"),
+        ("stored.json", "--junit", "now/pmc_perf.csv"),
+        ("before", "--markdown", "before/pmc_perf.csv"),
+    ];
+    let shown = cases.map(|(baseline, option, input)| {
+        let earlier = gate.0.read(input);
+        let shown =
+            gate.0.show(2, &format!("pmcdump check -q now --rules rules.yaml --baseline {baseline} {option} {input}"));
+        assert_eq!(gate.0.read(input), earlier);
+        shown
+    });
+    assert_snapshot!(shown.join("\n"));
+}
