@@ -60,9 +60,15 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
             continue;
         }
         let mut unpaired = earlier.as_ref().map(|(earlier, _)| earlier.clone()).unwrap_or_default();
+        let renamed = earlier
+            .as_ref()
+            .map_err(String::clone)
+            .and_then(|(earlier, _)| partner_if_renamed(rule, &kernels, earlier));
+        // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
+        let pairs_by_name = rule.baseline_kernel.is_none() || kernels.len() > 1;
         for (&key, &(name, sample)) in &kernels {
-            let partner =
-                earlier.as_ref().map_err(String::clone).and_then(|(earlier, _)| partner(rule, key, &kernels, earlier));
+            let namesake = earlier.as_ref().ok().and_then(|(earlier, _)| earlier.get(key)).filter(|_| pairs_by_name);
+            let partner = namesake.map_or_else(|| renamed.clone(), |&namesake| Ok(namesake));
             if let Ok((old_name, _)) = partner {
                 unpaired.swap_remove(without_suffix(old_name));
             }
@@ -118,23 +124,17 @@ fn comparable<'a>(
     Ok((by_pairing_name(same()), remarks))
 }
 
-fn partner<'a>(
+/// The baseline's kernel that the rule's renamed kernel is compared with, or why there is none.
+fn partner_if_renamed<'a>(
     rule: &Rule,
-    key: &str,
     current: &Kernels,
     earlier: &Kernels<'a>,
 ) -> Result<(&'a str, &'a Sample), String> {
-    let namesake = earlier.get(key).copied();
-    let Some(pattern) = rule.baseline_kernel.as_ref().filter(|_| namesake.is_none() || current.len() == 1) else {
-        return namesake.ok_or_else(|| {
-            let mut gone = earlier.keys().filter(|key| !current.contains_key(*key));
-            let old_name =
-                gone.next().filter(|_| gone.next().is_none()).map_or("OLD_NAME".into(), |name| short_name(name));
-            format!(
-                "the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {}`",
-                shorten(&old_name, 60)
-            )
-        });
+    let Some(pattern) = &rule.baseline_kernel else {
+        let mut gone = earlier.keys().filter(|key| !current.contains_key(*key));
+        let old_name = gone.next().filter(|_| gone.next().is_none()).map_or("OLD_NAME".into(), |name| short_name(name));
+        let old_name = shorten(&old_name, 60);
+        return Err(format!("the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {old_name}`"));
     };
     let new_kernels = current.keys().filter(|key| !earlier.contains_key(*key)).count();
     let pattern = quote(pattern.as_str());
