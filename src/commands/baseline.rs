@@ -9,13 +9,14 @@ use crate::gate::rules::Rules;
 use crate::json;
 use crate::output::atomic::{self, Pending};
 use crate::text::{count, printable, quote, show_path};
+use crate::workload::discover::discover;
 
 pub fn run(options: &Baseline, console: &mut Console) -> Result<Verdict> {
     let rules = console.watch("", |warnings| Rules::load(&options.rules, warnings))?;
     let mut file = Pending::create(&options.output)?;
-    let profile = Profile::open(&options.workload, &options.reading, console)?;
-    let inputs = profile.workload.files.iter().map(|input| &input.path).chain([&options.rules]);
-    atomic::spare_inputs(&options.output, inputs, "-o")?;
+    let found = discover(&options.workload)?;
+    atomic::spare_inputs(&options.output, found.paths().chain([&options.rules]), "-o")?;
+    let profile = Profile::load(found, &options.reading, "", console)?;
     let selected = options.reading.filter().select(&profile.workload)?;
     let snapshot = profile.measure(&profile.gpu(console)?, &rules, &selected, console)?;
     for (rule, measured) in rules.list.iter().zip(&snapshot.rules) {

@@ -26,8 +26,7 @@ pub fn run(options: &Check, console: &mut Console) -> Result<Verdict> {
 
     // In a block of its own, so that the two workloads are never in memory together.
     let current = {
-        let profile = Profile::open(&options.workload, &options.reading, console)?;
-        spare_inputs(options, profile.workload.files.iter().map(|file| &file.path))?;
+        let profile = open_profile(&options.workload, "", options, console)?;
         let selected = options.reading.filter().select(&profile.workload)?;
         profile.measure(&profile.gpu(console)?, &rules, &selected, console)?
     };
@@ -47,6 +46,12 @@ pub fn run(options: &Check, console: &mut Console) -> Result<Verdict> {
         false => terminal::render(&report, console::stdout_has_colour()),
     })?;
     Ok(report.verdict())
+}
+
+fn open_profile<'a>(path: &Path, label: &'a str, options: &'a Check, console: &mut Console) -> Result<Profile<'a>> {
+    let found = discover(path)?;
+    spare_inputs(options, found.paths())?;
+    Profile::load(found, &options.reading, label, console)
 }
 
 fn spare_inputs<'a>(options: &Check, inputs: impl Iterator<Item = &'a PathBuf> + Clone) -> Result<()> {
@@ -71,8 +76,7 @@ fn load_baseline(
         stored.rules.iter_mut().for_each(|rule| rule.kernels.retain(|name, _| filter.admits_kernel(name)));
         return Ok(stored);
     }
-    let profile = Profile::load(discover(path)?, &options.reading, "baseline: ", console)?;
-    spare_inputs(options, profile.workload.files.iter().map(|file| &file.path))?;
+    let profile = open_profile(path, "baseline: ", options, console)?;
     let gpu = profile.gpu(console)?;
     let machine = Machine::of(&gpu);
     if machine.difference(&current.gpu).is_some() {

@@ -99,7 +99,7 @@ fn create_output(path: &Path, found: &Found, name: &str, ending: &str, options: 
         return Err(Error::new("the current folder is the workload, which is not written to unasked", next_step));
     }
     let target = options.output_dir.clone().unwrap_or_default().join(format!("{name}_{ending}"));
-    atomic::spare_inputs(&target, found.files.iter().map(|input| &input.path), "--name or -o")?;
+    atomic::spare_inputs(&target, found.paths(), "--name or -o")?;
     let mut file = Pending::create(&target)?;
     if options.manifest {
         file.keep_hash();

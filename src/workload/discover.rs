@@ -47,6 +47,12 @@ pub struct Found {
     pub files: Vec<CounterFile>,
 }
 
+impl Found {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> + Clone {
+        self.files.iter().map(|file| &file.path)
+    }
+}
+
 pub fn discover(path: &Path) -> Result<Found> {
     let about = path.metadata().map_err(|error| Error::reading(path, &error))?;
     if !about.is_dir() {
