@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Dispatch;
 use super::launch::{Field, Launch};
 use super::passes::Pass;
-use super::store::{Record, Store, have_rising_ids};
+use super::store::{Record, Store};
 use crate::collections::{HashMap, HashSet};
 use crate::error::Warnings;
 use crate::text::count;
@@ -75,9 +75,7 @@ pub fn join(store: &Store, passes: Vec<Pass>, by_kernel_only: bool, warnings: &m
 fn in_launch_order(pass: Pass) -> Vec<(u32, Record)> {
     let mut records = Vec::with_capacity(pass.runs.iter().map(Vec::len).sum());
     for (process, mut run) in (0..).zip(pass.runs) {
-        if !have_rising_ids(&run) {
-            run.sort_by_key(|record| record.launch.id);
-        }
+        run.sort_by_key(|record| record.launch.id);
         records.extend(run.into_iter().map(|record| (process, record)));
     }
     records
