@@ -64,9 +64,8 @@ fn limits_hold_within_little_memory() {
     sandbox.ok("for _ in $(seq 200); do cat part; done >> endless.csv.gz");
     sandbox.ok("{ echo Kernel_Name,Counter_Name,Counter_Value; seq -f 'k,C%.0fX,1' 100001; } > long.csv");
     sandbox.ok("{ printf Kernel_Name; seq -f ',C%.0fX' 100001 | tr -d '\\n'; } > wide.csv");
-    let shown = ["endless.csv.gz", "long.csv", "wide.csv"]
-        .map(|file| sandbox.show(2, &format!("ulimit -v 400000; pmcdump -p {file}")));
-    assert_snapshot!(shown.join("\n"));
+    let scripts = ["endless.csv.gz", "long.csv", "wide.csv"].map(|file| format!("ulimit -v 400000; pmcdump -p {file}"));
+    assert_snapshot!(sandbox.show_all(2, &scripts));
 }
 
 #[test]
@@ -76,5 +75,5 @@ fn folders_that_are_not_one_workload() {
     sandbox.ok("cp fixtures/layouts/rocprof-v1/results.csv two/a.csv && cp two/a.csv two/b.csv");
     sandbox.edit("fixtures/multiplexed/kernel/profiling_config.yaml", ": kernel", ": random");
     let folders = ["fixtures/multiplexed", "two", "rocpd", "empty", "fixtures/multiplexed/kernel"];
-    assert_snapshot!(folders.map(|folder| sandbox.show(2, &format!("pmcdump -p {folder}"))).join("\n"));
+    assert_snapshot!(sandbox.show_all(2, &folders.map(|folder| format!("pmcdump -p {folder}"))));
 }

@@ -253,12 +253,12 @@ fn doubts_about_rules_and_baselines() {
     let stored = sandbox.read("fixtures/stored/baseline-v1.json");
     sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 2"));
     sandbox.write("cut.json", &stored[..300]);
-    let baselines =
-        ["newer.json", "cut.json", "none.json"].map(|file| sandbox.show(2, &format!("{REGRESSED} --baseline {file}")));
+    let checks = ["newer.json", "cut.json", "none.json"].map(|file| format!("{REGRESSED} --baseline {file}"));
+    let baselines = sandbox.show_all(2, &checks);
     let written = [(0, "b.json"), (2, "r.yaml")].map(|(code, file)| {
         sandbox.show(code, &format!("pmcdump baseline -q fixtures/mi325x --rules r.yaml -o {file}"))
     });
-    assert_snapshot!([baselines.join("\n"), written.join("\n")].join("\n"));
+    assert_snapshot!([baselines, written.join("\n")].join("\n"));
 }
 
 #[test]

@@ -148,7 +148,7 @@ fn what_cannot_be_verified_is_an_error() {
         "verify bare --hash-file good.json",
         "update --hash-file good.json --arch gfx1",
     ];
-    assert_snapshot!(arguments.map(|arguments| sandbox.show(2, &format!("pmcdump hashes {arguments}"))).join("\n"));
+    assert_snapshot!(sandbox.show_all(2, &arguments.map(|arguments| format!("pmcdump hashes {arguments}"))));
     assert_eq!(sandbox.read("cut.json"), DATABASE[..90]);
 }
 

@@ -24,11 +24,8 @@ fn list() {
         "--arch gfx942 --rules rules.yaml --counters",
         "w -b 4.3 --counters",
     ];
-    assert_snapshot!(
-        arguments
-            .map(|arguments| sandbox.show(0, &format!("pmcdump list -q --config-dir fixtures/configs {arguments}")))
-            .join("\n")
-    );
+    let scripts = arguments.map(|arguments| format!("pmcdump list -q --config-dir fixtures/configs {arguments}"));
+    assert_snapshot!(sandbox.show_all(0, &scripts));
 }
 
 #[test]

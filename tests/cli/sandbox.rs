@@ -96,8 +96,8 @@ impl Sandbox {
         format!("$ {script}\n{}{}", run.stderr, run.stdout)
     }
 
-    pub fn show_all(&self, code: i32, scripts: &[&str]) -> String {
-        scripts.iter().map(|script| self.show(code, script)).collect::<Vec<_>>().join("\n")
+    pub fn show_all(&self, code: i32, scripts: &[impl AsRef<str>]) -> String {
+        scripts.iter().map(|script| self.show(code, script.as_ref())).collect::<Vec<_>>().join("\n")
     }
 
     /// A workload `w` with round numbers, for the made-up metrics of `fixtures/configs`.
