@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use crate::progress::Pace;
+use crate::support::progress::Pace;
 use crate::workload::Workload;
 use crate::workload::discover::discover;
 use crate::workload::multiplex::Policy;

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::collections::{HashMap, HashSet};
-use crate::error::{Error, Result};
+use crate::support::collections::{HashMap, HashSet};
+use crate::support::error::{Error, Result};
+use crate::support::yaml::{self, Node};
 use crate::workload::counter_name::split_channel;
-use crate::yaml::{self, Node};
 
 /// Counter names by architecture. Empty without a file.
 #[derive(Default)]

@@ -2,8 +2,9 @@
 
 use super::fault::{Fault, Place};
 use super::panel::{Panels, Table, named_entries, read_id, row_list};
-use crate::text::{quote, suggestion};
-use crate::yaml::Node;
+use crate::support::escape::quote;
+use crate::support::wording::suggestion;
+use crate::support::yaml::Node;
 
 /// In the order in which they apply.
 const SECTIONS: [&str; 3] = ["Deletion", "Modification", "Addition"];

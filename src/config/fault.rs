@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{Error, Result, Warnings};
 use crate::formula::SyntaxError;
-use crate::text::{file_name, printable, quote, show_path};
-use crate::yaml;
+use crate::support::error::{Error, Result, Warnings};
+use crate::support::escape::{printable, quote};
+use crate::support::paths::{file_name, show_path};
+use crate::support::yaml;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place {

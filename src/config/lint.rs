@@ -8,12 +8,13 @@ use super::counter_defs::CounterDefs;
 use super::fault::{Fault, Place};
 use super::tree::{Kind, Tree, delta_target};
 use super::variables::{NormalUnit, Variables};
-use crate::collections::HashSet;
-use crate::error::{Result, Warnings};
 use crate::formula::Formula;
 use crate::formula::remarks::PEAK_SUFFIX;
 use crate::gpu::fields::{self, Kind as FieldKind};
-use crate::text::{quote, suggestion};
+use crate::support::collections::HashSet;
+use crate::support::error::{Result, Warnings};
+use crate::support::escape::quote;
+use crate::support::wording::suggestion;
 use crate::workload::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
 use crate::workload::view::Column;
 

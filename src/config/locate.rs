@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::tree::{Kind, Tree};
-use crate::error::Result;
+use crate::support::error::Result;
 
 /// The configs for `arch`, and why these.
 pub fn locate(config_dir: Option<&Path>, arch: Option<&str>) -> Result<(Tree, &'static str)> {

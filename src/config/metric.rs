@@ -5,10 +5,10 @@ use std::fmt;
 use super::fault::{Fault, Place};
 use super::panel::{Field, Panels, Row, Table};
 use super::variables::NormalUnit;
-use crate::collections::HashSet;
 use crate::formula::Formula;
-use crate::text::quote;
-use crate::yaml::Value;
+use crate::support::collections::HashSet;
+use crate::support::escape::quote;
+use crate::support::yaml::Value;
 
 const MAX_CHANNELS: u32 = 4096;
 const TEXT_KEYS: [&str; 5] = ["unit", "xfer", "coherency", "type", "transaction"];

@@ -4,6 +4,7 @@ mod builtin;
 mod counter_defs;
 mod delta;
 pub mod fault;
+pub mod hashes;
 pub mod lint;
 pub mod locate;
 pub mod metric;
@@ -14,9 +15,9 @@ pub mod variables;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
 use crate::formula::Reduction;
-use crate::yaml::{self, Node};
+use crate::support::error::Result;
+use crate::support::yaml::{self, Node};
 use fault::{Fault, Place};
 use metric::Metric;
 use panel::Panels;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::fault::{Fault, Place};
-use crate::collections::{HashMap, IndexMap};
-use crate::text::quote;
-use crate::yaml::{Entry, Node, Value};
+use crate::support::collections::{HashMap, IndexMap};
+use crate::support::escape::quote;
+use crate::support::yaml::{Entry, Node, Value};
 
 #[derive(Default, Clone)]
 pub struct Panels {

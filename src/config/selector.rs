@@ -1,9 +1,10 @@
 //! Choosing metrics by ID, by name, or by table and name.
 
 use super::metric::Metric;
-use crate::collections::IndexSet;
-use crate::error::{Error, Result};
-use crate::text::{list_inline, list_lines, quote, suggestion};
+use crate::support::collections::IndexSet;
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::wording::{list_inline, list_lines, suggestion};
 
 fn is_id(selector: &str) -> bool {
     selector.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')

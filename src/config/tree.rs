@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::builtin;
-use crate::error::{Error, Result};
-use crate::text::{file_name, list_inline, quote, show_path};
-use crate::yaml;
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::paths::{file_name, show_path};
+use crate::support::wording::list_inline;
+use crate::support::yaml;
 
 pub const BUILTIN: &str = "builtin";
 

@@ -1,10 +1,10 @@
 //! The `$variables` that stand for formulas: AMD's standard ones and an architecture's collectables.
 
 use super::fault::{Fault, Place};
-use crate::collections::{HashMap, IndexMap};
 use crate::formula::{Formula, MAX_NESTING};
-use crate::text::shorten;
-use crate::yaml::Node;
+use crate::support::collections::{HashMap, IndexMap};
+use crate::support::escape::shorten;
+use crate::support::yaml::Node;
 
 /// The variable that divides a count by the normalization unit.
 pub const DENOMINATOR: &str = "denom";

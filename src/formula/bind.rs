@@ -5,7 +5,7 @@
 
 use super::remarks::{Missing, Remarks};
 use super::{Formula, Node, Operator, Reduction};
-use crate::collections::{IndexMap, IndexSet};
+use crate::support::collections::{IndexMap, IndexSet};
 use crate::workload::Workload;
 use crate::workload::counter_name::is_accumulator;
 use crate::workload::launch::Field;

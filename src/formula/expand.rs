@@ -2,8 +2,8 @@
 
 use super::remarks::Missing;
 use super::{Formula, Node, NodeId};
-use crate::collections::HashMap;
-use crate::error::Result;
+use crate::support::collections::HashMap;
+use crate::support::error::Result;
 use crate::workload::counter_name::{ACCUMULATOR, total_of};
 use crate::workload::view::Column;
 

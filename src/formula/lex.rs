@@ -1,7 +1,7 @@
 //! Cuts a formula into tokens.
 
 use super::SyntaxError;
-use crate::text::quote;
+use crate::support::escape::quote;
 
 /// Longer symbols first.
 const SYMBOLS: [&str; 18] =

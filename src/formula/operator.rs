@@ -1,6 +1,6 @@
 //! What operators and functions compute. NaN stands for "no value".
 
-use crate::stats;
+use crate::support::stats;
 
 /// Works on one dispatch at a time, or on plain numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,7 +3,8 @@
 use super::lex::{Kind, Token, tokens};
 use super::operator::{FUNCTIONS, Function, INFIX, Precedence};
 use super::{Formula, Node, NodeId, Operator};
-use crate::text::{count, printable, quote, suggestion};
+use crate::support::escape::{printable, quote};
+use crate::support::wording::{count, suggestion};
 
 pub const MAX_NESTING: usize = 200;
 

@@ -4,9 +4,9 @@ use super::Verdict;
 use super::noise::overlap;
 use super::rules::{Limits, Rule, Rules, Statistic};
 use super::snapshot::{Measured, Sample, Snapshot, Statistics};
-use crate::collections::IndexMap;
-use crate::grid::rounded;
-use crate::text::{count, list_inline, quote, shorten};
+use crate::support::collections::IndexMap;
+use crate::support::escape::{quote, shorten};
+use crate::support::wording::{count, list_inline, rounded};
 use crate::workload::kernel_name::{short_name, without_suffix};
 
 /// A change that only rounding puts over its tolerance is within it.

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::error::{Error, Result, Warnings};
 use crate::formula::{self, Formula, Reduction};
-use crate::table::number;
-use crate::text::{file_name, printable, quote, suggestion};
+use crate::support::error::{Error, Result, Warnings};
+use crate::support::escape::{printable, quote};
+use crate::support::paths::file_name;
+use crate::support::table::number;
+use crate::support::wording::suggestion;
+use crate::support::yaml::{self, Entry, Node};
 use crate::workload::kernel_name::without_suffix;
-use crate::yaml::{self, Entry, Node};
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 const RULE_KEYS: [&str; 12] = [

@@ -11,9 +11,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::rules::Statistic;
-use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::text::{self, printable};
+use crate::support::decode::{decode, decoder};
+use crate::support::error::{Error, Result};
+use crate::support::escape::printable;
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -131,12 +132,12 @@ impl Snapshot {
         let reading = |error| Error::reading(path, &error);
         let mut start = Vec::new();
         if path.is_file() {
-            File::open(path).and_then(|file| text::decoder(file).take(256).read_to_end(&mut start)).map_err(reading)?;
+            File::open(path).and_then(|file| decoder(file).take(256).read_to_end(&mut start)).map_err(reading)?;
         }
         if !start.trim_ascii_start().starts_with(b"{") && path.extension().is_none_or(|extension| extension != "json") {
             return Ok(None);
         }
-        let source = fs::read(path).and_then(|bytes| text::decode(&bytes)).map_err(reading)?;
+        let source = fs::read(path).and_then(|bytes| decode(&bytes)).map_err(reading)?;
         let damaged = |error: serde_json::Error| {
             let cause = format!("not a baseline, or a damaged one: {}", printable(&error.to_string()));
             Error::at(path, error.line().max(1) as u64, cause, "restore it, or write it again with `pmcdump baseline`")

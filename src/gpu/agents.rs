@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::Fields;
 use super::fields::{self, Kind, Value};
-use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::table::Table;
-use crate::text::{list_lines, squash};
+use crate::support::error::{Error, Result};
+use crate::support::names::squash;
+use crate::support::progress::Progress;
+use crate::support::table::Table;
+use crate::support::wording::list_lines;
 use crate::workload::discover::{csv_stem, find_file};
 use crate::workload::{InputFile, Workload};
 

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::table::number;
-use crate::text::squash;
+use crate::support::names::squash;
+use crate::support::table::number;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -48,7 +48,7 @@ const FIELDS: &[(Kind, &[&str])] = &[
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Value {
-    Number(#[serde(serialize_with = "crate::json::plain_number")] f64),
+    Number(#[serde(serialize_with = "crate::support::json::plain_number")] f64),
     Text(String),
 }
 

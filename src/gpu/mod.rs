@@ -13,8 +13,9 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result, Warnings};
-use crate::text::{quote, suggestion};
+use crate::support::error::{Error, Result, Warnings};
+use crate::support::escape::quote;
+use crate::support::wording::suggestion;
 use crate::workload::Workload;
 use crate::workload::discover::find_file;
 use chips::Chip;

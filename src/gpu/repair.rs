@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::fields::Value;
 use super::{Corrections, Gpu, L2_CHANNELS_PER_XCD};
-use crate::error::Warnings;
-use crate::text::printable;
+use crate::support::error::Warnings;
+use crate::support::escape::printable;
 
 const MAX_CUS_PER_XCD: f64 = 40.0;
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::table::Table;
+use crate::support::error::{Error, Result};
+use crate::support::progress::Progress;
+use crate::support::table::Table;
 use crate::workload::discover::find_file;
 
 pub struct Roofline {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::Fields;
 use super::fields::{self, Kind};
-use crate::error::{Error, Result, Warnings};
-use crate::progress::Progress;
-use crate::table::{Row, Table};
+use crate::support::error::{Error, Result, Warnings};
+use crate::support::progress::Progress;
+use crate::support::table::{Row, Table};
 
 pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Fields> {
     let next_step = "restore the profiler's file, or delete it and pass --specs-correction";

@@ -1,7 +1,7 @@
 //! The dispatches that each metric value covers.
 
-use crate::collections::group_by;
 use crate::formula::evaluate::Batch;
+use crate::support::collections::group_by;
 use crate::workload::Workload;
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,13 +4,13 @@ pub mod groups;
 pub mod scope;
 mod series;
 
-use crate::collections::IndexSet;
 use crate::config::metric::{Content, Metric, Role};
-use crate::error::Result;
 use crate::formula::bind::{Binding, Columns, Program};
 use crate::formula::evaluate::Results;
 use crate::formula::remarks::{Missing, Remarks};
 use crate::gpu::Gpu;
+use crate::support::collections::IndexSet;
+use crate::support::error::Result;
 use crate::workload::Workload;
 use crate::workload::counter_name::split_channel;
 use scope::WorkloadScope;

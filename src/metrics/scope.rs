@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use crate::config::variables::{DENOMINATOR, Variables};
-use crate::error::{Error, Result};
 use crate::formula::expand::{Meaning, Scope};
 use crate::formula::remarks::{Missing, PEAK_SUFFIX};
 use crate::gpu::Gpu;
 use crate::gpu::roofline::Roofline;
+use crate::support::error::{Error, Result};
 
 pub struct WorkloadScope<'a> {
     pub variables: &'a Variables,

@@ -1,11 +1,11 @@
 //! One formula's value for each of some dispatches.
 
-use crate::collections::IndexSet;
 use crate::formula::Formula;
 use crate::formula::bind::{Binding, Columns, Program};
 use crate::formula::evaluate::{Results, Scratch};
 use crate::formula::remarks::{Missing, Remarks};
 use crate::metrics::groups::{Grouping, Groups};
+use crate::support::collections::IndexSet;
 use crate::workload::multiplex::Fill;
 use crate::workload::view::View;
 

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
-use crate::error::{Error, Result};
-use crate::hashes::hex;
+use crate::support::digest::hex;
+use crate::support::error::{Error, Result};
 
 /// What a run that does not finish must remove.
 struct Leftovers {

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::atomic::Pending;
 use super::{cell, write_batches, write_header};
-use crate::error::Result;
-use crate::progress::Pace;
+use crate::support::error::Result;
+use crate::support::progress::Pace;
 use crate::workload::Workload;
 use crate::workload::launch::Field;
 

@@ -2,9 +2,9 @@
 
 use super::atomic::Pending;
 use super::{cell, write_header};
-use crate::collections::group_by;
-use crate::error::Result;
-use crate::stats;
+use crate::support::collections::group_by;
+use crate::support::error::Result;
+use crate::support::stats;
 use crate::workload::Workload;
 use crate::workload::kernel_name::short_name;
 use crate::workload::launch::Field;

@@ -4,14 +4,14 @@
 
 use super::atomic::Pending;
 use super::{MAX_THREADS, cell, write_batches, write_header};
-use crate::collections::IndexSet;
 use crate::config::metric::{Content, Metric, Role};
-use crate::error::Result;
 use crate::formula::bind::Binding;
 use crate::formula::evaluate::{Batch, Results, Scratch};
 use crate::metrics::BoundMetric;
 use crate::metrics::groups::{Grouping, Groups};
-use crate::progress::Pace;
+use crate::support::collections::IndexSet;
+use crate::support::error::Result;
+use crate::support::progress::Pace;
 use crate::workload::Workload;
 use crate::workload::launch::Field;
 use crate::workload::view::View;

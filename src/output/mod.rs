@@ -7,11 +7,12 @@ pub mod kernel_info;
 pub mod manifest;
 pub mod metrics;
 
-use crate::collections::HashSet;
-use crate::error::Result;
-use crate::parallel;
-use crate::progress::{Pace, Progress};
-use crate::text::{file_name, printable};
+use crate::support::collections::HashSet;
+use crate::support::error::Result;
+use crate::support::escape::printable;
+use crate::support::parallel;
+use crate::support::paths::file_name;
+use crate::support::progress::{Pace, Progress};
 use atomic::Pending;
 
 /// More threads than this only queue for the disk.

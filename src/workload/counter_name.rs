@@ -1,7 +1,7 @@
 //! What the name of a counter says: its channel, its level, and which spellings are the same.
 
 use super::store::Store;
-use crate::collections::{HashMap, HashSet};
+use crate::support::collections::{HashMap, HashSet};
 
 /// The running total of whichever level counter was measured with it.
 pub const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";

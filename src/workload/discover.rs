@@ -6,9 +6,11 @@ use walkdir::WalkDir;
 
 use super::counter_name::level_in;
 use super::read;
-use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::text::{file_name, list_lines, natural_key, relative, show_path};
+use crate::support::error::{Error, Result};
+use crate::support::names::natural_key;
+use crate::support::paths::{file_name, relative, show_path};
+use crate::support::progress::Progress;
+use crate::support::wording::list_lines;
 
 /// How far below a folder to look for workloads: `workloads/NAME/MODEL/RANK`.
 const MAX_NESTING: usize = 4;

@@ -5,8 +5,8 @@ use super::multiplex::Fill;
 use super::timestamp::Timestamp;
 use super::view::{Column, View};
 use super::{Dispatch, Workload};
-use crate::error::Warnings;
-use crate::text::{count, list_inline};
+use crate::support::error::Warnings;
+use crate::support::wording::{count, list_inline};
 
 pub fn warn(workload: &Workload, warnings: &mut Warnings) {
     let among = |test: &dyn Fn(&Dispatch) -> bool| workload.dispatches.iter().filter(|dispatch| test(dispatch)).count();

@@ -9,9 +9,10 @@ use regex::Regex;
 use super::Workload;
 use super::kernel_name::short_name;
 use super::launch::Field;
-use crate::collections::IndexSet;
-use crate::error::{Error, Result};
-use crate::text::{list_inline, list_lines, quote, shorten};
+use crate::support::collections::IndexSet;
+use crate::support::error::{Error, Result};
+use crate::support::escape::{quote, shorten};
+use crate::support::wording::{list_inline, list_lines};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct IdRange {

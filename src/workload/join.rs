@@ -6,9 +6,9 @@ use super::Dispatch;
 use super::launch::{Field, Launch};
 use super::passes::Pass;
 use super::store::{Record, Store};
-use crate::collections::{HashMap, HashSet};
-use crate::error::Warnings;
-use crate::text::count;
+use crate::support::collections::{HashMap, HashSet};
+use crate::support::error::Warnings;
+use crate::support::wording::count;
 
 /// The kernel and the fields that are compared.
 type Kind = (u32, [Option<u64>; 3]);

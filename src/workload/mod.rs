@@ -19,9 +19,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::collections::HashSet;
-use crate::error::{Error, Result, Warnings};
-use crate::progress::Pace;
+use crate::support::collections::HashSet;
+use crate::support::error::{Error, Result, Warnings};
+use crate::support::progress::Pace;
 use counter_name::{Spellings, split_channel};
 use discover::{Found, Layout};
 use launch::{Field, Launch, Setup};

@@ -6,9 +6,9 @@ use super::Workload;
 use super::launch::Field;
 use super::passes::shared;
 use super::store::Measurement;
-use crate::collections::{HashMap, HashSet, IndexSet, group_by};
-use crate::error::Warnings;
-use crate::text::count;
+use crate::support::collections::{HashMap, HashSet, IndexSet, group_by};
+use crate::support::error::Warnings;
+use crate::support::wording::count;
 
 /// A list of fallbacks longer than this is searched for entries that nearer ones hide.
 const PRUNED_ABOVE: usize = 64;

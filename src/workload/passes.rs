@@ -4,9 +4,10 @@ use super::InputFile;
 use super::discover::{Layout, csv_stem};
 use super::launch::Field;
 use super::store::{Record, Store, have_rising_ids};
-use crate::collections::{HashMap, HashSet, IndexSet, group_by};
-use crate::error::Warnings;
-use crate::text::{list_inline, printable};
+use crate::support::collections::{HashMap, HashSet, IndexSet, group_by};
+use crate::support::error::Warnings;
+use crate::support::escape::printable;
+use crate::support::wording::list_inline;
 
 /// The records of one process in one pass. No ID occurs twice in it.
 pub type Run = Vec<Record>;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::discover::find_file;
 use super::multiplex::Policy;
-use crate::error::{Error, Result};
-use crate::text::quote;
-use crate::yaml::{self, Value};
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::yaml::{self, Value};
 
 #[derive(Default)]
 pub struct Settings {

@@ -1,7 +1,7 @@
 //! What was measured, with every repeated name and list stored once.
 
 use super::launch::{Launch, Setup};
-use crate::collections::IndexSet;
+use crate::support::collections::IndexSet;
 
 /// Values live in chunks, so that growing never copies them all.
 const CHUNK_VALUES: usize = 1 << 19;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::table::number;
+use crate::support::table::number;
 
 const FRACTION_DIGITS: usize = 9;
 const FRACTION_UNITS: u32 = 1_000_000_000;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Line, Report, Verdict};
-use crate::json;
+use crate::support::json;
 use crate::workload::kernel_name::short_name;
 
 pub fn render(report: &Report, warnings: &[String]) -> String {

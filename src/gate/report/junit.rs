@@ -3,8 +3,8 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Report, Verdict};
-use crate::collections::HashMap;
-use crate::text::printable;
+use crate::support::collections::HashMap;
+use crate::support::escape::printable;
 
 pub fn render(report: &Report) -> String {
     let mut suite = TestSuite::new("pmcdump check");

@@ -1,7 +1,7 @@
 //! Markdown for a GitHub step summary.
 
 use super::{Report, Verdict};
-use crate::text::shorten;
+use crate::support::escape::shorten;
 
 /// GitHub drops a summary over 1 MiB, which 200 whole template names would fill.
 const MAX_NAME_CHARS: usize = 400;

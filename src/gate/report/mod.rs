@@ -8,9 +8,9 @@ pub mod terminal;
 use super::Verdict;
 use super::judge::Line;
 use super::rules::Statistic;
-use crate::collections::{IndexMap, IndexSet, group_by};
-use crate::grid::rounded;
-use crate::text::{printable, shorten};
+use crate::support::collections::{IndexMap, IndexSet, group_by};
+use crate::support::escape::{printable, shorten};
+use crate::support::wording::rounded;
 use crate::workload::kernel_name::{short_name, without_suffix};
 
 /// A longer short name would crowd the numbers out of a table.

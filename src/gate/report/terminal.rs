@@ -1,8 +1,8 @@
 //! The table for a terminal or a log.
 
 use super::{Label, Report, Verdict};
-use crate::grid::{self, Align, GAP};
-use crate::text::shorten;
+use crate::report::grid::{self, Align, GAP};
+use crate::support::escape::shorten;
 
 const WIDTH: usize = 100;
 const NO_BREAK: &str = "\u{a0}";

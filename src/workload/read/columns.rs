@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use crate::collections::HashMap;
-use crate::error::Result;
-use crate::table::{Header, Row, number};
-use crate::text::squash;
+use crate::support::collections::HashMap;
+use crate::support::error::Result;
+use crate::support::names::squash;
+use crate::support::table::{Header, Row, number};
 use crate::workload::launch::{Field, Launch, Setup};
 use crate::workload::store::Store;
 use crate::workload::timestamp::Timestamp;

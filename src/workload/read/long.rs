@@ -6,8 +6,8 @@
 
 use super::columns::LaunchColumns;
 use super::{Contents, too_many_counters};
-use crate::error::Result;
-use crate::table::{Row, Table, number};
+use crate::support::error::Result;
+use crate::support::table::{Row, Table, number};
 use crate::workload::launch::Launch;
 use crate::workload::store::{MAX_COUNTERS, Record};
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::columns::LaunchColumns;
 use super::open;
-use crate::progress::Progress;
-use crate::table::{Header, Table};
+use crate::support::progress::Progress;
+use crate::support::table::{Header, Table};
 use crate::workload::store::Store;
 
 /// How far to look for the end of a launch before giving up a cut.

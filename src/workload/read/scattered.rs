@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::Contents;
-use crate::collections::{HashMap, HashSet, IndexMap, group_by};
-use crate::error::{Error, Result};
-use crate::text::quote;
+use crate::support::collections::{HashMap, HashSet, IndexMap, group_by};
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
 use crate::workload::launch::{Field, Launch};
 use crate::workload::store::{Record, Store, have_rising_ids};
 

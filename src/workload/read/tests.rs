@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::{Contents, Tuning, read_all};
-use crate::error::Result;
+use crate::support::error::Result;
 use crate::testing::{folder_with, pace, seeded};
 use crate::workload::discover::discover;
 

@@ -2,9 +2,9 @@
 
 use super::columns::{LaunchColumns, Role};
 use super::{Contents, too_many_counters};
-use crate::collections::HashSet;
-use crate::error::Result;
-use crate::table::{Header, Table, number};
+use crate::support::collections::HashSet;
+use crate::support::error::Result;
+use crate::support::table::{Header, Table, number};
 use crate::workload::counter_name::{copy_stem, is_accumulator, name_accumulator};
 use crate::workload::store::{MAX_COUNTERS, Record, Store};
 

@@ -1,0 +1,109 @@
+//! `pmcdump hashes verify` and `update`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::cli::console::{self, Console};
+use crate::cli::flags::HashTarget;
+use crate::config::hashes::Database;
+use crate::config::hashes::drift::{Drift, Kind};
+use crate::config::tree::Tree;
+use crate::gate::Verdict;
+use crate::output::atomic;
+use crate::support::error::Result;
+use crate::support::escape::shell_word;
+use crate::support::json;
+use crate::support::paths::show_path;
+use crate::support::wording::count;
+
+pub fn update_command(folder: &Path, database: Option<&Path>, arch: Option<&str>) -> String {
+    let word = |path: &Path| {
+        let path = path.to_string_lossy();
+        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into_owned() })
+    };
+    let mut words = vec!["pmcdump hashes update".to_owned()];
+    words.extend((folder != Path::new(".")).then(|| word(folder)));
+    words.extend(database.map(|path| format!("--hash-file {}", word(path))));
+    words.extend(arch.map(|arch| format!("--arch {}", shell_word(arch))));
+    words.join(" ")
+}
+
+fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {
+    let tree = Tree::open(&target.dir)?;
+    let database = match &target.hash_file {
+        Some(path) if may_create && !path.exists() => Database::empty(path, &tree),
+        Some(path) => Database::open(path, &tree)?,
+        None => {
+            let path = Database::find(&target.dir)?;
+            Database::open(path.strip_prefix(".").unwrap_or(&path), &tree)?
+        }
+    };
+    Ok((tree, database))
+}
+
+fn listing(drifts: &[Drift]) -> String {
+    drifts.iter().map(|drift| format!("{drift}\n")).collect()
+}
+
+pub fn verify(target: &HashTarget, console: &mut Console) -> Result<Verdict> {
+    let (tree, database) = open(target, false)?;
+    let (drifts, hashed) = database.verify(&tree, target.arch.as_deref())?;
+    let name = show_path(&database.path);
+    if !database.covers_deltas() && tree.archs.values().any(|arch| !arch.deltas.is_empty()) {
+        console.warn(format!("{name} has no delta hashes, so the deltas are not verified"));
+    }
+    let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
+    let annotate = |drift: &Drift| {
+        let message = [drift.details(), format!("accept it with: {command}")].join("\n");
+        console::annotation(&drift.path, None, drift.title(), message.trim_start())
+    };
+    let annotations: String = drifts.iter().map(annotate).collect();
+    if target.json {
+        // The runner reads commands from stderr too, and stdout stays JSON.
+        annotations.lines().for_each(console::to_stderr);
+        console::to_stdout(&json::document(&json!({
+            "format_version": json::FORMAT_VERSION,
+            "database": database.path.to_string_lossy(),
+            "ok": drifts.is_empty(),
+            "files": hashed,
+            "faults": drifts,
+            "update_command": (!drifts.is_empty()).then_some(&command),
+        })))?;
+    } else if drifts.is_empty() {
+        console::to_stdout(&format!("ok: {} as in {name}\n", count(hashed, "file")))?;
+    } else {
+        let faults = count(drifts.len(), "fault");
+        let has_several = drifts.iter().any(|drift| drift.kind == Kind::SeveralDeltas);
+        let advice = if has_several {
+            "Keep one delta per architecture, then run"
+        } else {
+            "If the configs are right, accept them with"
+        };
+        let ending = format!("{faults} against {name}. {advice}:\n    {command}\n");
+        console::to_stdout(&[annotations, listing(&drifts), ending].concat())?;
+    }
+    Ok(if drifts.is_empty() { Verdict::Pass } else { Verdict::Fail })
+}
+
+pub fn update(target: &HashTarget) -> Result<Verdict> {
+    let (tree, database) = open(target, true)?;
+    let text = database.updated(&tree, target.arch.as_deref())?;
+    let (changes, _) = database.verify(&tree, target.arch.as_deref())?;
+    if !changes.is_empty() {
+        atomic::replace(&database.path, text.as_bytes())?;
+    }
+    let name = show_path(&database.path);
+    console::to_stdout(&if target.json {
+        json::document(&json!({
+            "format_version": json::FORMAT_VERSION,
+            "database": database.path.to_string_lossy(),
+            "changes": changes,
+        }))
+    } else if changes.is_empty() {
+        format!("{name} is up to date\n")
+    } else {
+        format!("{}wrote {name} with {}\n", listing(&changes), count(changes.len(), "change"))
+    })?;
+    Ok(Verdict::Pass)
+}

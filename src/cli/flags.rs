@@ -1,0 +1,347 @@
+//! The command line. The only file that knows clap.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use regex::Regex;
+
+use crate::config::variables::NormalUnit;
+use crate::gpu::Corrections;
+use crate::metrics::groups::Grouping;
+use crate::output::metrics::Layout;
+use crate::support::error::{Error, Result};
+use crate::support::escape::{quote, shell_word};
+use crate::support::wording::suggestion;
+use crate::workload::filter::IdRange;
+use crate::workload::multiplex::Policy;
+
+const EXAMPLES: &str = "\
+Examples:
+  pmcdump -p workloads/app/MI325X -o out
+  pmcdump -p workloads/app/MI325X -o out --group-by kernel -b 2 -k gemm
+  pmcdump check workloads/app/MI325X --rules rules.yaml --baseline baseline.json
+
+Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 a rule could not be judged.";
+
+const RULES: &str = "\
+A rules file:
+  skip: 1                     # warm-up dispatches to drop per kernel; also allowed in a rule
+  rules:
+    - name: GEMM stays in L2  # optional
+      kernel: gemm            # regular expression; default: every kernel, each on its own
+      metric: System Speed-of-Light/L2 Cache Hit Rate   # see `pmcdump list`
+      min: 75                 # inclusive bounds: min, max
+      max_drop: 2%            # against --baseline: max_drop, max_rise; without %, absolute
+    - formula: End_Timestamp - Start_Timestamp          # instead of a metric
+      statistic: median       # or mean, min, max, sum, over the kernel's dispatches
+      max_rise: 5%
+Further keys: `column` picks another column of the metric; `baseline_kernel` matches the name
+that a renamed kernel has in the baseline.
+
+Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
+
+/// Counter, metric and kernel CSVs and a CI gate for AMD Instinct GPU profiles.
+/// Without a command, dumps the workload that -p names.
+#[derive(Parser)]
+#[command(name = "pmcdump", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(override_usage = "pmcdump -p <WORKLOAD> [OPTIONS]\n       pmcdump <COMMAND> [ARGS]")]
+#[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The profile: a folder, or a single counter file
+    #[arg(short, long, value_name = "WORKLOAD")]
+    path: Vec<PathBuf>,
+    #[command(flatten)]
+    dump: Dump,
+    #[arg(hide = true)]
+    stray: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(skip)]
+    Dump(PathBuf, Dump),
+    /// Describe a workload: layout, GPU, passes, top kernels
+    Info(Info),
+    /// List the metrics, and what a workload lacks for each
+    List(List),
+    /// Show how one value comes about, or why there is none
+    Explain(Explain),
+    /// Judge a workload by rules, and fail on a regression
+    #[command(after_help = RULES)]
+    Check(Check),
+    /// Store a workload's statistics for `check --baseline`
+    Baseline(Baseline),
+    /// Verify or update the hashes of metric configs
+    #[command(subcommand)]
+    Hashes(Hashes),
+    /// Find faults in metric configs
+    Lint(Lint),
+    /// Print a completion script for a shell
+    Completions(Completions),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum DumpValues {
+    Counter,
+    Metric,
+    Kernel,
+    All,
+}
+
+impl DumpValues {
+    const NAMES: [(&str, Self); 4] =
+        [("counter", Self::Counter), ("metric", Self::Metric), ("kernel", Self::Kernel), ("all", Self::All)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+}
+
+#[derive(Args)]
+pub struct Dump {
+    /// Where to write; created if absent [default: .]
+    #[arg(short, long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// Prefix of the file names [default: from the workload's path]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Which files to write
+    #[arg(long, value_name = "WHICH", default_value = "all", value_parser = choice(&DumpValues::NAMES))]
+    pub dump_values: DumpValues,
+    /// What one metric value covers
+    #[arg(long, value_name = "WHAT", default_value = "dispatch", value_parser = choice(&Grouping::NAMES))]
+    pub group_by: Grouping,
+    /// Shape of the metrics file: a row or a column per metric
+    #[arg(long, default_value = "rows", value_parser = choice(&Layout::NAMES))]
+    pub layout: Layout,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Leave out the Description column
+    #[arg(long)]
+    pub no_description: bool,
+    /// Also write NAME_manifest.json, with the hash of every input and output
+    #[arg(long)]
+    pub manifest: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only these metrics: an ID or its start (2, 2.1), a name, or `Table/Name`
+    #[arg(short = 'b', long = "block", value_name = "SELECTOR", num_args = 1..)]
+    pub blocks: Vec<String>,
+    /// Leave out per-channel metrics
+    #[arg(long)]
+    pub no_channels: bool,
+    /// Leave out metrics that this workload lacks the inputs for
+    #[arg(long)]
+    pub skip_empty: bool,
+}
+
+// How to read a workload and its configs.
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Metric configs, or `builtin` [default: $PMCDUMP_CONFIG_DIR, a ROCm install, builtin]
+    #[arg(long, value_name = "DIR")]
+    pub config_dir: Option<PathBuf>,
+    /// Verify the configs against this database first; exit 1 if they differ
+    #[arg(long, value_name = "FILE")]
+    pub hash_file: Option<PathBuf>,
+    /// What counts are divided by
+    #[arg(short, long, value_name = "UNIT", default_value = "per_kernel", value_parser = choice(&NormalUnit::NAMES))]
+    pub normal_unit: NormalUnit,
+    /// Only kernels whose name matches; repeatable
+    #[arg(short, long = "kernel", value_name = "REGEX")]
+    pub kernels: Vec<Regex>,
+    /// Only these dispatches; 10-20 and 100- are ranges
+    #[arg(short, long = "dispatch", value_name = "ID", num_args = 1.., value_delimiter = ',')]
+    pub dispatches: Vec<IdRange>,
+    /// Only these GPUs
+    #[arg(long = "gpu-id", value_name = "ID", num_args = 1.., value_delimiter = ',')]
+    pub gpu_ids: Vec<u64>,
+    /// How to fill the gaps of a multiplexed run [default: from profiling_config.yaml]
+    #[arg(long, value_name = "POLICY", value_parser = choice(&Policy::NAMES))]
+    pub iteration_multiplexing: Option<Policy>,
+    /// Override fields of the GPU description, as in 'num_xcd:8,max_mclk:1500'
+    #[arg(long, value_name = "NAME:VALUE,...")]
+    pub specs_correction: Option<Corrections>,
+    /// Do not repair an impossible GPU description
+    #[arg(long)]
+    pub keep_sysinfo: bool,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Exit 1 if there was a warning; files are still written
+    #[arg(long)]
+    pub strict: bool,
+    /// Print only results, warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// The profile: a folder, or a single counter file
+    pub workload: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("gpu").args(["workload", "arch"]).required(true))]
+pub struct List {
+    /// The profile whose GPU to list the metrics of
+    pub workload: Option<PathBuf>,
+    /// The architecture to list the metrics of, such as gfx942
+    #[arg(long)]
+    pub arch: Option<String>,
+    /// Only what these rules use
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["blocks", "no_channels", "skip_empty"])]
+    pub rules: Option<PathBuf>,
+    /// Print the counters that the metrics or rules need, one per line
+    #[arg(long)]
+    pub counters: bool,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// The profile. The first dispatch that -d, -k and --gpu-id admit is explained
+    pub workload: PathBuf,
+    /// An ID, a name, or `Table/Name`
+    pub metric: String,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The profile to judge
+    pub workload: PathBuf,
+    /// The rules, in YAML
+    #[arg(long, value_name = "FILE")]
+    pub rules: PathBuf,
+    /// What to compare with: a workload, or a file from `pmcdump baseline`
+    #[arg(long, value_name = "WORKLOAD|FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Print JSON instead of a table
+    #[arg(long)]
+    pub json: bool,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Also append a Markdown report, as to $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Baseline {
+    /// The profile of a good build
+    pub workload: PathBuf,
+    /// The rules whose statistics to store; see `pmcdump check --help`
+    #[arg(long, value_name = "FILE")]
+    pub rules: PathBuf,
+    /// The JSON file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Subcommand)]
+pub enum Hashes {
+    /// Report every config that differs from the database; exit 1 if there is one
+    Verify(HashTarget),
+    /// Make the database accept the configs as they are
+    Update(HashTarget),
+}
+
+#[derive(Args)]
+pub struct HashTarget {
+    /// The configs, or a source tree or ROCm install that has them
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// The database; `update` creates it if absent [default: found under DIR]
+    #[arg(long, value_name = "FILE")]
+    pub hash_file: Option<PathBuf>,
+    /// Only this architecture
+    #[arg(long)]
+    pub arch: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// The configs, a source tree or ROCm install that has them, or `builtin`
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Only this architecture
+    #[arg(long)]
+    pub arch: Option<String>,
+    /// Which counters exist [default: profile_configs/counter_defs.yaml beside the configs]
+    #[arg(long, value_name = "FILE")]
+    pub counter_defs: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Completions {
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn script(&self) -> String {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut CommandLine::command(), "pmcdump", &mut script);
+        String::from_utf8_lossy(&script).into_owned()
+    }
+}
+
+fn choice<T: Copy + Send + Sync>(names: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    let find =
+        |chosen: String| names.iter().find(|(name, _)| *name == chosen).map(|(_, value)| *value).ok_or("unknown");
+    PossibleValuesParser::new(names.iter().map(|(name, _)| *name)).try_map(find)
+}
+
+/// Exits by itself for `--help` and for the mistakes that clap finds.
+pub fn parse() -> Result<Command> {
+    let CommandLine { command, mut path, dump, stray } = CommandLine::parse();
+    if let Some(command) = command {
+        return Ok(command);
+    }
+    match (path.len(), stray.first().map(|word| word.to_string_lossy())) {
+        (1, None) => Ok(Command::Dump(path.remove(0), dump)),
+        (0, None) => Err(Error::new("no workload is named", "pass it with -p, or see `pmcdump --help`")),
+        (0, Some(word)) => {
+            let commands: Vec<String> =
+                CommandLine::command().get_subcommands().map(|known| known.get_name().to_owned()).collect();
+            let next_step = if commands.iter().any(|command| *command == word) {
+                "put the command before all options".to_owned()
+            } else {
+                format!("{}dump a workload with `pmcdump -p {}`", suggestion(&word, commands), shell_word(&word))
+            };
+            Err(Error::new(format!("unexpected argument {}", quote(&word)), next_step))
+        }
+        _ => Err(Error::new(
+            "one workload is taken per run",
+            "run pmcdump once for each, and quote a path that has spaces",
+        )),
+    }
+}

@@ -1,0 +1,5 @@
+//! The command line: flags, commands and the console.
+
+pub mod commands;
+pub mod console;
+pub mod flags;

@@ -1,0 +1,182 @@
+//! Config integrity: databases of hashes, and how the configs differ from them.
+
+pub mod drift;
+mod md5_json;
+mod sha256_list;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use md5::Md5;
+use sha2::Digest;
+
+use crate::config::tree::{Kind, Tree};
+use crate::support::decode::decode;
+use crate::support::digest::{hex, sha256};
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::paths::file_name;
+use crate::support::wording::{list_inline, list_lines};
+use drift::Drift;
+use md5_json::Md5Json;
+use sha256_list::Sha256List;
+
+/// Where a database lies below a source tree or an install.
+const LOCATIONS: [&str; 6] = [
+    "config_hashes.json",
+    ".config_hashes.json",
+    "tools/config_management/.config_hashes.json",
+    "src/utils/.config_hashes.json",
+    "libexec/rocprofiler-compute/utils/.config_hashes.json",
+    "utils/autogen_hash.yaml",
+];
+const RESTORE: &str = "restore it from version control, or delete it and run `pmcdump hashes update --hash-file FILE`";
+const MAX_DATABASE_BYTES: u64 = 16 << 20;
+
+/// What a database says, whatever its dialect.
+#[derive(Default, Clone, PartialEq)]
+struct Hashes {
+    archs: BTreeMap<String, ArchHashes>,
+    /// Files outside the architectures' folders, by their path in the database.
+    others: BTreeMap<String, String>,
+}
+
+#[derive(Default, Clone, PartialEq)]
+struct ArchHashes {
+    files: BTreeMap<String, String>,
+    delta: Option<String>,
+}
+
+enum Dialect {
+    Md5(Md5Json),
+    Sha256(Sha256List),
+}
+
+pub struct Database {
+    pub path: PathBuf,
+    stored: Hashes,
+    dialect: Dialect,
+    has_crlf: bool,
+}
+
+impl Database {
+    pub fn find(folder: &Path) -> Result<PathBuf> {
+        LOCATIONS.iter().map(|location| folder.join(location)).find(|path| path.is_file()).ok_or_else(|| {
+            let next_step =
+                "name one with --hash-file; `pmcdump hashes update --hash-file config_hashes.json` creates it";
+            Error::in_file(folder, format!("found no hash database; looked for:{}", list_lines(LOCATIONS)), next_step)
+        })
+    }
+
+    pub fn open(path: &Path, tree: &Tree) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_DATABASE_BYTES + 1).read_to_end(&mut bytes));
+        let source = read.and_then(|_| decode(&bytes)).map_err(|error| Error::reading(path, &error))?;
+        if bytes.len() as u64 > MAX_DATABASE_BYTES {
+            return Err(Error::in_file(
+                path,
+                "the hash database is over the limit of 16 MiB",
+                "check that this is the right file",
+            ));
+        }
+        let has_crlf = source.contains("\r\n");
+        let source = source.replace("\r\n", "\n").replace('\r', "\n");
+        let (dialect, stored) = if is_yaml(path) && !source.trim_start().starts_with('{') {
+            Sha256List::parse(path, &source, tree).map(|(list, stored)| (Dialect::Sha256(list), stored))?
+        } else {
+            Md5Json::parse(path, &source).map(|(json, stored)| (Dialect::Md5(json), stored))?
+        };
+        Ok(Self { path: path.to_owned(), stored, dialect, has_crlf })
+    }
+
+    /// A database without entries, in the dialect that its file name suggests.
+    pub fn empty(path: &Path, tree: &Tree) -> Self {
+        let dialect =
+            if is_yaml(path) { Dialect::Sha256(Sha256List::new(path, tree)) } else { Dialect::Md5(Md5Json::new()) };
+        Self { path: path.to_owned(), stored: Hashes::default(), dialect, has_crlf: false }
+    }
+
+    fn digest(&self, bytes: &[u8]) -> String {
+        match self.dialect {
+            Dialect::Md5(_) => hex(&Md5::digest(bytes)),
+            Dialect::Sha256(_) => sha256(bytes),
+        }
+    }
+
+    pub fn covers_deltas(&self) -> bool {
+        matches!(&self.dialect, Dialect::Md5(json) if json.has_delta_key)
+    }
+
+    /// Where an entry of `Hashes::others` is.
+    fn other_file(&self, entry: &str) -> PathBuf {
+        match &self.dialect {
+            Dialect::Sha256(list) => list.root.join(entry),
+            Dialect::Md5(_) => entry.into(),
+        }
+    }
+
+    /// Whether a change to this file of `tree` would be noticed.
+    pub fn covers(&self, tree: &Tree, file: &Path) -> bool {
+        let has = |files: &[PathBuf]| files.iter().any(|known| known == file);
+        let is_same =
+            |other: PathBuf| other.canonicalize().is_ok_and(|other| file.canonicalize().is_ok_and(|own| own == other));
+        tree.archs.values().any(|arch| has(&arch.panels) || has(&arch.deltas) && self.covers_deltas())
+            || self.stored.others.keys().any(|entry| is_same(self.other_file(entry)))
+    }
+
+    /// The one architecture to look at, if there is one: the user's, or that of a folder of panels.
+    fn scope<'a>(&self, tree: &'a Tree, only: Option<&'a str>) -> Result<Option<&'a str>> {
+        if let Some(arch) = only.filter(|&arch| !tree.archs.contains_key(arch) && !self.stored.archs.contains_key(arch))
+        {
+            let cause = format!(
+                "there is no architecture {}; the configs have {}",
+                quote(arch),
+                list_inline(tree.archs.keys())
+            );
+            return Err(Error::new(cause, "pass one of these to --arch"));
+        }
+        let folder = tree.archs.keys().next().filter(|_| tree.kind == Kind::Panels);
+        Ok(folder.map(String::as_str).or(only))
+    }
+
+    /// Every difference, and how many files were hashed.
+    pub fn verify(&self, tree: &Tree, only: Option<&str>) -> Result<(Vec<Drift>, usize)> {
+        drift::find(self, tree, self.scope(tree, only)?)
+    }
+
+    /// The text of the database as it would accept `tree`.
+    pub fn updated(&self, tree: &Tree, only: Option<&str>) -> Result<String> {
+        let only = self.scope(tree, only)?;
+        let in_scope = |arch: &str| only.is_none_or(|only| only == arch);
+        let hash = |path: &PathBuf| tree.read(path).map(|bytes| self.digest(&bytes));
+        let mut hashes = self.stored.clone();
+        hashes.archs.retain(|arch, _| !in_scope(arch));
+        for (name, arch) in tree.archs.iter().filter(|(name, _)| in_scope(name)) {
+            let deltas = if self.covers_deltas() { arch.deltas.as_slice() } else { &[] };
+            if deltas.len() > 1 {
+                let files = list_lines(deltas.iter().map(|delta| delta.display()));
+                let cause = format!("{} has more than one delta, and a database holds only one:{files}", quote(name));
+                return Err(Error::new(cause, "delete all but one"));
+            }
+            let files = arch.panels.iter().map(|path| Ok((file_name(path), hash(path)?))).collect::<Result<_>>()?;
+            hashes.archs.insert(name.clone(), ArchHashes { files, delta: deltas.first().map(hash).transpose()? });
+        }
+        if only.is_none() {
+            hashes.others.retain(|entry, _| self.other_file(entry).is_file());
+            for (entry, stored) in &mut hashes.others {
+                *stored = hash(&self.other_file(entry))?;
+            }
+        }
+        let text = match &self.dialect {
+            Dialect::Md5(json) => json.render(&hashes),
+            Dialect::Sha256(list) => list.render(&hashes),
+        };
+        Ok(if self.has_crlf { text.replace('\n', "\r\n") } else { text })
+    }
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}

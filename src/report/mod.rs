@@ -1,0 +1,3 @@
+//! Typed results to bytes.
+
+pub mod grid;

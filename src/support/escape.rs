@@ -1,0 +1,53 @@
+//! Users' text, made safe for a log, a message or a shell.
+
+/// Text that is safe on one line of a terminal or a CI log.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    // CI runners obey `##[command]` anywhere in a line.
+    safe.replace("##[", "## [")
+}
+
+/// At most `limit` characters of printable text.
+pub fn shorten(text: &str, limit: usize) -> String {
+    let text = printable(text);
+    if text.chars().count() <= limit {
+        return text;
+    }
+    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
+}
+
+pub fn quote(text: &str) -> String {
+    format!("`{}`", shorten(text, 80))
+}
+
+/// One word of a shell command that the user may paste.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./+,:@".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", printable(text).replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printable_text_cannot_start_a_line_or_a_command() {
+        assert_eq!(printable("a\n::error::b\x1b[0m ##[x]"), r"a\n::error::b\u{1b}[0m ## [x]");
+    }
+
+    #[test]
+    fn shell_words_are_quoted_only_when_needed() {
+        assert_eq!(shell_word("a/b.json"), "a/b.json");
+        assert_eq!(shell_word("it's here"), r"'it'\''s here'");
+    }
+}

@@ -1,0 +1,51 @@
+//! One data row, with errors that say where a cell is.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use super::Header;
+use super::number::{self, DecimalMarks};
+use super::split::Cells;
+use crate::support::error::{Error, Result};
+use crate::support::escape::{quote, shorten};
+
+pub struct Row<'a> {
+    pub cells: Cells<'a>,
+    pub line: u64,
+    pub(super) header: &'a Header,
+    pub(super) marks: &'a RefCell<DecimalMarks>,
+}
+
+impl Row<'_> {
+    /// The cell with a decimal point, or `None` if it says that nothing was measured.
+    pub fn numeric(&self, column: usize) -> Option<Cow<'_, [u8]>> {
+        let cell = self.cells.bare(column);
+        if number::means_not_measured(cell) {
+            None
+        } else if self.header.delimiter == b',' {
+            Some(cell.into())
+        } else {
+            Some(self.marks.borrow_mut().normalize(cell, self.line))
+        }
+    }
+
+    pub fn number(&self, column: usize) -> Result<Option<f64>> {
+        let Some(cell) = self.numeric(column) else { return Ok(None) };
+        match number::leading_count(&cell) {
+            Some((value, length)) if length == cell.len() => Ok(Some(value)),
+            _ => number::finite(&cell).map(Some).ok_or_else(|| self.not_a("number", column)),
+        }
+    }
+
+    pub fn not_a(&self, kind: &str, column: usize) -> Error {
+        let cause = format!("{} is not a {kind}", quote(&self.cells.text(column)));
+        let next_step = "write a plain number without units or thousands separators, or leave the cell empty";
+        self.error(column, cause, next_step)
+    }
+
+    pub fn error(&self, column: usize, cause: impl Display, next_step: &str) -> Error {
+        let name = shorten(&self.header.names[column], 80);
+        Error::at(&self.header.path, self.line, format!("column {} ({name}): {cause}", column + 1), next_step)
+    }
+}

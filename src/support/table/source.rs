@@ -1,0 +1,105 @@
+//! A window on the text of a file, which may be gzipped or UTF-16.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::support::decode::decoder;
+use crate::support::progress::Progress;
+
+/// Small enough to stay in the CPU's cache between the read and the parse.
+const WINDOW: usize = 128 << 10;
+
+pub struct Source {
+    reader: Box<dyn Read>,
+    window: Vec<u8>,
+    unread: Range<usize>,
+    /// Where `unread` starts in the text.
+    offset: u64,
+    at_end: bool,
+    /// Held back until the text before it is used up, so that it is reported at the right line.
+    failure: Option<io::Error>,
+    /// Whether offsets in the text are offsets in the file.
+    pub is_verbatim: bool,
+}
+
+impl Source {
+    pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
+        let file = Counted(File::open(path)?, progress.clone());
+        let mut file = BufReader::with_capacity(32 << 10, file);
+        let (reader, is_verbatim): (Box<dyn Read>, bool) = match file.fill_buf()? {
+            [0x1f, 0x8b, ..] => (Box::new(decoder(MultiGzDecoder::new(file))), false),
+            [0xef, 0xbb, ..] | [0xfe | 0xff, ..] => (Box::new(decoder(file)), false),
+            _ => (Box::new(file), true),
+        };
+        Ok(Self::new(reader, 0, is_verbatim))
+    }
+
+    /// Part of a verbatim file.
+    pub fn open_range(path: &Path, range: Range<u64>, progress: &Progress) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        file.seek(SeekFrom::Start(range.start))?;
+        let reader = Counted(file.take(range.end.saturating_sub(range.start)), progress.clone());
+        Ok(Self::new(Box::new(reader), range.start, true))
+    }
+
+    fn new(reader: Box<dyn Read>, offset: u64, is_verbatim: bool) -> Self {
+        Self { reader, window: vec![0; WINDOW], unread: 0..0, offset, at_end: false, failure: None, is_verbatim }
+    }
+
+    #[inline]
+    pub fn unread(&self) -> &[u8] {
+        &self.window[self.unread.clone()]
+    }
+
+    /// Whether `unread` is all that is left.
+    pub fn at_end(&self) -> bool {
+        self.at_end
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn consume(&mut self, length: usize) {
+        self.unread.start += length;
+        self.offset += length as u64;
+    }
+
+    /// The last `length` bytes that were consumed. Valid until the next `refill`.
+    pub fn consumed(&self, length: usize) -> &[u8] {
+        &self.window[self.unread.start - length..self.unread.start]
+    }
+
+    /// Extends `unread`, by no more than it takes to pass `limit` bytes.
+    pub fn refill(&mut self, limit: usize) -> io::Result<()> {
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
+        self.window.copy_within(self.unread.clone(), 0);
+        self.unread = 0..self.unread.len();
+        if self.unread.end * 2 > self.window.len() {
+            self.window.resize((self.window.len() * 2).min(limit + WINDOW), 0);
+        }
+        while self.unread.end < self.window.len() && !self.at_end && self.failure.is_none() {
+            match self.reader.read(&mut self.window[self.unread.end..]) {
+                Ok(0) => self.at_end = true,
+                Ok(length) => self.unread.end += length,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Counted<R>(R, Progress);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&length| self.1.advance(length as u64))
+    }
+}
