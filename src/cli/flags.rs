@@ -2,16 +2,18 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use regex::Regex;
+use strum::{EnumString, VariantNames};
 
 use crate::config::variables::NormalUnit;
 use crate::gpu::Corrections;
 use crate::metrics::groups::Grouping;
-use crate::output::metrics::Layout;
+use crate::output::metrics::MetricLayout;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shell_word};
 use crate::support::wording::suggestion;
@@ -78,28 +80,20 @@ pub enum Command {
     Baseline(Baseline),
     /// Verify or update the hashes of metric configs
     #[command(subcommand)]
-    Hashes(Hashes),
+    Hashes(HashAction),
     /// Find faults in metric configs
     Lint(Lint),
     /// Print a completion script for a shell
     Completions(Completions),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum DumpValues {
     Counter,
     Metric,
     Kernel,
     All,
-}
-
-impl DumpValues {
-    const NAMES: [(&str, Self); 4] =
-        [("counter", Self::Counter), ("metric", Self::Metric), ("kernel", Self::Kernel), ("all", Self::All)];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
 }
 
 #[derive(Args)]
@@ -111,16 +105,16 @@ pub struct Dump {
     #[arg(long)]
     pub name: Option<String>,
     /// Which files to write
-    #[arg(long, value_name = "WHICH", default_value = "all", value_parser = choice(&DumpValues::NAMES))]
+    #[arg(long, value_name = "WHICH", default_value = "all", value_parser = choice::<DumpValues>())]
     pub dump_values: DumpValues,
     /// What one metric value covers
-    #[arg(long, value_name = "WHAT", default_value = "dispatch", value_parser = choice(&Grouping::NAMES))]
+    #[arg(long, value_name = "WHAT", default_value = "dispatch", value_parser = choice::<Grouping>())]
     pub group_by: Grouping,
     /// Shape of the metrics file: a row or a column per metric
-    #[arg(long, default_value = "rows", value_parser = choice(&Layout::NAMES))]
-    pub layout: Layout,
+    #[arg(long, default_value = "rows", value_parser = choice::<MetricLayout>())]
+    pub layout: MetricLayout,
     #[command(flatten)]
-    pub selection: Selection,
+    pub selection: SelectionFlags,
     /// Leave out the Description column
     #[arg(long)]
     pub no_description: bool,
@@ -128,11 +122,11 @@ pub struct Dump {
     #[arg(long)]
     pub manifest: bool,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
-pub struct Selection {
+pub struct SelectionFlags {
     /// Only these metrics: an ID or its start (2, 2.1), a name, or `Table/Name`
     #[arg(short = 'b', long = "block", value_name = "SELECTOR", num_args = 1..)]
     pub blocks: Vec<String>,
@@ -147,7 +141,7 @@ pub struct Selection {
 // How to read a workload and its configs.
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
-pub struct Reading {
+pub struct ReadingFlags {
     /// Metric configs, or `builtin` [default: $PMCDUMP_CONFIG_DIR, a ROCm install, builtin]
     #[arg(long, value_name = "DIR")]
     pub config_dir: Option<PathBuf>,
@@ -155,7 +149,7 @@ pub struct Reading {
     #[arg(long, value_name = "FILE")]
     pub hash_file: Option<PathBuf>,
     /// What counts are divided by
-    #[arg(short, long, value_name = "UNIT", default_value = "per_kernel", value_parser = choice(&NormalUnit::NAMES))]
+    #[arg(short, long, value_name = "UNIT", default_value = "per_kernel", value_parser = choice::<NormalUnit>())]
     pub normal_unit: NormalUnit,
     /// Only kernels whose name matches; repeatable
     #[arg(short, long = "kernel", value_name = "REGEX")]
@@ -167,7 +161,7 @@ pub struct Reading {
     #[arg(long = "gpu-id", value_name = "ID", num_args = 1.., value_delimiter = ',')]
     pub gpu_ids: Vec<u64>,
     /// How to fill the gaps of a multiplexed run [default: from profiling_config.yaml]
-    #[arg(long, value_name = "POLICY", value_parser = choice(&Policy::NAMES))]
+    #[arg(long, value_name = "POLICY", value_parser = choice::<Policy>())]
     pub iteration_multiplexing: Option<Policy>,
     /// Override fields of the GPU description, as in 'num_xcd:8,max_mclk:1500'
     #[arg(long, value_name = "NAME:VALUE,...")]
@@ -194,7 +188,7 @@ pub struct Info {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -212,9 +206,9 @@ pub struct List {
     #[arg(long)]
     pub counters: bool,
     #[command(flatten)]
-    pub selection: Selection,
+    pub selection: SelectionFlags,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -224,7 +218,7 @@ pub struct Explain {
     /// An ID, a name, or `Table/Name`
     pub metric: String,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -247,7 +241,7 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -261,11 +255,11 @@ pub struct Baseline {
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: ReadingFlags,
 }
 
 #[derive(Subcommand)]
-pub enum Hashes {
+pub enum HashAction {
     /// Report every config that differs from the database; exit 1 if there is one
     Verify(HashTarget),
     /// Make the database accept the configs as they are
@@ -314,10 +308,11 @@ impl Completions {
     }
 }
 
-fn choice<T: Copy + Send + Sync>(names: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
-    let find =
-        |chosen: String| names.iter().find(|(name, _)| *name == chosen).map(|(_, value)| *value).ok_or("unknown");
-    PossibleValuesParser::new(names.iter().map(|(name, _)| *name)).try_map(find)
+fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|chosen| chosen.parse())
 }
 
 /// Exits by itself for `--help` and for the mistakes that clap finds.

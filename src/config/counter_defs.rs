@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::support::collections::{HashMap, HashSet};
 use crate::support::error::{Error, Result};
-use crate::support::yaml::{self, Node};
+use crate::support::yaml::{self, Yaml};
 use crate::workload::counter_name::split_channel;
 
 /// Counter names by architecture. Empty without a file.
@@ -13,15 +13,15 @@ pub struct CounterDefs(HashMap<String, HashSet<String>>);
 
 impl CounterDefs {
     pub fn load(path: &Path) -> Result<Self> {
-        fn list<'a>(node: &'a Node, key: &str) -> &'a [Node] {
-            node.get(key).map(Node::items).unwrap_or_default()
+        fn list<'a>(node: &'a Yaml, key: &str) -> &'a [Yaml] {
+            node.get(key).map(Yaml::items).unwrap_or_default()
         }
         let document = yaml::load(path)?;
         let mut defs = Self::default();
         for counter in document.get("rocprofiler-sdk").map(|sdk| list(sdk, "counters")).unwrap_or_default() {
-            let Some(name) = counter.get("name").and_then(Node::text) else { continue };
+            let Some(name) = counter.get("name").and_then(Yaml::text) else { continue };
             let archs = list(counter, "definitions").iter().flat_map(|definition| list(definition, "architectures"));
-            for arch in archs.filter_map(Node::text) {
+            for arch in archs.filter_map(Yaml::text) {
                 defs.0.entry(arch.to_owned()).or_default().insert(name.to_lowercase());
             }
         }

@@ -1,15 +1,15 @@
 //! Deltas, which turn one architecture's panels into another's.
 
 use super::fault::{Fault, Place};
-use super::panel::{Panels, Table, named_entries, read_id, row_list};
+use super::panel::{PanelTable, Panels, named_entries, read_id, row_list};
 use crate::support::escape::quote;
 use crate::support::wording::suggestion;
-use crate::support::yaml::Node;
+use crate::support::yaml::Yaml;
 
 /// In the order in which they apply.
 const SECTIONS: [&str; 3] = ["Deletion", "Modification", "Addition"];
 
-pub fn apply(panels: &mut Panels, delta: &Node, file: &Place, faults: &mut Vec<Fault>) {
+pub fn apply(panels: &mut Panels, delta: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
     let misshapen =
         |line| Fault::new(file.at(line), "this is not a list of changes", "start each change with `- Panel Config:`");
     if !delta.is_map() && !delta.is_null() {
@@ -40,12 +40,12 @@ struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    fn change_panel(&mut self, section: &str, change: &Node) -> Result<(), Fault> {
+    fn change_panel(&mut self, section: &str, change: &Yaml) -> Result<(), Fault> {
         let heading = change.get("Panel Config").unwrap_or(change);
         let panel = read_id(heading, "panel", self.file)?;
         let find = |key| change.get(key).or_else(|| heading.get(key));
-        let listed = find("metric_tables").map(Node::items).unwrap_or_default().iter();
-        let tables: Vec<&Node> =
+        let listed = find("metric_tables").map(Yaml::items).unwrap_or_default().iter();
+        let tables: Vec<&Yaml> =
             listed.map(|item| item.get("metric_table").unwrap_or(item)).chain(find("metric_table")).collect();
         let descriptions = find("metric_descriptions").or_else(|| find("metrics_description"));
 
@@ -60,7 +60,7 @@ impl Editor<'_> {
             match (section, self.panels.tables.get_mut(&id)) {
                 ("Addition", Some(table)) => table.add_rows(node, self.file, self.faults),
                 ("Addition", None) => {
-                    let mut table = Table::new(panel, self.file.at(node.line));
+                    let mut table = PanelTable::new(panel, self.file.at(node.line));
                     table.read(node, self.faults);
                     self.panels.add_table(id, table, self.faults);
                 }
@@ -77,7 +77,7 @@ impl Editor<'_> {
     }
 }
 
-fn modify(table: &mut Table, node: &Node, file: &Place, faults: &mut Vec<Fault>) {
+fn modify(table: &mut PanelTable, node: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
     table.read_heading(node);
     for entry in row_list(node).into_iter().flat_map(named_entries) {
         if table.read_range(entry, file) {
@@ -91,7 +91,7 @@ fn modify(table: &mut Table, node: &Node, file: &Place, faults: &mut Vec<Fault>)
 }
 
 /// False if `node` names no metric.
-fn delete_rows(table: &mut Table, node: &Node, file: &Place, faults: &mut Vec<Fault>) -> bool {
+fn delete_rows(table: &mut PanelTable, node: &Yaml, file: &Place, faults: &mut Vec<Fault>) -> bool {
     let Some(rows) = row_list(node) else { return false };
     let bare_names = rows.items().iter().chain([rows]).filter_map(|item| Some((item.text()?, item.line)));
     let names: Vec<(&str, u64)> =

@@ -47,7 +47,7 @@ impl Fault {
         Self { place, metric: None, cause: cause.to_string(), next_step: next_step.to_string(), is_fatal: true }
     }
 
-    pub fn in_yaml(file: &Place, error: yaml::SyntaxError) -> Self {
+    pub fn in_yaml(file: &Place, error: yaml::YamlError) -> Self {
         Self::new(file.at(error.line), error.cause, error.next_step)
     }
 

@@ -6,11 +6,11 @@ use std::path::Path;
 use super::Definitions;
 use super::counter_defs::CounterDefs;
 use super::fault::{Fault, Place};
-use super::tree::{Kind, Tree, delta_target};
+use super::tree::{Tree, TreeKind, delta_target};
 use super::variables::{NormalUnit, Variables};
 use crate::formula::Formula;
 use crate::formula::remarks::PEAK_SUFFIX;
-use crate::gpu::fields::{self, Kind as FieldKind};
+use crate::gpu::fields::{self, ValueType};
 use crate::support::collections::HashSet;
 use crate::support::error::{Result, Warnings};
 use crate::support::escape::quote;
@@ -30,7 +30,7 @@ pub fn lint(tree: &Tree, only: Option<&str>, counter_defs: Option<&Path>, warnin
     let counters = counters.transpose()?.unwrap_or_default();
     // `per_cycle` makes `$denom` a formula that can be part of a cycle.
     let load = |recipe| {
-        Definitions::load(tree, &recipe, NormalUnit::Cycle, &|name| if is_field(name) { 1.0 } else { f64::NAN })
+        Definitions::load(tree, &recipe, NormalUnit::PerCycle, &|name| if is_field(name) { 1.0 } else { f64::NAN })
     };
 
     let archs = only.map_or_else(|| tree.served(), |arch| vec![arch]);
@@ -45,7 +45,7 @@ pub fn lint(tree: &Tree, only: Option<&str>, counter_defs: Option<&Path>, warnin
 
         // A delta is checked even where its target has panels of its own, which leave it unused.
         let deltas =
-            tree.archs.get(folder).filter(|_| tree.kind != Kind::Panels).into_iter().flat_map(|own| &own.deltas);
+            tree.archs.get(folder).filter(|_| tree.kind != TreeKind::Panels).into_iter().flat_map(|own| &own.deltas);
         for delta in deltas {
             let mut recipe = tree.recipe(arch)?;
             recipe.deltas.push(delta);
@@ -86,7 +86,7 @@ fn check(
 }
 
 fn is_field(name: &str) -> bool {
-    fields::known(name).is_some_and(|field| field.kind != FieldKind::Text)
+    fields::known(name).is_some_and(|field| field.kind != ValueType::Text)
 }
 
 struct Checker<'a> {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::tree::{Kind, Tree};
+use super::tree::{Tree, TreeKind};
 use crate::support::error::Result;
 
 /// The configs for `arch`, and why these.
@@ -15,7 +15,7 @@ pub fn locate(config_dir: Option<&Path>, arch: Option<&str>) -> Result<(Tree, &'
     if let Some(folder) = variable("PMCDUMP_CONFIG_DIR") {
         return Ok((Tree::open(&folder)?, "PMCDUMP_CONFIG_DIR"));
     }
-    let serves = |tree: &Tree| tree.kind == Kind::Folders && arch.is_none_or(|arch| tree.recipe(arch).is_ok());
+    let serves = |tree: &Tree| tree.kind == TreeKind::Folders && arch.is_none_or(|arch| tree.recipe(arch).is_ok());
     let installs = variable("ROCM_PATH").into_iter().chain(["/opt/rocm", "/opt/rocm/core"].map(PathBuf::from));
     let install = installs.filter_map(|root| Tree::open(&root).ok()).find(serves);
     Ok(install.map_or_else(|| (Tree::builtin(), "no ROCm configs found"), |tree| (tree, "the ROCm install")))

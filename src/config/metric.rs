@@ -3,12 +3,12 @@
 use std::fmt;
 
 use super::fault::{Fault, Place};
-use super::panel::{Field, Panels, Row, Table};
+use super::panel::{PanelCell, PanelRow, PanelTable, Panels};
 use super::variables::NormalUnit;
 use crate::formula::Formula;
 use crate::support::collections::HashSet;
 use crate::support::escape::quote;
-use crate::support::yaml::Value;
+use crate::support::yaml::YamlValue;
 
 const MAX_CHANNELS: u32 = 4096;
 const TEXT_KEYS: [&str; 5] = ["unit", "xfer", "coherency", "type", "transaction"];
@@ -46,12 +46,12 @@ pub struct Metric {
 
 pub struct Cell {
     pub title: String,
-    pub role: Role,
+    pub role: CellRole,
     pub content: Content,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum CellRole {
     Value,
     /// Min, Max and their like, beside a main value.
     Spread,
@@ -69,7 +69,7 @@ pub enum Content {
 
 impl Metric {
     pub fn unit(&self) -> &str {
-        let unit = self.cells.iter().find(|cell| cell.role == Role::Unit);
+        let unit = self.cells.iter().find(|cell| cell.role == CellRole::Unit);
         if let Some(Cell { content: Content::Text(unit), .. }) = unit { unit } else { "" }
     }
 
@@ -103,7 +103,7 @@ pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, f
             for (channel, number) in copies.into_iter().zip(&mut numbers) {
                 let mut builder = Builder { table, row, unit, placeholder: token.zip(channel), faults: Vec::new() };
                 let (cells, main) = builder.cells();
-                let level = row.fields.get("coll_level").and_then(Field::text).filter(|level| *level != "pmc_perf");
+                let level = row.fields.get("coll_level").and_then(PanelCell::text).filter(|level| *level != "pmc_perf");
                 metrics.push(Metric {
                     id: MetricId([table_id / 100, table_id % 100, number]),
                     table: table.title.clone(),
@@ -125,7 +125,7 @@ pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, f
     metrics
 }
 
-fn channel_count(table: &Table, range_of: &dyn Fn(&str) -> f64) -> Result<u32, Fault> {
+fn channel_count(table: &PanelTable, range_of: &dyn Fn(&str) -> f64) -> Result<u32, Fault> {
     let Some((_, field)) = &table.range else { return Ok(0) };
     let text = field.text().unwrap_or_default();
     let fault = |cause| Fault::new(field.place.clone(), cause, "write the number of channels, or $total_l2_chan");
@@ -139,8 +139,8 @@ fn channel_count(table: &Table, range_of: &dyn Fn(&str) -> f64) -> Result<u32, F
 }
 
 struct Builder<'a> {
-    table: &'a Table,
-    row: &'a Row,
+    table: &'a PanelTable,
+    row: &'a PanelRow,
     unit: NormalUnit,
     placeholder: Option<(&'a str, u32)>,
     faults: Vec<Fault>,
@@ -161,7 +161,7 @@ impl Builder<'_> {
             let expression = matches!(self.formula("expr"), Content::Formula(..)).then(|| self.text("expr")).flatten();
             let cells = FIVE_NUMBERS.map(|(title, function, rest)| Cell {
                 title: title.to_owned(),
-                role: if title == "Median" { Role::Value } else { Role::Spread },
+                role: if title == "Median" { CellRole::Value } else { CellRole::Spread },
                 content: self.parse("expr", expression.as_ref().map(|source| format!("{function}({source}{rest})"))),
             });
             return (cells.into(), Some(2));
@@ -173,18 +173,18 @@ impl Builder<'_> {
 
     fn cell(&mut self, key: &str, title: &str) -> Cell {
         let role = match (key, title) {
-            ("unit", _) => Role::Unit,
-            _ if TEXT_KEYS.contains(&key) => Role::Label,
-            ("pop" | "pct_of_peak", _) => Role::PercentOfPeak,
-            (_, "Peak" | "Peak (Empirical)") | ("peak", _) => Role::Peak,
-            (_, "Min" | "Max" | "Q1" | "Q3" | "Std Dev") => Role::Spread,
-            _ => Role::Value,
+            ("unit", _) => CellRole::Unit,
+            _ if TEXT_KEYS.contains(&key) => CellRole::Label,
+            ("pop" | "pct_of_peak", _) => CellRole::PercentOfPeak,
+            (_, "Peak" | "Peak (Empirical)") | ("peak", _) => CellRole::Peak,
+            (_, "Min" | "Max" | "Q1" | "Q3" | "Std Dev") => CellRole::Spread,
+            _ => CellRole::Value,
         };
         let content = match (role, self.row.fields.get(key).map(|field| &field.value)) {
-            (Role::Unit, _) => Content::Text(normalize_unit(&self.text(key).unwrap_or_default(), self.unit)),
-            (Role::Label, _) => Content::Text(self.text(key).unwrap_or_default()),
-            (Role::PercentOfPeak, Some(Value::Bool(wanted))) => self.percent_of_peak(key, *wanted),
-            (Role::PercentOfPeak, Some(Value::Text(word)))
+            (CellRole::Unit, _) => Content::Text(normalize_unit(&self.text(key).unwrap_or_default(), self.unit)),
+            (CellRole::Label, _) => Content::Text(self.text(key).unwrap_or_default()),
+            (CellRole::PercentOfPeak, Some(YamlValue::Bool(wanted))) => self.percent_of_peak(key, *wanted),
+            (CellRole::PercentOfPeak, Some(YamlValue::Text(word)))
                 if ["True", "False", "TRUE", "FALSE"].contains(&word.as_str()) =>
             {
                 self.percent_of_peak(key, word.starts_with('T'))
@@ -205,7 +205,8 @@ impl Builder<'_> {
     }
 
     fn formula(&mut self, key: &str) -> Content {
-        if let Some(Field { value: Value::Bool(_) | Value::List(_) | Value::Map(_), place }) = self.row.fields.get(key)
+        if let Some(PanelCell { value: YamlValue::Bool(_) | YamlValue::List(_) | YamlValue::Map(_), place }) =
+            self.row.fields.get(key)
         {
             let next_step = "write a formula or None, in quotes if it starts with a bracket";
             self.faults.push(Fault::new(place.clone(), format!("{} is not a formula", quote(key)), next_step));
@@ -232,5 +233,5 @@ fn normalize_unit(text: &str, unit: NormalUnit) -> String {
     }
     let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
     let words: Vec<&str> = inner.split('+').map(str::trim).filter(|word| !word.is_empty()).collect();
-    words.join(" ").replace("$normUnit", &unit.name().replace('_', " "))
+    words.join(" ").replace("$normUnit", &unit.to_string().replace('_', " "))
 }

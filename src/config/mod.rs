@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formula::Reduction;
 use crate::support::error::Result;
-use crate::support::yaml::{self, Node};
+use crate::support::yaml::{self, Yaml};
 use fault::{Fault, Place};
 use metric::Metric;
 use panel::Panels;
@@ -77,7 +77,7 @@ impl Loader<'_> {
         Ok(panels)
     }
 
-    fn document(&mut self, path: &Path) -> Result<Option<Node>> {
+    fn document(&mut self, path: &Path) -> Result<Option<Yaml>> {
         self.files.push(path.to_owned());
         let parsed = yaml::parse(&self.tree.read_yaml(path)?);
         Ok(parsed.map_err(|error| self.faults.push(Fault::in_yaml(&Place::start_of(path), error))).ok())

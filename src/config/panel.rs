@@ -5,46 +5,46 @@ use std::collections::BTreeMap;
 use super::fault::{Fault, Place};
 use crate::support::collections::{HashMap, IndexMap};
 use crate::support::escape::quote;
-use crate::support::yaml::{Entry, Node, Value};
+use crate::support::yaml::{Entry, Yaml, YamlValue};
 
 #[derive(Default, Clone)]
 pub struct Panels {
-    pub tables: BTreeMap<u32, Table>,
+    pub tables: BTreeMap<u32, PanelTable>,
     /// By panel ID and metric name.
     pub descriptions: HashMap<(u32, String), String>,
 }
 
 #[derive(Clone)]
-pub struct Table {
+pub struct PanelTable {
     pub panel: u32,
     pub title: String,
     /// Key and title of each column.
     pub header: IndexMap<String, String>,
-    pub rows: IndexMap<String, Row>,
+    pub rows: IndexMap<String, PanelRow>,
     /// The token that stands for a channel, and how many channels there are.
-    pub range: Option<(String, Field)>,
+    pub range: Option<(String, PanelCell)>,
     pub place: Place,
 }
 
 #[derive(Clone)]
-pub struct Row {
-    pub fields: HashMap<String, Field>,
+pub struct PanelRow {
+    pub fields: HashMap<String, PanelCell>,
 }
 
 #[derive(Clone)]
-pub struct Field {
-    pub value: Value,
+pub struct PanelCell {
+    pub value: YamlValue,
     pub place: Place,
 }
 
-impl Field {
-    fn new(node: &Node, file: &Place) -> Self {
+impl PanelCell {
+    fn new(node: &Yaml, file: &Place) -> Self {
         Self { value: node.value.clone(), place: file.at(node.line) }
     }
 
     /// The text, unless the cell says that it has none.
     pub fn text(&self) -> Option<&str> {
-        let Value::Text(text) = &self.value else { return None };
+        let YamlValue::Text(text) = &self.value else { return None };
         Some(text.trim()).filter(|text| !matches!(*text, "" | "None" | "N/A"))
     }
 }
@@ -54,16 +54,16 @@ fn column_key(key: &str) -> String {
     if key == "units" { "unit" } else { key }.to_owned()
 }
 
-pub fn read_id(node: &Node, what: &str, file: &Place) -> Result<u32, Fault> {
+pub fn read_id(node: &Yaml, what: &str, file: &Place) -> Result<u32, Fault> {
     let id = node.get("id");
-    id.and_then(Node::text).and_then(|id| id.parse().ok()).ok_or_else(|| {
+    id.and_then(Yaml::text).and_then(|id| id.parse().ok()).ok_or_else(|| {
         let place = file.at(id.unwrap_or(node).line);
         Fault::new(place, format!("the {what} has no whole number as its `id`"), "give it one, such as 900 or 901")
     })
 }
 
 impl Panels {
-    pub fn add_file(&mut self, document: &Node, file: &Place, faults: &mut Vec<Fault>) {
+    pub fn add_file(&mut self, document: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
         let Some(panel) = document.get("Panel Config").filter(|panel| panel.is_map()) else {
             let next_step = "start the panel with `Panel Config:`, or move the file out of this folder";
             return faults.push(Fault::new(file.clone(), "the file has no `Panel Config`", next_step));
@@ -86,8 +86,8 @@ impl Panels {
             match read_id(node, "table", file) {
                 Err(fault) => faults.push(fault),
                 Ok(table_id) => {
-                    let mut table = Table::new(id, file.at(node.line));
-                    table.title = panel.get("title").and_then(Node::text).unwrap_or_default().to_owned();
+                    let mut table = PanelTable::new(id, file.at(node.line));
+                    table.title = panel.get("title").and_then(Yaml::text).unwrap_or_default().to_owned();
                     table.read(node, faults);
                     self.add_table(table_id, table, faults);
                 }
@@ -95,7 +95,7 @@ impl Panels {
         }
     }
 
-    pub fn add_table(&mut self, id: u32, table: Table, faults: &mut Vec<Fault>) {
+    pub fn add_table(&mut self, id: u32, table: PanelTable, faults: &mut Vec<Fault>) {
         let place = table.place.clone();
         if table.header.is_empty() {
             let next_step = "add one, such as `header: {metric: Metric, value: Avg}`";
@@ -107,7 +107,7 @@ impl Panels {
         }
     }
 
-    pub fn add_descriptions(&mut self, panel: u32, descriptions: Option<&Node>) {
+    pub fn add_descriptions(&mut self, panel: u32, descriptions: Option<&Yaml>) {
         for Entry { key, node, .. } in descriptions.into_iter().flat_map(named_entries) {
             if let Some(text) = node.get("plain").unwrap_or(node).text() {
                 self.descriptions.insert((panel, key.clone()), text.to_owned());
@@ -117,39 +117,39 @@ impl Panels {
 }
 
 /// The entries of a map, or of a list of one-entry maps.
-pub fn named_entries(node: &Node) -> impl Iterator<Item = &Entry> {
-    node.entries().iter().chain(node.items().iter().flat_map(Node::entries))
+pub fn named_entries(node: &Yaml) -> impl Iterator<Item = &Entry> {
+    node.entries().iter().chain(node.items().iter().flat_map(Yaml::entries))
 }
 
 /// Panels have their rows under `metric`, deltas under `metrics`.
-pub fn row_list(table: &Node) -> Option<&Node> {
+pub fn row_list(table: &Yaml) -> Option<&Yaml> {
     table.get("metric").or_else(|| table.get("metrics"))
 }
 
-impl Table {
+impl PanelTable {
     pub fn new(panel: u32, place: Place) -> Self {
         Self { panel, title: String::new(), header: IndexMap::default(), rows: IndexMap::default(), range: None, place }
     }
 
     /// Takes the title, header and rows that `node` has. `node` is in the file of `self.place`.
-    pub fn read(&mut self, node: &Node, faults: &mut Vec<Fault>) {
+    pub fn read(&mut self, node: &Yaml, faults: &mut Vec<Fault>) {
         let file = self.place.clone();
         self.read_heading(node);
         self.add_rows(node, &file, faults);
     }
 
-    pub fn read_heading(&mut self, node: &Node) {
-        if let Some(title) = node.get("title").and_then(Node::text) {
+    pub fn read_heading(&mut self, node: &Yaml) {
+        if let Some(title) = node.get("title").and_then(Yaml::text) {
             title.clone_into(&mut self.title);
         }
         let columns =
-            node.get("header").map(Node::entries).unwrap_or_default().iter().filter(|column| column.key != "tips");
+            node.get("header").map(Yaml::entries).unwrap_or_default().iter().filter(|column| column.key != "tips");
         for Entry { key, node, .. } in columns {
             self.header.insert(column_key(key), node.text().unwrap_or(key).to_owned());
         }
     }
 
-    pub fn add_rows(&mut self, node: &Node, file: &Place, faults: &mut Vec<Fault>) {
+    pub fn add_rows(&mut self, node: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
         let Some(rows) = row_list(node) else { return };
         if rows.text().is_some() || rows.items().iter().any(|item| !item.is_map()) {
             let cause = "the table's metrics are not a map of names to cells";
@@ -159,7 +159,7 @@ impl Table {
             if self.read_range(entry, file) {
                 continue;
             }
-            let mut row = Row { fields: HashMap::default() };
+            let mut row = PanelRow { fields: HashMap::default() };
             row.set_fields(entry, file, faults);
             if self.rows.insert(entry.key.clone(), row).is_some() {
                 let cause = format!(
@@ -175,13 +175,13 @@ impl Table {
     pub fn read_range(&mut self, entry: &Entry, file: &Place) -> bool {
         let is_range = entry.key == "placeholder_range";
         if let Some(range) = entry.node.entries().first().filter(|range| is_range && !range.key.is_empty()) {
-            self.range = Some((range.key.clone(), Field::new(&range.node, file)));
+            self.range = Some((range.key.clone(), PanelCell::new(&range.node, file)));
         }
         is_range
     }
 }
 
-impl Row {
+impl PanelRow {
     pub fn set_fields(&mut self, entry: &Entry, file: &Place, faults: &mut Vec<Fault>) {
         if !entry.node.is_map() && !entry.node.is_null() {
             let fault = Fault::new(
@@ -192,6 +192,6 @@ impl Row {
             faults.push(fault.of(&entry.key));
         }
         self.fields
-            .extend(entry.node.entries().iter().map(|cell| (column_key(&cell.key), Field::new(&cell.node, file))));
+            .extend(entry.node.entries().iter().map(|cell| (column_key(&cell.key), PanelCell::new(&cell.node, file))));
     }
 }

@@ -31,7 +31,7 @@ pub struct Arch {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum TreeKind {
     Builtin,
     Folders,
     /// One folder of panels, which serves any architecture.
@@ -41,7 +41,7 @@ pub enum Kind {
 pub struct Tree {
     /// The folder that has the architectures' folders.
     pub root: PathBuf,
-    pub kind: Kind,
+    pub kind: TreeKind,
     pub archs: BTreeMap<String, Arch>,
 }
 
@@ -61,7 +61,7 @@ impl Tree {
             let files = if path.contains("config_delta") { &mut arch.deltas } else { &mut arch.panels };
             files.push(Path::new(BUILTIN).join(path));
         }
-        Self { root: BUILTIN.into(), kind: Kind::Builtin, archs }
+        Self { root: BUILTIN.into(), kind: TreeKind::Builtin, archs }
     }
 
     /// `folder` is the word `builtin`, the configs, a root above them, or a folder of panels.
@@ -74,7 +74,7 @@ impl Tree {
             let root = if location.is_empty() { folder.to_owned() } else { folder.join(location) };
             let archs = if root.is_dir() { read_archs(&root)? } else { BTreeMap::new() };
             if archs.values().any(|arch| !arch.panels.is_empty()) {
-                return Ok(Self { root, kind: Kind::Folders, archs });
+                return Ok(Self { root, kind: TreeKind::Folders, archs });
             }
         }
         let is_panel = |path: &PathBuf| {
@@ -85,7 +85,7 @@ impl Tree {
             let whole = folder.canonicalize().map_err(|error| Error::reading(folder, &error))?;
             let root = if folder.file_name() == whole.file_name() { folder } else { &whole }.parent();
             let archs = BTreeMap::from([(file_name(&whole), read_arch(folder)?)]);
-            return Ok(Self { root: root.unwrap_or(folder).to_owned(), kind: Kind::Panels, archs });
+            return Ok(Self { root: root.unwrap_or(folder).to_owned(), kind: TreeKind::Panels, archs });
         }
         let mut below = WalkDir::new(folder).max_depth(5).into_iter().flatten();
         if below.any(|entry| entry.file_name() == "metric_library") {
@@ -99,17 +99,17 @@ impl Tree {
     /// What `open` takes to find these configs again.
     pub fn folder(&self) -> PathBuf {
         match self.archs.keys().next() {
-            Some(name) if self.kind == Kind::Panels => self.root.join(name),
+            Some(name) if self.kind == TreeKind::Panels => self.root.join(name),
             _ => self.root.clone(),
         }
     }
 
     pub fn title(&self) -> String {
-        if self.kind == Kind::Builtin { "the built-in set".into() } else { show_path(&self.folder()) }
+        if self.kind == TreeKind::Builtin { "the built-in set".into() } else { show_path(&self.folder()) }
     }
 
     fn embedded(&self, path: &Path) -> Option<Vec<u8>> {
-        let within = path.strip_prefix(BUILTIN).ok().filter(|_| self.kind == Kind::Builtin)?;
+        let within = path.strip_prefix(BUILTIN).ok().filter(|_| self.kind == TreeKind::Builtin)?;
         builtin::FILES.iter().find(|(name, _)| Path::new(name) == within).map(|(_, bytes)| bytes.to_vec())
     }
 
@@ -124,7 +124,7 @@ impl Tree {
 
     /// A file at a path from the root, if it exists.
     pub fn beside(&self, path: &str) -> Option<PathBuf> {
-        Some(self.root.join(path)).filter(|path| self.kind != Kind::Builtin && path.is_file())
+        Some(self.root.join(path)).filter(|path| self.kind != TreeKind::Builtin && path.is_file())
     }
 
     /// The architectures that have panels or can be built from deltas.
@@ -140,9 +140,9 @@ impl Tree {
     pub fn recipe<'a>(&'a self, arch: &'a str) -> Result<Recipe<'a>> {
         let family = self.archs.keys().find(|name| name.strip_suffix('x').is_some_and(|stem| arch.starts_with(stem)));
         let other = match self.kind {
-            Kind::Builtin => Some(builtin::stand_in(arch)),
-            Kind::Folders => family.map(String::as_str),
-            Kind::Panels => self.archs.keys().next().map(String::as_str),
+            TreeKind::Builtin => Some(builtin::stand_in(arch)),
+            TreeKind::Folders => family.map(String::as_str),
+            TreeKind::Panels => self.archs.keys().next().map(String::as_str),
         };
         self.build(arch, 0).or_else(|| self.build(other?, 0)).ok_or_else(|| {
             let cause =

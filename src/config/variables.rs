@@ -1,41 +1,34 @@
 //! The `$variables` that stand for formulas: AMD's standard ones and an architecture's collectables.
 
+use strum::{EnumString, VariantNames};
+
 use super::fault::{Fault, Place};
 use crate::formula::{Formula, MAX_NESTING};
 use crate::support::collections::{HashMap, IndexMap};
 use crate::support::escape::shorten;
-use crate::support::yaml::Node;
+use crate::support::yaml::Yaml;
 
 /// The variable that divides a count by the normalization unit.
 pub const DENOMINATOR: &str = "denom";
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+#[allow(clippy::enum_variant_names, reason = "the variants are the words of --normal-unit")]
 pub enum NormalUnit {
-    Kernel,
-    Wave,
-    Cycle,
-    Second,
+    PerKernel,
+    PerWave,
+    PerCycle,
+    PerSecond,
 }
 
 impl NormalUnit {
-    pub const NAMES: [(&str, Self); 4] = [
-        ("per_kernel", Self::Kernel),
-        ("per_wave", Self::Wave),
-        ("per_cycle", Self::Cycle),
-        ("per_second", Self::Second),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
     /// `per_kernel` has none: it is 1 for each dispatch, which no formula can say.
     fn denominator(self) -> Option<&'static str> {
         match self {
-            Self::Kernel => None,
-            Self::Wave => Some("SQ_WAVES"),
-            Self::Cycle => Some("$GRBM_GUI_ACTIVE_PER_XCD"),
-            Self::Second => Some("(End_Timestamp - Start_Timestamp) / 1e9"),
+            Self::PerKernel => None,
+            Self::PerWave => Some("SQ_WAVES"),
+            Self::PerCycle => Some("$GRBM_GUI_ACTIVE_PER_XCD"),
+            Self::PerSecond => Some("(End_Timestamp - Start_Timestamp) / 1e9"),
         }
     }
 }
@@ -74,7 +67,7 @@ impl Variables {
         Self(sources.into_iter().chain(unit.denominator().map(|source| (DENOMINATOR, source))).map(define).collect())
     }
 
-    pub fn add_collectables(&mut self, document: &Node, file: &Place, faults: &mut Vec<Fault>) {
+    pub fn add_collectables(&mut self, document: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
         let not_a_formula =
             |place| Fault::new(place, "this is not a named formula", "write each line as `name: FORMULA`");
         if !document.is_map() && !document.is_null() {

@@ -15,7 +15,7 @@ use crate::workload::view::Column;
 pub(super) type StepId = usize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Shape {
+pub(super) enum Extent {
     PerGroup,
     PerDispatch,
 }
@@ -50,7 +50,7 @@ pub(super) struct Output {
 
 #[derive(Default)]
 pub struct Program {
-    pub(super) steps: IndexSet<(Step, Shape)>,
+    pub(super) steps: IndexSet<(Step, Extent)>,
     /// For each step that reads, what a note calls its absence.
     pub(super) inputs: IndexMap<StepId, Missing>,
     /// Sets of reading steps. A dispatch counts for a formula only if it has them all.
@@ -136,7 +136,7 @@ impl Program {
         let mut needs = IndexSet::default();
         for (column, missing) in leaves.iter().flatten() {
             let column = column.filter(|_| *missing != Missing::Timestamps).unwrap_or(Column::Duration);
-            let step = self.step(Step::Read(column), Shape::PerDispatch);
+            let step = self.step(Step::Read(column), Extent::PerDispatch);
             self.inputs.entry(step).or_insert_with(|| missing.clone());
             needs.insert(step);
         }
@@ -159,7 +159,7 @@ impl Program {
         }
         let result = binder.reduce(Reduction::Mean, &operands[operands.len() - 1..]);
         let result = binder.settle(result, Time::ZERO);
-        let step = binder.step_of(result, binder.shape(result));
+        let step = binder.step_of(result, binder.extent(result));
         let Binder { clamped, needs_two, .. } = binder;
 
         let can_be_zero = |node: &Node| {
@@ -180,8 +180,8 @@ impl Program {
         0..self.outputs.len()
     }
 
-    fn step(&mut self, step: Step, shape: Shape) -> StepId {
-        self.steps.insert_full((step, shape)).0
+    fn step(&mut self, step: Step, extent: Extent) -> StepId {
+        self.steps.insert_full((step, extent)).0
     }
 }
 
@@ -196,7 +196,7 @@ struct Binder<'a> {
 
 impl Binder<'_> {
     fn read(&mut self, column: Column) -> Operand {
-        Operand::Step(self.program.step(Step::Read(column), Shape::PerDispatch))
+        Operand::Step(self.program.step(Step::Read(column), Extent::PerDispatch))
     }
 
     /// Makes a timestamp an ordinary operand, counted from `origin`.
@@ -207,21 +207,21 @@ impl Binder<'_> {
         reduction.map_or(times, |reduction| self.reduce(reduction, &[times]))
     }
 
-    fn shape(&self, operand: Operand) -> Shape {
+    fn extent(&self, operand: Operand) -> Extent {
         match operand {
             Operand::Step(step) => self.program.steps[step].1,
-            Operand::Time(_, None) => Shape::PerDispatch,
-            _ => Shape::PerGroup,
+            Operand::Time(_, None) => Extent::PerDispatch,
+            _ => Extent::PerGroup,
         }
     }
 
-    /// A step with the values of a settled operand in the given shape.
-    fn step_of(&mut self, operand: Operand, shape: Shape) -> StepId {
+    /// A step with the values of a settled operand in the given extent.
+    fn step_of(&mut self, operand: Operand, extent: Extent) -> StepId {
         match operand {
-            Operand::Step(step) if self.single || self.shape(operand) == shape => step,
-            Operand::Step(step) => self.program.step(Step::Spread(step), shape),
-            Operand::Constant(value) => self.program.step(Step::Constant(value.to_bits()), shape),
-            _ => self.program.step(Step::Constant(f64::NAN.to_bits()), shape),
+            Operand::Step(step) if self.single || self.extent(operand) == extent => step,
+            Operand::Step(step) => self.program.step(Step::Spread(step), extent),
+            Operand::Constant(value) => self.program.step(Step::Constant(value.to_bits()), extent),
+            _ => self.program.step(Step::Constant(f64::NAN.to_bits()), extent),
         }
     }
 
@@ -252,38 +252,38 @@ impl Binder<'_> {
         {
             return Operand::Constant(operator.apply(a, b, c));
         }
-        let shape = operands.iter().map(|&operand| self.shape(operand)).fold(Shape::PerGroup, Shape::max);
-        let steps = operands.map(|operand| self.step_of(operand, shape));
+        let extent = operands.iter().map(|&operand| self.extent(operand)).fold(Extent::PerGroup, Extent::max);
+        let steps = operands.map(|operand| self.step_of(operand, extent));
         if operator == Operator::NoiseClamp {
             self.clamped.push(steps[0]);
         }
-        Operand::Step(self.program.step(Step::Apply(operator, steps), shape))
+        Operand::Step(self.program.step(Step::Apply(operator, steps), extent))
     }
 
     fn reduce(&mut self, reduction: Reduction, operands: &[Operand]) -> Operand {
         use Reduction::{Deviation, Max, Mean, Median, Min, Quantile};
         let values = match (operands[0], reduction) {
             (Operand::Time(column, None), Mean | Min | Max | Median) => return Operand::Time(column, Some(reduction)),
-            (operand, _) if self.shape(operand) == Shape::PerGroup => return operand,
+            (operand, _) if self.extent(operand) == Extent::PerGroup => return operand,
             (operand, _) => self.settle(operand, Time::ZERO),
         };
         self.needs_two |= reduction == Deviation;
-        let values = self.step_of(values, Shape::PerDispatch);
+        let values = self.step_of(values, Extent::PerDispatch);
         let is_identity = match (reduction, operands.get(1)) {
             (Quantile, Some(Operand::Constant(fraction))) => (0.0..=1.0).contains(fraction),
             (Quantile | Deviation, _) => false,
             _ => true,
         };
         if self.single && is_identity {
-            // The same values in another shape. Min, Avg and Max become one output this way.
-            return Operand::Step(self.program.step(Step::Spread(values), Shape::PerGroup));
+            // The same values in another extent. Min, Avg and Max become one output this way.
+            return Operand::Step(self.program.step(Step::Spread(values), Extent::PerGroup));
         }
         let fraction = operands.get(1).map(|&fraction| {
             let fraction = self.reduce(Mean, &[fraction]);
             let fraction = self.settle(fraction, Time::ZERO);
-            self.step_of(fraction, Shape::PerGroup)
+            self.step_of(fraction, Extent::PerGroup)
         });
         let step = Step::Reduce { reduction, values, fraction, needs: self.needs };
-        Operand::Step(self.program.step(step, Shape::PerGroup))
+        Operand::Step(self.program.step(step, Extent::PerGroup))
     }
 }

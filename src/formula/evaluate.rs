@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::bind::{Output, Program, Shape, Step, StepId};
+use super::bind::{Extent, Output, Program, Step, StepId};
 use super::remarks::{Missing, Remarks};
 use crate::workload::view::{Column, View};
 
@@ -84,14 +84,14 @@ impl Program {
         for (index, output) in self.outputs.iter().enumerate() {
             let (values, states) = (&scratch.values[output.step], &scratch.states[output.needs]);
             // The usual case: single dispatches that each have a value, and nothing more to find out.
-            let is_plain = |(value, state): (&f64, &Remarks)| !value.is_nan() && !state.has(Remarks::LACKS_INPUT);
+            let is_plain = |(value, state): (&f64, &Remarks)| !value.is_nan() && !state.contains(Remarks::LACKS_INPUT);
             if values.len() == states.len() && output.clamped.is_empty() && values.iter().zip(states).all(is_plain) {
                 results.cells.extend(values.iter().copied().zip(states.iter().copied()));
                 continue;
             }
             for group in 0..batch.groups() {
                 let cell = self.conclude(output, batch.lanes(group), group, scratch);
-                if cell.1.has(Remarks::LACKS_INPUT) {
+                if cell.1.contains(Remarks::LACKS_INPUT) {
                     let is_lacking =
                         |&&input: &&StepId| scratch.values[input][batch.lanes(group)].iter().any(|v| v.is_nan());
                     results
@@ -131,7 +131,7 @@ impl Program {
                     states.iter_mut().zip(&scratch.values[input]).zip(&scratch.imputed[input])
                 {
                     let seen = Remarks::LACKS_INPUT.when(value.is_nan()) | Remarks::IMPUTED.when(imputed);
-                    *state = (*state | seen).without(measured.when(!imputed));
+                    *state = (*state | seen).difference(measured.when(!imputed));
                 }
             }
         }
@@ -139,7 +139,7 @@ impl Program {
 
     fn compute(&self, batch: Batch, scratch: &mut Scratch) {
         let groups = 0..batch.groups();
-        for (id, (step, shape)) in self.steps.iter().enumerate() {
+        for (id, (step, extent)) in self.steps.iter().enumerate() {
             let (earlier, [out, ..]) = scratch.values.split_at_mut(id) else { continue };
             if !matches!(step, Step::Read(_)) {
                 out.clear();
@@ -147,7 +147,7 @@ impl Program {
             match *step {
                 Step::Read(_) => {}
                 Step::Constant(bits) => {
-                    let length = if *shape == Shape::PerGroup { groups.len() } else { batch.dispatches.len() };
+                    let length = if *extent == Extent::PerGroup { groups.len() } else { batch.dispatches.len() };
                     out.resize(length, f64::from_bits(bits));
                 }
                 Step::Spread(from) if groups.len() == batch.dispatches.len() => out.extend_from_slice(&earlier[from]),
@@ -160,7 +160,8 @@ impl Program {
                 Step::Reduce { reduction, values, fraction, needs } => out.extend(groups.clone().map(|group| {
                     let lanes =
                         earlier[values][batch.lanes(group)].iter().zip(&scratch.states[needs][batch.lanes(group)]);
-                    let counted = lanes.filter(|(value, state)| !value.is_nan() && !state.has(Remarks::LACKS_INPUT));
+                    let counted =
+                        lanes.filter(|(value, state)| !value.is_nan() && !state.contains(Remarks::LACKS_INPUT));
                     scratch.kept.clear();
                     scratch.kept.extend(counted.map(|(value, _)| value));
                     reduction.apply(&mut scratch.kept, fraction.map_or(f64::NAN, |from| earlier[from][group]))
@@ -172,16 +173,16 @@ impl Program {
     #[inline]
     fn conclude(&self, output: &Output, lanes: Range<usize>, group: usize, scratch: &Scratch) -> (f64, Remarks) {
         let states = &scratch.states[output.needs];
-        let counted = || lanes.clone().filter(|&lane| !states[lane].has(Remarks::LACKS_INPUT));
+        let counted = || lanes.clone().filter(|&lane| !states[lane].contains(Remarks::LACKS_INPUT));
         let (count, mut remarks) =
-            counted().fold((0, Remarks::NONE), |(count, all), lane| (count + 1, all | states[lane]));
+            counted().fold((0, Remarks::empty()), |(count, all), lane| (count + 1, all | states[lane]));
         if count == 0 {
             return (f64::NAN, Remarks::LACKS_INPUT);
         }
         remarks |= Remarks::PARTIAL.when(count < lanes.len());
         remarks |= Remarks::CLAMPED.when(output.clamped.iter().any(|&step| match self.steps[step].1 {
-            Shape::PerGroup => scratch.values[step][group] < 0.0,
-            Shape::PerDispatch => counted().any(|lane| scratch.values[step][lane] < 0.0),
+            Extent::PerGroup => scratch.values[step][group] < 0.0,
+            Extent::PerDispatch => counted().any(|lane| scratch.values[step][lane] < 0.0),
         }));
         let value = scratch.values[output.step][group];
         if value.is_nan() {

@@ -9,7 +9,7 @@ const SYMBOLS: [&str; 18] =
 const KEYWORDS: [&str; 5] = ["and", "or", "not", "if", "else"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Number(f64),
     Name,
     Variable,
@@ -20,7 +20,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub offset: usize,
 }
@@ -36,22 +36,25 @@ pub fn tokens(source: &str) -> Result<Vec<Token<'_>>, SyntaxError> {
             '0'..='9' | '.' => {
                 let text = &rest[..number_length(rest)];
                 let value = text.replace('_', "").parse().ok().filter(|value: &f64| value.is_finite());
-                (Kind::Number(value.ok_or_else(|| error(format!("{} is not a number", quote(text))))?), text.len())
+                (TokenKind::Number(value.ok_or_else(|| error(format!("{} is not a number", quote(text))))?), text.len())
             }
-            '$' if word_length(&rest[1..]) > 0 => (Kind::Variable, 1 + word_length(&rest[1..])),
+            '$' if word_length(&rest[1..]) > 0 => (TokenKind::Variable, 1 + word_length(&rest[1..])),
             'a'..='z' | 'A'..='Z' | '_' => {
                 let length = word_length(rest);
-                (if KEYWORDS.contains(&&rest[..length]) { Kind::Mark } else { Kind::Name }, length)
+                (if KEYWORDS.contains(&&rest[..length]) { TokenKind::Mark } else { TokenKind::Name }, length)
             }
             _ => {
                 let symbol = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
-                (Kind::Mark, symbol.ok_or_else(|| error(format!("unexpected {}", quote(&first.to_string()))))?.len())
+                (
+                    TokenKind::Mark,
+                    symbol.ok_or_else(|| error(format!("unexpected {}", quote(&first.to_string()))))?.len(),
+                )
             }
         };
         tokens.push(Token { kind, text: &rest[..length], offset });
         rest = rest[length..].trim_start();
     }
-    tokens.push(Token { kind: Kind::End, text: "", offset: source.trim_end().len() });
+    tokens.push(Token { kind: TokenKind::End, text: "", offset: source.trim_end().len() });
     Ok(tokens)
 }
 

@@ -1,6 +1,6 @@
 //! Python's expression syntax, by precedence climbing.
 
-use super::lex::{Kind, Token, tokens};
+use super::lex::{Token, TokenKind, tokens};
 use super::operator::{FUNCTIONS, Function, INFIX, Precedence};
 use super::{Formula, Node, NodeId, Operator};
 use crate::support::escape::{printable, quote};
@@ -41,7 +41,7 @@ impl Formula {
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
         let mut parser = Parser { tokens: tokens(source)?, next: 0, depth: 0, formula: Self::default() };
         parser.expression(Precedence::Conditional)?;
-        if parser.peek().kind != Kind::End {
+        if parser.peek().kind != TokenKind::End {
             return Err(parser.expected("an operator"));
         }
         Ok(parser.formula)
@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
     }
 
     fn accept(&mut self, mark: &str) -> bool {
-        let matches = self.peek().kind == Kind::Mark && self.peek().text == mark;
+        let matches = self.peek().kind == TokenKind::Mark && self.peek().text == mark;
         self.next += usize::from(matches);
         matches
     }
@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
 
     fn expected(&self, what: &str) -> SyntaxError {
         let token = self.peek();
-        let found = if token.kind == Kind::End { "the end of the formula".into() } else { quote(token.text) };
+        let found = if token.kind == TokenKind::End { "the end of the formula".into() } else { quote(token.text) };
         SyntaxError::new(token.offset, format!("expected {what}, found {found}"))
     }
 
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
         let mut compared = None;
         while let Some(&(_, operator, precedence, right_precedence)) =
             INFIX.iter().find(|(symbol, _, precedence, _)| {
-                self.peek().kind == Kind::Mark && self.peek().text == *symbol && *precedence >= lowest
+                self.peek().kind == TokenKind::Mark && self.peek().text == *symbol && *precedence >= lowest
             })
         {
             self.next += 1;
@@ -147,13 +147,13 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self) -> Parsed {
         let token = self.peek();
-        if matches!(token.kind, Kind::Mark | Kind::End) {
+        if matches!(token.kind, TokenKind::Mark | TokenKind::End) {
             return Err(self.expected("a number, a name or `(`"));
         }
         self.next += 1;
         let node = match (token.kind, token.text) {
-            (Kind::Number(value), _) => Node::Number(value),
-            (Kind::Variable, text) => Node::Variable(text[1..].to_owned()),
+            (TokenKind::Number(value), _) => Node::Number(value),
+            (TokenKind::Variable, text) => Node::Variable(text[1..].to_owned()),
             (_, "None") => Node::None,
             _ if self.accept("(") => self.call(token)?,
             (_, name) if self.accept("[") => {

@@ -1,7 +1,6 @@
 //! Why a value is blank, and what to know about one that is not.
 
 use std::fmt;
-use std::ops::{BitOr, BitOrAssign};
 
 /// An input that a formula needs and does not get.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -37,26 +36,26 @@ impl fmt::Display for Missing {
     }
 }
 
-/// A set of remarks.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Remarks(u16);
+bitflags::bitflags! {
+    #[derive(Debug, Clone, Copy, PartialEq, Default)]
+    pub struct Remarks: u16 {
+        const ZERO_DENOMINATOR = 1;
+        const NO_FORMULA = 1 << 1;
+        const ONE_DISPATCH = 1 << 2;
+        const UNDEFINED = 1 << 3;
+        const IMPUTED = 1 << 4;
+        const CLAMPED = 1 << 5;
+        const ABOVE_PEAK = 1 << 6;
+        const PARTIAL = 1 << 7;
+        const SUMMED_OVER_XCDS = 1 << 8;
+        /// Every dispatch of the group lacks an input. A note names the inputs instead.
+        const LACKS_INPUT = 1 << 9;
+        /// Every counter was filled in from other dispatches, so this is no new sample.
+        const NOTHING_MEASURED = 1 << 10;
+    }
+}
 
 impl Remarks {
-    pub const NONE: Self = Self(0);
-    pub const ZERO_DENOMINATOR: Self = Self(1);
-    pub const NO_FORMULA: Self = Self(1 << 1);
-    pub const ONE_DISPATCH: Self = Self(1 << 2);
-    pub const UNDEFINED: Self = Self(1 << 3);
-    pub const IMPUTED: Self = Self(1 << 4);
-    pub const CLAMPED: Self = Self(1 << 5);
-    pub const ABOVE_PEAK: Self = Self(1 << 6);
-    pub const PARTIAL: Self = Self(1 << 7);
-    pub const SUMMED_OVER_XCDS: Self = Self(1 << 8);
-    /// Every dispatch of the group lacks an input. A note names the inputs instead.
-    pub const LACKS_INPUT: Self = Self(1 << 9);
-    /// Every counter was filled in from other dispatches. Only the gate cares.
-    pub const NOTHING_MEASURED: Self = Self(1 << 10);
-
     const WORDS: [(Self, &str); 9] = [
         (Self::ZERO_DENOMINATOR, "zero denominator"),
         (Self::NO_FORMULA, "no formula"),
@@ -69,33 +68,11 @@ impl Remarks {
         (Self::SUMMED_OVER_XCDS, "summed over XCDs"),
     ];
 
-    pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
     pub fn when(self, condition: bool) -> Self {
-        if condition { self } else { Self::NONE }
+        if condition { self } else { Self::empty() }
     }
 
     pub fn words(self) -> impl Iterator<Item = &'static str> {
-        Self::WORDS.into_iter().filter(move |(remark, _)| self.has(*remark)).map(|(_, word)| word)
-    }
-}
-
-impl BitOr for Remarks {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Remarks {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+        Self::WORDS.into_iter().filter(move |(remark, _)| self.contains(*remark)).map(|(_, word)| word)
     }
 }

@@ -25,7 +25,7 @@ static WORKLOAD: LazyLock<Workload> = LazyLock::new(|| {
 
 /// The value of each group, and its remarks.
 fn run(source: &str, bounds: &[usize], single: bool) -> Vec<(Option<f64>, Remarks)> {
-    let (variables, gpu) = (Variables::standard(NormalUnit::Kernel, true), Gpu::default());
+    let (variables, gpu) = (Variables::standard(NormalUnit::PerKernel, true), Gpu::default());
     let formula = Formula::parse(source).unwrap().expand(None, &WorkloadScope::new(&variables, &gpu, None)).unwrap();
     let mut program = Program::default();
     let Binding::Output(output, _) = program.add(&formula, &Columns::new(&WORKLOAD), single) else {
@@ -106,7 +106,10 @@ fn no_value_is_skipped_and_can_be_tested_for() {
 #[test]
 fn a_dispatch_that_lacks_an_input_is_left_out_of_the_whole_formula() {
     assert_eq!(run("SUM(GAPPY) / SUM(A)", &[0, 3], false), [(Some(3.75), Remarks::PARTIAL)]);
-    assert_eq!(run("1 if A else GAPPY", &[0, 2, 3], false), [(Some(1.0), Remarks::NONE), (None, Remarks::LACKS_INPUT)]);
+    assert_eq!(
+        run("1 if A else GAPPY", &[0, 2, 3], false),
+        [(Some(1.0), Remarks::empty()), (None, Remarks::LACKS_INPUT)]
+    );
 }
 
 #[test]

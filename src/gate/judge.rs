@@ -195,10 +195,9 @@ fn too_incomplete(sample: &Sample, statistic: Statistic) -> Option<String> {
     let bearable = if matches!(statistic, Statistic::Median | Statistic::Mean) { sample.dispatches / 2 } else { 0 };
     (sample.incomplete > bearable).then(|| {
         format!(
-            "an input is missing in {} of {}, too many for the {}",
+            "an input is missing in {} of {}, too many for the {statistic}",
             sample.incomplete,
-            count(sample.dispatches, "dispatch"),
-            statistic.name()
+            count(sample.dispatches, "dispatch")
         )
     })
 }

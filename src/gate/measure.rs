@@ -146,23 +146,23 @@ fn take_sample(subject: &Subject, skip: usize, columns: &Columns, fill: &Fill, d
     }
 
     let Series { values, missing } = Series::of(&subject.formula, columns, fill, dispatches);
-    let remarks = values.iter().fold(Remarks::NONE, |all, (_, remarks)| all | *remarks);
+    let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
     let reasons = || {
         list_inline(
             missing
                 .iter()
                 .map(Missing::to_string)
-                .chain(remarks.without(Remarks::IMPUTED | Remarks::CLAMPED).words().map(str::to_owned)),
+                .chain(remarks.difference(Remarks::IMPUTED | Remarks::CLAMPED).words().map(str::to_owned)),
         )
     };
-    sample.incomplete = values.iter().filter(|(_, remarks)| remarks.has(Remarks::LACKS_INPUT)).count();
+    sample.incomplete = values.iter().filter(|(_, remarks)| remarks.contains(Remarks::LACKS_INPUT)).count();
     let valued = dispatches.iter().zip(&values).filter(|(_, (value, _))| !value.is_nan());
     let all: Vec<f64> = valued.clone().map(|(_, (value, _))| *value).collect();
 
     // A block that only repeats values of the one before it is no new sample.
     let blocks = group_by(valued, |(dispatch, _)| fill.block(**dispatch)).into_values();
     let blocks: Vec<_> = blocks
-        .map(|block| (block.iter().any(|(_, (_, remarks))| !remarks.has(Remarks::NOTHING_MEASURED)), block))
+        .map(|block| (block.iter().any(|(_, (_, remarks))| !remarks.contains(Remarks::NOTHING_MEASURED)), block))
         .collect();
     let has_new = blocks.iter().any(|(is_new, _)| *is_new);
     let mut blocks: Vec<Vec<f64>> = (blocks.iter().filter(|(is_new, _)| *is_new || !has_new))
@@ -182,10 +182,10 @@ fn take_sample(subject: &Subject, skip: usize, columns: &Columns, fill: &Fill, d
             reasons()
         ));
     }
-    sample
-        .remarks
-        .extend(remarks.has(Remarks::IMPUTED).then(|| format!("imputed, with {}", count(sample.samples, "sample"))));
-    sample.remarks.extend(remarks.has(Remarks::CLAMPED).then(|| "clamped".to_owned()));
+    sample.remarks.extend(
+        remarks.contains(Remarks::IMPUTED).then(|| format!("imputed, with {}", count(sample.samples, "sample"))),
+    );
+    sample.remarks.extend(remarks.contains(Remarks::CLAMPED).then(|| "clamped".to_owned()));
     sample
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use strum::{EnumString, VariantNames};
 
 use crate::formula::{self, Formula, Reduction};
 use crate::support::error::{Error, Result, Warnings};
@@ -11,7 +12,7 @@ use crate::support::escape::{printable, quote};
 use crate::support::paths::file_name;
 use crate::support::table::number;
 use crate::support::wording::suggestion;
-use crate::support::yaml::{self, Entry, Node};
+use crate::support::yaml::{self, Entry, Yaml};
 use crate::workload::kernel_name::without_suffix;
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
@@ -30,22 +31,14 @@ const RULE_KEYS: [&str; 12] = [
     "baseline_kernel",
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Statistic {
     Median,
     Mean,
     Min,
     Max,
     Sum,
-}
-
-impl Statistic {
-    const NAMES: [(&str, Self); 5] =
-        [("median", Self::Median), ("mean", Self::Mean), ("min", Self::Min), ("max", Self::Max), ("sum", Self::Sum)];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -133,7 +126,7 @@ impl Rules {
         let document = yaml::load(path)?;
         let file = Section::new(path, &document, &FILE_KEYS)?;
         let skip = file.skip()?.unwrap_or(0);
-        let nodes = document.get("rules").map(Node::items).unwrap_or_default();
+        let nodes = document.get("rules").map(Yaml::items).unwrap_or_default();
         if nodes.is_empty() {
             let line = file.entry("rules").map_or(1, |entry| entry.line);
             return Err(Error::at(
@@ -165,11 +158,11 @@ impl Rules {
 /// A map of the file whose keys are all known and none repeated.
 struct Section<'a> {
     path: &'a Path,
-    node: &'a Node,
+    node: &'a Yaml,
 }
 
 impl<'a> Section<'a> {
-    fn new(path: &'a Path, node: &'a Node, keys: &[&str]) -> Result<Self> {
+    fn new(path: &'a Path, node: &'a Yaml, keys: &[&str]) -> Result<Self> {
         let known = format!("use the keys {}", keys.join(", "));
         if !node.is_map() {
             return Err(Error::at(path, node.line, "expected lines of the form `key: value`", known));
@@ -296,10 +289,7 @@ impl<'a> Section<'a> {
         if column.is_some() && formula.is_some() {
             return Err(self.error("column", "a formula has no columns", "take `column` out, or use `metric`"));
         }
-        let names = Statistic::NAMES.map(|(name, _)| name);
-        let find = |text: &str| {
-            Statistic::NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text)).map(|(_, known)| *known)
-        };
+        let (names, find) = (Statistic::VARIANTS, |text: &str| text.parse().ok());
         let statistic = self
             .value("statistic", find, |text| format!("{}use one of {}", suggestion(text, names), names.join(", ")))?;
 

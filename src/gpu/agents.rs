@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Fields;
-use super::fields::{self, Kind, Value};
+use super::fields::{self, SpecValue, ValueType};
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;
 use crate::support::progress::Progress;
@@ -41,7 +41,7 @@ pub fn read_all(workload: &Workload) -> Vec<Result<Vec<Agent>>> {
 pub fn require_one_chip<'a>(agents: impl Iterator<Item = &'a Agent> + Clone) -> Result<()> {
     let chip = |agent: &Agent| {
         let number = |name| match agent.fields.get(name) {
-            Some(Some(Value::Number(number))) => *number as u64,
+            Some(Some(SpecValue::Number(number))) => *number as u64,
             _ => 0,
         };
         let gpu = super::Gpu { fields: agent.fields.clone(), ..Default::default() };
@@ -97,8 +97,8 @@ fn read_gpus(path: &Path) -> Result<Vec<(Option<f64>, Fields)>> {
         let mut found = Fields::new();
         for (column, field) in COLUMNS.iter().filter_map(|&(name, field)| Some((find(name)?, fields::known(field)?))) {
             let value = match field.kind {
-                Kind::Text => fields::parse(Kind::Text, &row.cells.text(column)).unwrap_or_default(),
-                _ => row.number(column)?.filter(|&number| number > 0.0).map(Value::Number),
+                ValueType::Text => fields::parse(ValueType::Text, &row.cells.text(column)).unwrap_or_default(),
+                _ => row.number(column)?.filter(|&number| number > 0.0).map(SpecValue::Number),
             };
             found.insert(field.name.to_owned(), value);
         }

@@ -6,7 +6,7 @@ use crate::support::names::squash;
 use crate::support::table::number;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum ValueType {
     Text,
     /// A number that AMD's metrics use, so text in its place is an error.
     Number,
@@ -15,46 +15,46 @@ pub enum Kind {
 }
 
 /// Our name first.
-const FIELDS: &[(Kind, &[&str])] = &[
-    (Kind::Text, &["gpu_arch", "gpu_soc"]),
-    (Kind::Text, &["gpu_model", "name"]),
-    (Kind::Text, &["gpu_series"]),
-    (Kind::Text, &["compute_partition"]),
-    (Kind::Text, &["memory_partition"]),
-    (Kind::Text, &["rocm_version", "host_rocmver"]),
-    (Kind::LooseNumber, &["gpu_chip_id", "chip_id"]),
-    (Kind::Number, &["cu_per_gpu", "numCU"]),
-    (Kind::Number, &["simd_per_cu", "numSIMD"]),
-    (Kind::Number, &["se_per_gpu", "numSE"]),
-    (Kind::Number, &["wave_size"]),
-    (Kind::Number, &["max_waves_per_cu"]),
-    (Kind::Number, &["max_sclk", "sclk"]),
-    (Kind::Number, &["max_mclk", "mclk"]),
-    (Kind::Number, &["num_xcd"]),
-    (Kind::Number, &["total_l2_chan", "L2Banks"]),
-    (Kind::Number, &["num_hbm_channels", "num_memory_channels"]),
-    (Kind::Number, &["sqc_per_gpu", "numSQC"]),
-    (Kind::Number, &["lds_banks_per_cu", "LDSBanks"]),
-    (Kind::Number, &["pipes_per_gpu", "numPipes"]),
-    (Kind::LooseNumber, &["workgroup_max_size", "maxWorkgroupSize"]),
-    (Kind::LooseNumber, &["gpu_l1", "L1"]),
-    (Kind::LooseNumber, &["gpu_l2", "L2"]),
-    (Kind::LooseNumber, &["cur_sclk"]),
-    (Kind::LooseNumber, &["cur_mclk"]),
-    (Kind::LooseNumber, &["hbm_bw"]),
-    (Kind::LooseNumber, &["gpu_memory"]),
+const FIELDS: &[(ValueType, &[&str])] = &[
+    (ValueType::Text, &["gpu_arch", "gpu_soc"]),
+    (ValueType::Text, &["gpu_model", "name"]),
+    (ValueType::Text, &["gpu_series"]),
+    (ValueType::Text, &["compute_partition"]),
+    (ValueType::Text, &["memory_partition"]),
+    (ValueType::Text, &["rocm_version", "host_rocmver"]),
+    (ValueType::LooseNumber, &["gpu_chip_id", "chip_id"]),
+    (ValueType::Number, &["cu_per_gpu", "numCU"]),
+    (ValueType::Number, &["simd_per_cu", "numSIMD"]),
+    (ValueType::Number, &["se_per_gpu", "numSE"]),
+    (ValueType::Number, &["wave_size"]),
+    (ValueType::Number, &["max_waves_per_cu"]),
+    (ValueType::Number, &["max_sclk", "sclk"]),
+    (ValueType::Number, &["max_mclk", "mclk"]),
+    (ValueType::Number, &["num_xcd"]),
+    (ValueType::Number, &["total_l2_chan", "L2Banks"]),
+    (ValueType::Number, &["num_hbm_channels", "num_memory_channels"]),
+    (ValueType::Number, &["sqc_per_gpu", "numSQC"]),
+    (ValueType::Number, &["lds_banks_per_cu", "LDSBanks"]),
+    (ValueType::Number, &["pipes_per_gpu", "numPipes"]),
+    (ValueType::LooseNumber, &["workgroup_max_size", "maxWorkgroupSize"]),
+    (ValueType::LooseNumber, &["gpu_l1", "L1"]),
+    (ValueType::LooseNumber, &["gpu_l2", "L2"]),
+    (ValueType::LooseNumber, &["cur_sclk"]),
+    (ValueType::LooseNumber, &["cur_mclk"]),
+    (ValueType::LooseNumber, &["hbm_bw"]),
+    (ValueType::LooseNumber, &["gpu_memory"]),
 ];
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
-pub enum Value {
+pub enum SpecValue {
     Number(#[serde(serialize_with = "crate::support::json::plain_number")] f64),
     Text(String),
 }
 
 pub struct Known {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: ValueType,
     /// Whether it was asked for by our name. Newer files have both `l2_banks`, per XCD, and `total_l2_chan`.
     pub is_own_name: bool,
 }
@@ -79,17 +79,17 @@ pub fn key(name: &str) -> String {
 pub struct NotANumber;
 
 /// `None` for a missing value. Profilers write 0 for what they could not find out.
-pub fn parse(kind: Kind, text: &str) -> Result<Option<Value>, NotANumber> {
+pub fn parse(kind: ValueType, text: &str) -> Result<Option<SpecValue>, NotANumber> {
     if number::means_not_measured(text.as_bytes()) {
         return Ok(None);
     }
-    if kind == Kind::Text {
-        return Ok(Some(Value::Text(text.to_owned())));
+    if kind == ValueType::Text {
+        return Ok(Some(SpecValue::Text(text.to_owned())));
     }
     let hexadecimal = text.to_lowercase().strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
     match hexadecimal.map(f64::from).or_else(|| number::finite(text.as_bytes())) {
-        Some(value) if value >= 0.0 => Ok((value != 0.0).then_some(Value::Number(value))),
-        _ if kind == Kind::LooseNumber => Ok(None),
+        Some(value) if value >= 0.0 => Ok((value != 0.0).then_some(SpecValue::Number(value))),
+        _ if kind == ValueType::LooseNumber => Ok(None),
         _ => Err(NotANumber),
     }
 }

@@ -19,13 +19,13 @@ use crate::support::wording::suggestion;
 use crate::workload::Workload;
 use crate::workload::discover::find_file;
 use chips::Chip;
-use fields::{Kind, Value};
+use fields::{SpecValue, ValueType};
 use repair::Repair;
 
 const L2_CHANNELS_PER_XCD: f64 = 16.0;
 
 /// A field that is present but has no value gets no default.
-type Fields = BTreeMap<String, Option<Value>>;
+type Fields = BTreeMap<String, Option<SpecValue>>;
 
 #[derive(Default)]
 pub struct Gpu {
@@ -39,10 +39,10 @@ pub struct Gpu {
 
 /// The description as the manifest and `info` show it.
 #[derive(Serialize)]
-pub struct Summary<'a> {
+pub struct GpuSummary<'a> {
     model: Option<String>,
     arch: Option<String>,
-    fields: BTreeMap<&'static str, &'a Value>,
+    fields: BTreeMap<&'static str, &'a SpecValue>,
     repairs: &'a [Repair],
 }
 
@@ -74,7 +74,11 @@ impl Corrections {
                 let next_step = format!("{}use a column of sysinfo.csv", suggestion(name, fields::names()));
                 return Err(Error::new(format!("--specs-correction: there is no field {}", quote(name)), next_step));
             }
-            let kind = if field.is_some_and(|field| field.kind == Kind::Text) { Kind::Text } else { Kind::Number };
+            let kind = if field.is_some_and(|field| field.kind == ValueType::Text) {
+                ValueType::Text
+            } else {
+                ValueType::Number
+            };
             let value = fields::parse(kind, text).map_err(|_| {
                 let cause = format!("--specs-correction: {} is not a positive number", quote(text));
                 Error::new(cause, format!("write {name} without a unit"))
@@ -129,13 +133,13 @@ impl Gpu {
     /// What is known of a GPU from its architecture alone.
     pub fn of_arch(arch: &str) -> Self {
         let mut gpu = Self::default();
-        gpu.fields.insert("gpu_arch".into(), Some(Value::Text(arch.into())));
+        gpu.fields.insert("gpu_arch".into(), Some(SpecValue::Text(arch.into())));
         gpu
     }
 
     fn default_to(&mut self, field: &'static str, value: Option<f64>) {
         if let Some(value) = value.filter(|_| !self.fields.contains_key(field)) {
-            self.fields.insert(field.to_owned(), Some(Value::Number(value)));
+            self.fields.insert(field.to_owned(), Some(SpecValue::Number(value)));
             self.derived.push(field);
         }
     }
@@ -173,22 +177,22 @@ impl Gpu {
         self.default_to("pipes_per_gpu", Some(4.0));
     }
 
-    fn get(&self, name: &str) -> Option<&Value> {
+    fn get(&self, name: &str) -> Option<&SpecValue> {
         self.fields.get(name).or_else(|| self.fields.get(&fields::key(name)))?.as_ref()
     }
 
     /// A numeric field, by any of its names.
     pub fn number(&self, name: &str) -> Option<f64> {
         match self.get(name)? {
-            Value::Number(number) => Some(*number),
-            Value::Text(_) => None,
+            SpecValue::Number(number) => Some(*number),
+            SpecValue::Text(_) => None,
         }
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {
         match self.get(name)? {
-            Value::Text(text) => Some(text),
-            Value::Number(_) => None,
+            SpecValue::Text(text) => Some(text),
+            SpecValue::Number(_) => None,
         }
     }
 
@@ -235,8 +239,8 @@ impl Gpu {
         self.repairs.iter().any(|repair| repair.field == fields::key(field))
     }
 
-    pub fn summary(&self) -> Summary<'_> {
+    pub fn summary(&self) -> GpuSummary<'_> {
         let fields = fields::names().filter_map(|name| Some((name, self.get(name)?))).collect();
-        Summary { model: self.model(), arch: self.arch(), fields, repairs: &self.repairs }
+        GpuSummary { model: self.model(), arch: self.arch(), fields, repairs: &self.repairs }
     }
 }

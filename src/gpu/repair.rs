@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 
-use super::fields::Value;
+use super::fields::SpecValue;
 use super::{Corrections, Gpu, L2_CHANNELS_PER_XCD};
 use crate::support::error::Warnings;
 use crate::support::escape::printable;
@@ -14,8 +14,8 @@ const MAX_CUS_PER_XCD: f64 = 40.0;
 #[derive(Debug, Clone, Serialize)]
 pub struct Repair {
     pub field: &'static str,
-    pub from: Option<Value>,
-    pub to: Value,
+    pub from: Option<SpecValue>,
+    pub to: SpecValue,
 }
 
 /// `gpu` has the user's `corrections` already, and they stay. `recorded_xcds` is what the file said.
@@ -41,8 +41,8 @@ pub fn repair(gpu: &mut Gpu, recorded_xcds: Option<f64>, corrections: &Correctio
     for (field, value) in [("num_xcd", xcds), ("total_l2_chan", xcds * L2_CHANNELS_PER_XCD)] {
         if !corrections.has(field) && gpu.number(field) != Some(value) {
             changes.push(format!("{field} {value}"));
-            let from = gpu.fields.insert(field.to_owned(), Some(Value::Number(value))).flatten();
-            gpu.repairs.push(Repair { field, from, to: Value::Number(value) });
+            let from = gpu.fields.insert(field.to_owned(), Some(SpecValue::Number(value))).flatten();
+            gpu.repairs.push(Repair { field, from, to: SpecValue::Number(value) });
         }
     }
     if !changes.is_empty() {

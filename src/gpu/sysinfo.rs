@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Fields;
-use super::fields::{self, Kind};
+use super::fields::{self, ValueType};
 use crate::support::error::{Error, Result, Warnings};
 use crate::support::progress::Progress;
 use crate::support::table::{Row, Table};
@@ -21,7 +21,8 @@ pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Fields> {
     let mut differs = false;
     while let Some(row) = table.next_row()? {
         let other = read_row(&row, &header.names)?;
-        let matters = |name: &&str| *name == "gpu_arch" || fields::known(name).is_some_and(|f| f.kind == Kind::Number);
+        let matters =
+            |name: &&str| *name == "gpu_arch" || fields::known(name).is_some_and(|f| f.kind == ValueType::Number);
         differs |= fields::names().filter(matters).any(|name| other.get(name) != first.get(name));
     }
     if differs {
@@ -34,9 +35,9 @@ fn read_row(row: &Row, names: &[String]) -> Result<Fields> {
     let mut found = Fields::new();
     for (column, name) in names.iter().enumerate() {
         let field = fields::known(name);
-        let kind = field.as_ref().map_or(Kind::LooseNumber, |field| field.kind);
+        let kind = field.as_ref().map_or(ValueType::LooseNumber, |field| field.kind);
         let text = match kind {
-            Kind::Text => row.cells.text(column),
+            ValueType::Text => row.cells.text(column),
             _ => String::from_utf8_lossy(&row.numeric(column).unwrap_or_default()).into_owned(),
         };
         let value = fields::parse(kind, text.trim()).map_err(|_| row.not_a("positive number", column))?;

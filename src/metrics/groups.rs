@@ -1,23 +1,17 @@
 //! The dispatches that each metric value covers.
 
+use strum::{EnumString, VariantNames};
+
 use crate::formula::evaluate::Batch;
 use crate::support::collections::group_by;
 use crate::workload::Workload;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum Grouping {
     Dispatch,
     Kernel,
     Workload,
-}
-
-impl Grouping {
-    pub const NAMES: [(&str, Self); 3] =
-        [("dispatch", Self::Dispatch), ("kernel", Self::Kernel), ("workload", Self::Workload)];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
 }
 
 pub struct Groups {

@@ -4,7 +4,7 @@ pub mod groups;
 pub mod scope;
 mod series;
 
-use crate::config::metric::{Content, Metric, Role};
+use crate::config::metric::{CellRole, Content, Metric};
 use crate::formula::bind::{Binding, Columns, Program};
 use crate::formula::evaluate::Results;
 use crate::formula::remarks::{Missing, Remarks};
@@ -86,7 +86,7 @@ impl<'a> BoundMetric<'a> {
             | Remarks::SUMMED_OVER_XCDS.when(metric.channel.is_some() && is_summed_over_xcds(channels, scope.gpu));
         let output_of = |cell: Option<usize>| bindings[cell?].as_ref()?.output();
         let main_output = output_of(metric.main);
-        let percent_output = output_of(metric.cells.iter().position(|cell| cell.role == Role::PercentOfPeak));
+        let percent_output = output_of(metric.cells.iter().position(|cell| cell.role == CellRole::PercentOfPeak));
         Ok(Self { metric, program, bindings, absent, standing, main_output, percent_output })
     }
 
@@ -94,7 +94,7 @@ impl<'a> BoundMetric<'a> {
     pub fn is_empty(&self) -> bool {
         let has_output = |binding: &Option<Binding>| binding.as_ref().and_then(Binding::output).is_some();
         let mut cells = self.metric.cells.iter().zip(&self.bindings);
-        self.main_output.is_none() && !cells.any(|(cell, binding)| cell.role == Role::Value && has_output(binding))
+        self.main_output.is_none() && !cells.any(|(cell, binding)| cell.role == CellRole::Value && has_output(binding))
     }
 
     /// Appends the `Note` of a group's row. It needs no quoting: names have no commas or quotes.
@@ -104,9 +104,9 @@ impl<'a> BoundMetric<'a> {
         for output in self.program.outputs() {
             // One dispatch has no Std Dev, which is worth a remark only if that is the main value.
             remarks |=
-                results.get(output, group).1.without(Remarks::ONE_DISPATCH.when(Some(output) != self.main_output));
+                results.get(output, group).1.difference(Remarks::ONE_DISPATCH.when(Some(output) != self.main_output));
         }
-        if remarks == Remarks::NONE && self.absent.is_empty() {
+        if remarks == Remarks::empty() && self.absent.is_empty() {
             return;
         }
         let start = out.len();
@@ -117,7 +117,7 @@ impl<'a> BoundMetric<'a> {
             out.extend_from_slice(words.as_bytes());
         };
         self.absent.iter().for_each(|missing| add(missing));
-        if remarks.has(Remarks::LACKS_INPUT) {
+        if remarks.contains(Remarks::LACKS_INPUT) {
             let lacking = self.program.outputs().flat_map(|output| results.lacking(&self.program, output, group));
             lacking.collect::<IndexSet<&Missing>>().iter().for_each(|missing| add(&missing.to_string()));
         }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::gpu::Summary;
+use crate::gpu::GpuSummary;
 
 /// SHA-256 by relative path.
-pub type Hashes = BTreeMap<String, String>;
+pub type FileHashes = BTreeMap<String, String>;
 
 /// It has no clock time and no absolute path, so equal dumps have equal manifests.
 #[derive(Serialize)]
@@ -15,9 +15,9 @@ pub struct Manifest<'a> {
     pub format_version: u32,
     pub pmcdump_version: &'static str,
     pub options: serde_json::Value,
-    pub inputs: Hashes,
-    pub configs: Hashes,
-    pub outputs: Hashes,
-    pub gpu: Option<Summary<'a>>,
+    pub inputs: FileHashes,
+    pub configs: FileHashes,
+    pub outputs: FileHashes,
+    pub gpu: Option<GpuSummary<'a>>,
     pub warnings: &'a [String],
 }

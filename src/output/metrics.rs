@@ -2,9 +2,11 @@
 //!
 //! All that is the same for every group is turned into bytes once, as a template.
 
+use strum::{EnumString, VariantNames};
+
 use super::atomic::Pending;
 use super::{MAX_THREADS, cell, write_batches, write_header};
-use crate::config::metric::{Content, Metric, Role};
+use crate::config::metric::{CellRole, Content, Metric};
 use crate::formula::bind::Binding;
 use crate::formula::evaluate::{Batch, Results, Scratch};
 use crate::metrics::BoundMetric;
@@ -23,18 +25,11 @@ const MAX_GROUPS_PER_BATCH: usize = 64;
 const TYPICAL_NUMBER_BYTES: usize = 12;
 const TRAILING: [&str; 4] = ["Metric_ID", "Table", "Note", "Description"];
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Layout {
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum MetricLayout {
     Rows,
     Wide,
-}
-
-impl Layout {
-    pub const NAMES: [(&str, Self); 2] = [("rows", Self::Rows), ("wide", Self::Wide)];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
 }
 
 enum Slot {
@@ -105,7 +100,7 @@ impl Template {
 }
 
 pub struct MetricsFile<'a> {
-    layout: Layout,
+    layout: MetricLayout,
     grouping: Grouping,
     header: Vec<String>,
     metrics: Vec<(BoundMetric<'a>, Template)>,
@@ -115,7 +110,7 @@ impl<'a> MetricsFile<'a> {
     /// The columns come from `selected`, so that they do not change with what a workload has.
     pub fn rows(selected: &[&Metric], bound: Vec<BoundMetric<'a>>, grouping: Grouping, describes: bool) -> Self {
         let columns: IndexSet<(&str, usize)> = selected.iter().flat_map(|metric| column_keys(metric)).collect();
-        let mut file = Self::new(Layout::Rows, grouping, &["Metric", "Channel"]);
+        let mut file = Self::new(MetricLayout::Rows, grouping, &["Metric", "Channel"]);
         file.header.extend(columns.iter().map(|&(title, _)| {
             if TRAILING.contains(&title) || title == "Dispatches" { format!("{title} (2)") } else { title.to_owned() }
         }));
@@ -151,11 +146,11 @@ impl<'a> MetricsFile<'a> {
 
     pub fn wide(bound: Vec<BoundMetric<'a>>, grouping: Grouping) -> Self {
         let mut file =
-            Self::new(Layout::Wide, grouping, if grouping == Grouping::Dispatch { &[] } else { &["Dispatches"] });
+            Self::new(MetricLayout::Wide, grouping, if grouping == Grouping::Dispatch { &[] } else { &["Dispatches"] });
         for bound in bound {
             let (metric, mut template) = (bound.metric, Template::default());
             for (index, cell) in metric.cells.iter().enumerate() {
-                if matches!(cell.role, Role::Value | Role::PercentOfPeak) {
+                if matches!(cell.role, CellRole::Value | CellRole::PercentOfPeak) {
                     file.header.push(format!("{} {} [{}]", metric.id, metric.name, cell.title));
                     template.cell(&bound, index);
                 }
@@ -165,7 +160,7 @@ impl<'a> MetricsFile<'a> {
         file
     }
 
-    fn new(layout: Layout, grouping: Grouping, more_columns: &[&str]) -> Self {
+    fn new(layout: MetricLayout, grouping: Grouping, more_columns: &[&str]) -> Self {
         let header =
             ["Dispatch_ID", "GPU_ID", "Kernel_Name"].iter().chain(more_columns).map(ToString::to_string).collect();
         Self { layout, grouping, header, metrics: Vec::new() }
@@ -174,7 +169,7 @@ impl<'a> MetricsFile<'a> {
     /// About how many bytes a group of `dispatches` takes.
     pub fn typical_group_bytes(&self, workload: &Workload, dispatches: &[u32]) -> usize {
         let names: usize = dispatches.iter().map(|&dispatch| workload.kernel_name(dispatch).len()).sum();
-        let rows = if self.layout == Layout::Rows { self.metrics.len() } else { 1 };
+        let rows = if self.layout == MetricLayout::Rows { self.metrics.len() } else { 1 };
         let templates: usize = self.metrics.iter().map(|(_, template)| template.typical_bytes()).sum();
         templates + rows * (TYPICAL_NUMBER_BYTES + names / dispatches.len().max(1))
     }
@@ -196,7 +191,7 @@ impl<'a> MetricsFile<'a> {
 
     fn render_group(&self, workload: &Workload, batch: Batch, group: usize, results: &[Results], out: &mut Vec<u8>) {
         let prefix = self.prefix(workload, batch.group(group));
-        let is_wide = self.layout == Layout::Wide;
+        let is_wide = self.layout == MetricLayout::Wide;
         if is_wide {
             out.extend_from_slice(&prefix);
         }
@@ -226,7 +221,7 @@ impl<'a> MetricsFile<'a> {
         if setups.all(|setup| setup.kernel == first.kernel) {
             cell::push_text(&mut out, workload.kernel_name(members[0]));
         }
-        if self.layout == Layout::Wide && self.grouping != Grouping::Dispatch {
+        if self.layout == MetricLayout::Wide && self.grouping != Grouping::Dispatch {
             out.push(b',');
             cell::push_whole(&mut out, Some(members.len() as u64));
         }

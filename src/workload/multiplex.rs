@@ -2,6 +2,8 @@
 //!
 //! No value is copied. A dispatch gets a list of measurements to fall back on, nearest first.
 
+use strum::{EnumString, VariantNames};
+
 use super::Workload;
 use super::launch::Field;
 use super::passes::shared;
@@ -13,20 +15,12 @@ use crate::support::wording::count;
 /// A list of fallbacks longer than this is searched for entries that nearer ones hide.
 const PRUNED_ABOVE: usize = 64;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
 pub enum Policy {
     Kernel,
     KernelLaunchParams,
     Off,
-}
-
-impl Policy {
-    pub const NAMES: [(&str, Self); 3] =
-        [("kernel", Self::Kernel), ("kernel_launch_params", Self::KernelLaunchParams), ("off", Self::Off)];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@ use super::discover::find_file;
 use super::multiplex::Policy;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
-use crate::support::yaml::{self, Value};
+use crate::support::yaml::{self, YamlValue};
 
 #[derive(Default)]
 pub struct Settings {
@@ -23,18 +23,16 @@ impl Settings {
         };
         let document = yaml::load(&path)?;
         let setting = |key: &str| {
-            let node = document.get(key).filter(|node| !matches!(node.value, Value::Null | Value::Bool(false)))?;
+            let node =
+                document.get(key).filter(|node| !matches!(node.value, YamlValue::Null | YamlValue::Bool(false)))?;
             let word = node.text().unwrap_or("this value").to_lowercase();
             (!matches!(word.as_str(), "" | "none")).then_some((word, node.line))
         };
         let policy = match (chosen_policy, setting("iteration_multiplexing")) {
-            (None, Some((word, line))) => {
-                let known = Policy::NAMES.iter().find(|(name, _)| *name == word);
-                Some(known.map(|(_, policy)| *policy).ok_or_else(|| {
-                    let cause = format!("{} is not a known iteration_multiplexing policy", quote(&word));
-                    Error::at(&path, line, cause, "pass --iteration-multiplexing kernel, kernel_launch_params or off")
-                })?)
-            }
+            (None, Some((word, line))) => Some(word.parse().map_err(|_| {
+                let cause = format!("{} is not a known iteration_multiplexing policy", quote(&word));
+                Error::at(&path, line, cause, "pass --iteration-multiplexing kernel, kernel_launch_params or off")
+            })?),
             (chosen, _) => chosen,
         };
         let joins_by_kernel_only = setting("join_type").is_some_and(|(word, _)| word == "kernel");

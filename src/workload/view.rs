@@ -3,7 +3,7 @@
 use super::Workload;
 use super::launch::Field;
 use super::multiplex::Fill;
-use super::read::columns::Role;
+use super::read::columns::ColumnRole;
 use super::store::Measurement;
 use super::timestamp::Time;
 
@@ -29,17 +29,17 @@ pub enum Column {
 impl Column {
     /// The launch column of this name, if it is one.
     pub fn of_launch(name: &str) -> Option<Self> {
-        match Role::of(name)? {
-            Role::Field(field) => Some(Self::Field(field)),
-            Role::Start => Some(Self::Start { origin: Time::ZERO }),
-            Role::End => Some(Self::End { origin: Time::ZERO }),
+        match ColumnRole::of(name)? {
+            ColumnRole::Field(field) => Some(Self::Field(field)),
+            ColumnRole::Start => Some(Self::Start { origin: Time::ZERO }),
+            ColumnRole::End => Some(Self::End { origin: Time::ZERO }),
             _ => None,
         }
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Reading {
+pub struct Datum {
     pub value: f64,
     pub file: u32,
     /// The dispatch that it was measured in.
@@ -54,7 +54,7 @@ pub struct View<'a> {
 
 impl View<'_> {
     #[inline]
-    pub fn read(&self, column: Column, dispatch: u32) -> Option<Reading> {
+    pub fn read(&self, column: Column, dispatch: u32) -> Option<Datum> {
         let own = self.workload.dispatch(dispatch);
         let value = match column {
             Column::Counter { id, prefer } => return self.read_counter(id, prefer, dispatch),
@@ -64,18 +64,18 @@ impl View<'_> {
             Column::Duration => own.launch.duration()?,
             Column::One => 1.0,
         };
-        Some(Reading { value, file: own.measurements[0].file, dispatch })
+        Some(Datum { value, file: own.measurements[0].file, dispatch })
     }
 
     #[inline]
-    fn read_counter(&self, counter: u32, prefer: Option<u32>, dispatch: u32) -> Option<Reading> {
+    fn read_counter(&self, counter: u32, prefer: Option<u32>, dispatch: u32) -> Option<Datum> {
         let places = self.workload.places[counter as usize].as_slice();
         let read = |measurement: &Measurement, dispatch| {
             let position = match *places {
                 [(set, position)] => (set == measurement.set).then_some(position)?,
                 _ => places[places.binary_search_by_key(&measurement.set, |place| place.0).ok()?].1,
             };
-            Some(Reading { value: self.workload.store.value(measurement, position), file: measurement.file, dispatch })
+            Some(Datum { value: self.workload.store.value(measurement, position), file: measurement.file, dispatch })
         };
         let own = &self.workload.dispatch(dispatch).measurements;
         prefer

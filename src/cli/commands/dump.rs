@@ -14,8 +14,8 @@ use crate::metrics;
 use crate::metrics::groups::{Grouping, Groups};
 use crate::metrics::scope::WorkloadScope;
 use crate::output::atomic::{self, Pending};
-use crate::output::manifest::{Hashes, Manifest};
-use crate::output::metrics::{Layout, MetricsFile};
+use crate::output::manifest::{FileHashes, Manifest};
+use crate::output::metrics::{MetricLayout, MetricsFile};
 use crate::output::{counters, kernel_info};
 use crate::support::digest::{sha256, sha256_of_file};
 use crate::support::error::{Error, Result};
@@ -131,11 +131,11 @@ fn write_metrics(
         return Err(Error::new(cause, "see what each lacks with `pmcdump list WORKLOAD`"));
     }
     let table = match options.layout {
-        Layout::Rows => MetricsFile::rows(&selected, bound, options.group_by, !options.no_description),
-        Layout::Wide => MetricsFile::wide(bound, options.group_by),
+        MetricLayout::Rows => MetricsFile::rows(&selected, bound, options.group_by, !options.no_description),
+        MetricLayout::Wide => MetricsFile::wide(bound, options.group_by),
     };
     let group_bytes = table.typical_group_bytes(workload, dispatches);
-    if options.layout == Layout::Rows && group_bytes.saturating_mul(groups.len()) > LARGE_FILE_BYTES {
+    if options.layout == MetricLayout::Rows && group_bytes.saturating_mul(groups.len()) > LARGE_FILE_BYTES {
         let size = group_bytes as f64 * groups.len() as f64 / 1e9;
         let other = if options.group_by == Grouping::Dispatch { "--group-by kernel" } else { "--block" };
         console.note(format_args!(
@@ -158,7 +158,7 @@ fn manifest(
     let workload = &profile.workload;
     let mut paths: Vec<&PathBuf> =
         workload.files.iter().map(|file| &file.path).chain(&workload.settings.file).collect();
-    let mut configs = Hashes::new();
+    let mut configs = FileHashes::new();
     if let Some(MetricSources { gpu, configs: Configs { tree, definitions }, roofline }) = sources {
         paths.extend(gpu.sources.iter().chain(roofline));
         for file in &definitions.files {
@@ -175,19 +175,19 @@ fn manifest(
         pmcdump_version: env!("CARGO_PKG_VERSION"),
         options: json!({
             "name": printable(name),
-            "dump_values": options.dump_values.name(),
-            "group_by": options.group_by.name(),
-            "layout": options.layout.name(),
+            "dump_values": options.dump_values.to_string(),
+            "group_by": options.group_by.to_string(),
+            "layout": options.layout.to_string(),
             "block": options.selection.blocks,
             "no_channels": options.selection.no_channels,
             "skip_empty": options.selection.skip_empty,
             "no_description": options.no_description,
             "hash_file": reading.hash_file.as_deref().map(file_name),
-            "normal_unit": reading.normal_unit.name(),
+            "normal_unit": reading.normal_unit.to_string(),
             "kernel": reading.kernels.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "dispatch": reading.dispatches.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "gpu_id": reading.gpu_ids,
-            "iteration_multiplexing": workload.settings.policy.map(|policy| policy.name()),
+            "iteration_multiplexing": workload.settings.policy.map(|policy| policy.to_string()),
             "specs_correction": reading.specs_correction.iter().flat_map(|all| all.0.iter().cloned()).collect::<BTreeMap<_, _>>(),
             "keep_sysinfo": reading.keep_sysinfo,
             "strict": reading.strict,

@@ -2,7 +2,7 @@
 
 use super::inputs::Profile;
 use crate::cli::console::{self, Console};
-use crate::cli::flags::{Explain, Reading};
+use crate::cli::flags::{Explain, ReadingFlags};
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
 use crate::config::variables::DENOMINATOR;
@@ -65,7 +65,7 @@ struct Explainer<'a> {
     view: View<'a>,
     scope: WorkloadScope<'a>,
     columns: Columns<'a>,
-    options: &'a Reading,
+    options: &'a ReadingFlags,
 }
 
 type Rows = Vec<Vec<String>>;

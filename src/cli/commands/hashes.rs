@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::HashTarget;
 use crate::config::hashes::Database;
-use crate::config::hashes::drift::{Drift, Kind};
+use crate::config::hashes::drift::{Drift, DriftKind};
 use crate::config::tree::Tree;
 use crate::gate::Verdict;
 use crate::output::atomic;
@@ -74,7 +74,7 @@ pub fn verify(target: &HashTarget, console: &mut Console) -> Result<Verdict> {
         console::to_stdout(&format!("ok: {} as in {name}\n", count(hashed, "file")))?;
     } else {
         let faults = count(drifts.len(), "fault");
-        let has_several = drifts.iter().any(|drift| drift.kind == Kind::SeveralDeltas);
+        let has_several = drifts.iter().any(|drift| drift.kind == DriftKind::SeveralDeltas);
         let advice = if has_several {
             "Keep one delta per architecture, then run"
         } else {

@@ -6,7 +6,7 @@ use super::inputs::{Profile, verify_unused_configs};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Info;
 use crate::gate::Verdict;
-use crate::gpu::{Gpu, Summary};
+use crate::gpu::{Gpu, GpuSummary};
 use crate::output::kernel_info::{Timing, timings};
 use crate::report::grid::{self, Align};
 use crate::support::collections::group_by;
@@ -18,6 +18,7 @@ use crate::workload::Workload;
 use crate::workload::discover::Layout;
 use crate::workload::kernel_name::short_name;
 use crate::workload::launch::Field;
+use crate::workload::multiplex::Policy;
 
 const TOP_KERNELS: usize = 10;
 
@@ -27,8 +28,8 @@ struct Report<'a> {
     layout: String,
     files: Vec<&'a str>,
     passes: usize,
-    iteration_multiplexing: &'static str,
-    gpu: Summary<'a>,
+    iteration_multiplexing: String,
+    gpu: GpuSummary<'a>,
     gpu_ids: std::collections::BTreeSet<u64>,
     dispatches: usize,
     kernels: usize,
@@ -70,7 +71,7 @@ pub fn run(options: &Info, console: &mut Console) -> Result<Verdict> {
         layout: layout(workload),
         files: workload.files.iter().map(|file| file.name.as_str()).collect(),
         passes: workload.passes,
-        iteration_multiplexing: workload.settings.policy.map_or("off", |policy| policy.name()),
+        iteration_multiplexing: workload.settings.policy.unwrap_or(Policy::Off).to_string(),
         gpu: gpu.summary(),
         gpu_ids: dispatches.iter().filter_map(|&dispatch| workload.field(dispatch, Field::Gpu)).collect(),
         dispatches: dispatches.len(),
@@ -105,7 +106,7 @@ fn render(report: &Report, gpu: &Gpu) -> String {
         ("Layout", report.layout.clone()),
         ("Files", list_inline(&report.files)),
         ("Passes", report.passes.to_string()),
-        ("Multiplexing", report.iteration_multiplexing.to_owned()),
+        ("Multiplexing", report.iteration_multiplexing.clone()),
         ("GPU", list_inline([gpu.title()].into_iter().chain(sizes).chain(partitions))),
         ("GPU IDs", list_inline(&report.gpu_ids)),
         ("ROCm", printable(gpu.text("rocm_version").unwrap_or_default())),

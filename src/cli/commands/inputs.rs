@@ -4,11 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use crate::cli::console::Console;
-use crate::cli::flags::{Reading, Selection};
+use crate::cli::flags::{ReadingFlags, SelectionFlags};
 use crate::config::hashes::Database;
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
-use crate::config::tree::{Kind, Tree};
+use crate::config::tree::{Tree, TreeKind};
 use crate::config::variables::Variables;
 use crate::config::{Definitions, fault, selector};
 use crate::formula::bind::Columns;
@@ -26,7 +26,7 @@ use crate::workload::discover::{Found, discover};
 use crate::workload::filter::Filter;
 use crate::workload::multiplex::Fill;
 
-impl Reading {
+impl ReadingFlags {
     pub fn pace(&self) -> Pace {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         Pace { threads: threads.map_or(1, NonZeroUsize::get), shows_progress: !self.quiet }
@@ -41,17 +41,17 @@ impl Reading {
 pub struct Profile<'a> {
     pub workload: Workload,
     pub fill: Fill,
-    options: &'a Reading,
+    options: &'a ReadingFlags,
     /// Starts each warning about it.
     label: &'a str,
 }
 
 impl<'a> Profile<'a> {
-    pub fn open(path: &Path, options: &'a Reading, console: &mut Console) -> Result<Self> {
+    pub fn open(path: &Path, options: &'a ReadingFlags, console: &mut Console) -> Result<Self> {
         Self::load(discover(path)?, options, "", console)
     }
 
-    pub fn load(found: Found, options: &'a Reading, label: &'a str, console: &mut Console) -> Result<Self> {
+    pub fn load(found: Found, options: &'a ReadingFlags, label: &'a str, console: &mut Console) -> Result<Self> {
         console.watch(label, |warnings| {
             let workload = Workload::load(found, options.iteration_multiplexing, options.pace(), warnings)?;
             gpu::require_one_chip(&workload)?;
@@ -101,7 +101,7 @@ pub struct Configs {
 
 impl Configs {
     /// `channels` stands in where the GPU description does not say how many there are.
-    pub fn load(options: &Reading, gpu: &Gpu, channels: u32, console: &mut Console) -> Result<Self> {
+    pub fn load(options: &ReadingFlags, gpu: &Gpu, channels: u32, console: &mut Console) -> Result<Self> {
         let arch = gpu.arch().ok_or_else(|| {
             let next_step = "describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', or ask only for `--dump-values counter`";
             Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
@@ -111,7 +111,7 @@ impl Configs {
         let recipe = tree.recipe(&arch)?;
         console.note(format_args!("metrics for {} from {} ({reason})", printable(&arch), tree.title()));
         let is_foreign = |name: &str| name.starts_with("gfx") && !arch.starts_with(name.trim_end_matches('x'));
-        if tree.kind == Kind::Panels && is_foreign(recipe.arch) {
+        if tree.kind == TreeKind::Panels && is_foreign(recipe.arch) {
             console.warn(format!(
                 "the panels are for {}, but the workload ran on {}",
                 quote(recipe.arch),
@@ -135,11 +135,11 @@ impl Configs {
     pub fn columns<'a>(&self, workload: &'a Workload) -> Columns<'a> {
         let mut columns = Columns::new(workload);
         // AMD's own configs must give AMD's numbers, and so its blanks.
-        columns.accepts_old_fabric_names = self.tree.kind == Kind::Builtin;
+        columns.accepts_old_fabric_names = self.tree.kind == TreeKind::Builtin;
         columns
     }
 
-    pub fn select(&self, selection: &Selection) -> Result<Vec<&Metric>> {
+    pub fn select(&self, selection: &SelectionFlags) -> Result<Vec<&Metric>> {
         let mut metrics = selector::select(&self.definitions.metrics, &selection.blocks)?;
         metrics.retain(|metric| !selection.no_channels || metric.channel.is_none());
         if metrics.is_empty() {
@@ -151,7 +151,7 @@ impl Configs {
 }
 
 /// `--hash-file` holds even for a run that reads no metric.
-pub fn verify_unused_configs(options: &Reading, console: &mut Console) -> Result<()> {
+pub fn verify_unused_configs(options: &ReadingFlags, console: &mut Console) -> Result<()> {
     if options.hash_file.is_some() {
         let (tree, reason) = locate(options.config_dir.as_deref(), None)?;
         verify(&tree, options)?;
@@ -160,7 +160,7 @@ pub fn verify_unused_configs(options: &Reading, console: &mut Console) -> Result
     Ok(())
 }
 
-fn verify(tree: &Tree, options: &Reading) -> Result<Option<Database>> {
+fn verify(tree: &Tree, options: &ReadingFlags) -> Result<Option<Database>> {
     let Some(path) = &options.hash_file else { return Ok(None) };
     let database = Database::open(path, tree)?;
     let (drifts, _) = database.verify(tree, None)?;

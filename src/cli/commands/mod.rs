@@ -11,7 +11,7 @@ mod lint;
 mod list;
 
 use crate::cli::console::{self, Console};
-use crate::cli::flags::{Command, Hashes, Reading};
+use crate::cli::flags::{Command, HashAction, ReadingFlags};
 use crate::gate::Verdict;
 use crate::support::error::Result;
 use crate::support::wording::count;
@@ -24,15 +24,15 @@ pub fn run(command: Command) -> Result<Verdict> {
         Command::Explain(options) => reporting(&options.reading, |console| explain::run(&options, console)),
         Command::Check(options) => reporting(&options.reading, |console| check::run(&options, console)),
         Command::Baseline(options) => reporting(&options.reading, |console| baseline::run(&options, console)),
-        Command::Hashes(Hashes::Verify(target)) => hashes::verify(&target, &mut Console::default()),
-        Command::Hashes(Hashes::Update(target)) => hashes::update(&target),
+        Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target, &mut Console::default()),
+        Command::Hashes(HashAction::Update(target)) => hashes::update(&target),
         Command::Lint(options) => lint::run(&options, &mut Console::default()),
         Command::Completions(shell) => console::to_stdout(&shell.script()).map(|()| Verdict::Pass),
     }
 }
 
 /// Runs a command under `--quiet` and `--strict`.
-fn reporting(options: &Reading, command: impl FnOnce(&mut Console) -> Result<Verdict>) -> Result<Verdict> {
+fn reporting(options: &ReadingFlags, command: impl FnOnce(&mut Console) -> Result<Verdict>) -> Result<Verdict> {
     let mut console = Console::new(options.quiet);
     let verdict = command(&mut console)?;
     if options.strict && !console.warnings.is_empty() {

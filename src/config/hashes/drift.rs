@@ -14,7 +14,7 @@ use crate::support::paths::file_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum DriftKind {
     ChangedFile,
     MissingFile,
     UnlistedFile,
@@ -26,12 +26,12 @@ pub enum Kind {
     UnlistedArch,
 }
 
-const OF_FILE: [Kind; 3] = [Kind::ChangedFile, Kind::MissingFile, Kind::UnlistedFile];
-const OF_DELTA: [Kind; 3] = [Kind::ChangedDelta, Kind::MissingDelta, Kind::UnlistedDelta];
+const OF_FILE: [DriftKind; 3] = [DriftKind::ChangedFile, DriftKind::MissingFile, DriftKind::UnlistedFile];
+const OF_DELTA: [DriftKind; 3] = [DriftKind::ChangedDelta, DriftKind::MissingDelta, DriftKind::UnlistedDelta];
 
 #[derive(Debug, Serialize)]
 pub struct Drift {
-    pub kind: Kind,
+    pub kind: DriftKind,
     pub arch: Option<String>,
     pub path: String,
     pub stored: Option<String>,
@@ -40,22 +40,22 @@ pub struct Drift {
 }
 
 impl Drift {
-    fn new(kind: Kind, arch: Option<&str>, path: &Path) -> Self {
+    fn new(kind: DriftKind, arch: Option<&str>, path: &Path) -> Self {
         let path = path.strip_prefix(".").unwrap_or(path).to_string_lossy().into_owned();
         Self { kind, arch: arch.map(str::to_owned), path, stored: None, actual: None, only_line_endings: false }
     }
 
     pub fn title(&self) -> &'static str {
         match self.kind {
-            Kind::ChangedFile => "changed file",
-            Kind::MissingFile => "missing file",
-            Kind::UnlistedFile => "unlisted file",
-            Kind::ChangedDelta => "changed delta",
-            Kind::MissingDelta => "missing delta",
-            Kind::UnlistedDelta => "unlisted delta",
-            Kind::SeveralDeltas => "more than one delta",
-            Kind::MissingArch => "missing architecture",
-            Kind::UnlistedArch => "unlisted architecture",
+            DriftKind::ChangedFile => "changed file",
+            DriftKind::MissingFile => "missing file",
+            DriftKind::UnlistedFile => "unlisted file",
+            DriftKind::ChangedDelta => "changed delta",
+            DriftKind::MissingDelta => "missing delta",
+            DriftKind::UnlistedDelta => "unlisted delta",
+            DriftKind::SeveralDeltas => "more than one delta",
+            DriftKind::MissingArch => "missing architecture",
+            DriftKind::UnlistedArch => "unlisted architecture",
         }
     }
 
@@ -86,10 +86,10 @@ pub(super) fn find(database: &Database, tree: &Tree, only: Option<&str>) -> Resu
         let whole = |kind| Drift::new(kind, Some(name), &tree.root.join(name));
         match (database.stored.archs.get(name), tree.archs.get(name)) {
             (Some(stored), Some(actual)) => search.compare_arch(name, stored, actual)?,
-            (Some(_), None) => search.drifts.push(whole(Kind::MissingArch)),
+            (Some(_), None) => search.drifts.push(whole(DriftKind::MissingArch)),
             // A list of files has no way to name an empty folder.
             (None, Some(empty)) if empty.panels.is_empty() && matches!(database.dialect, Dialect::Sha256(_)) => {}
-            (None, _) => search.drifts.push(whole(Kind::UnlistedArch)),
+            (None, _) => search.drifts.push(whole(DriftKind::UnlistedArch)),
         }
     }
     for (entry, stored) in database.stored.others.iter().filter(|_| only.is_none()) {
@@ -131,7 +131,7 @@ impl Search<'_> {
                     self.drifts.push(Drift {
                         stored: stored.delta.clone(),
                         actual,
-                        ..Drift::new(Kind::SeveralDeltas, Some(arch), delta)
+                        ..Drift::new(DriftKind::SeveralDeltas, Some(arch), delta)
                     });
                 }
             }
@@ -141,7 +141,7 @@ impl Search<'_> {
 
     fn compare(
         &mut self,
-        [changed, missing, unlisted]: [Kind; 3],
+        [changed, missing, unlisted]: [DriftKind; 3],
         arch: Option<&str>,
         path: &Path,
         exists: bool,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use md5::Md5;
 use sha2::Digest;
 
-use crate::config::tree::{Kind, Tree};
+use crate::config::tree::{Tree, TreeKind};
 use crate::support::decode::decode;
 use crate::support::digest::{hex, sha256};
 use crate::support::error::{Error, Result};
@@ -137,7 +137,7 @@ impl Database {
             );
             return Err(Error::new(cause, "pass one of these to --arch"));
         }
-        let folder = tree.archs.keys().next().filter(|_| tree.kind == Kind::Panels);
+        let folder = tree.archs.keys().next().filter(|_| tree.kind == TreeKind::Panels);
         Ok(folder.map(String::as_str).or(only))
     }
 

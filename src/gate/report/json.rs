@@ -13,7 +13,7 @@ pub fn render(report: &Report, warnings: &[String]) -> String {
             "verdict": line.verdict,
             "rule": line.rule.label(),
             "line": line.rule.line,
-            "statistic": line.rule.statistic.name(),
+            "statistic": line.rule.statistic.to_string(),
             "kernel": line.kernel,
             "short_name": line.kernel.map(short_name),
             "value": line.value,

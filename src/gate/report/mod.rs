@@ -121,7 +121,7 @@ impl Line<'_> {
         let label = if label == "End_Timestamp - Start_Timestamp" { "Duration (ns)".into() } else { label };
         match self.rule.statistic {
             Statistic::Median => label,
-            other => format!("{label} ({})", other.name()),
+            other => format!("{label} ({other})"),
         }
     }
 

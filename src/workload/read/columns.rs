@@ -12,7 +12,7 @@ use crate::workload::timestamp::Timestamp;
 
 /// The meaning of a column that is not a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum ColumnRole {
     Field(Field),
     Kernel,
     Start,
@@ -22,14 +22,14 @@ pub enum Role {
     Unused,
 }
 
-const OTHER_SPELLINGS: [(Role, &[&str]); 7] = [
-    (Role::Kernel, &["Kernel_Name"]),
-    (Role::Start, &["Start_Timestamp", "BeginNs"]),
-    (Role::End, &["End_Timestamp", "EndNs"]),
-    (Role::CounterName, &["Counter_Name"]),
-    (Role::CounterValue, &["Counter_Value"]),
+const OTHER_SPELLINGS: [(ColumnRole, &[&str]); 7] = [
+    (ColumnRole::Kernel, &["Kernel_Name"]),
+    (ColumnRole::Start, &["Start_Timestamp", "BeginNs"]),
+    (ColumnRole::End, &["End_Timestamp", "EndNs"]),
+    (ColumnRole::CounterName, &["Counter_Name"]),
+    (ColumnRole::CounterValue, &["Counter_Value"]),
     (
-        Role::Unused,
+        ColumnRole::Unused,
         &[
             "GUID",
             "TID",
@@ -47,24 +47,24 @@ const OTHER_SPELLINGS: [(Role, &[&str]); 7] = [
         ],
     ),
     // What pandas and people add to a file.
-    (Role::Unused, &["", "Unnamed: 0", "Note", "Notes", "Comment", "Comments", "Remark", "Remarks"]),
+    (ColumnRole::Unused, &["", "Unnamed: 0", "Note", "Notes", "Comment", "Comments", "Remark", "Remarks"]),
 ];
 
 /// A squashed name's role, and its rank among the spellings of that role.
-static ROLES: LazyLock<HashMap<String, (Role, usize)>> = LazyLock::new(|| {
-    let fields = Field::SPELLINGS.map(|(field, spellings)| (Role::Field(field), spellings));
+static ROLES: LazyLock<HashMap<String, (ColumnRole, usize)>> = LazyLock::new(|| {
+    let fields = Field::SPELLINGS.map(|(field, spellings)| (ColumnRole::Field(field), spellings));
     let roles = fields.into_iter().chain(OTHER_SPELLINGS);
     roles.flat_map(|(role, names)| (0..).zip(names).map(move |(rank, name)| (squash(name), (role, rank)))).collect()
 });
 
-impl Role {
+impl ColumnRole {
     pub fn of(name: &str) -> Option<Self> {
         ROLES.get(&squash(name)).map(|(role, _)| *role)
     }
 }
 
 pub struct LaunchColumns {
-    positions: HashMap<Role, usize>,
+    positions: HashMap<ColumnRole, usize>,
     fields: Vec<(Field, usize)>,
     kernel: usize,
     times: [Option<usize>; 2],
@@ -77,26 +77,26 @@ pub struct LaunchColumns {
 impl LaunchColumns {
     /// `header` must have a kernel name.
     pub fn new(header: &Header) -> Self {
-        let mut known: Vec<(usize, usize, Role)> = (header.names.iter().enumerate())
+        let mut known: Vec<(usize, usize, ColumnRole)> = (header.names.iter().enumerate())
             .filter_map(|(column, name)| ROLES.get(&squash(name)).map(|&(role, rank)| (rank, column, role)))
             .collect();
         known.sort_by_key(|&(rank, column, _)| std::cmp::Reverse((rank, column)));
-        let positions: HashMap<Role, usize> = known.into_iter().map(|(_, column, role)| (role, column)).collect();
+        let positions: HashMap<ColumnRole, usize> = known.into_iter().map(|(_, column, role)| (role, column)).collect();
         let find = |role| positions.get(&role).copied();
         Self {
             fields: Field::SPELLINGS
                 .iter()
-                .filter_map(|&(field, _)| Some((field, find(Role::Field(field))?)))
+                .filter_map(|&(field, _)| Some((field, find(ColumnRole::Field(field))?)))
                 .collect(),
-            kernel: find(Role::Kernel).unwrap_or_default(),
-            times: [Role::Start, Role::End].map(find),
+            kernel: find(ColumnRole::Kernel).unwrap_or_default(),
+            times: [ColumnRole::Start, ColumnRole::End].map(find),
             kernels: HashMap::default(),
             counts_gpus_only: false,
             positions,
         }
     }
 
-    pub fn position(&self, role: Role) -> Option<usize> {
+    pub fn position(&self, role: ColumnRole) -> Option<usize> {
         self.positions.get(&role).copied()
     }
 

@@ -21,7 +21,7 @@ use crate::support::parallel;
 use crate::support::progress::{Pace, Progress};
 use crate::support::table::Table;
 use crate::support::wording::count;
-use columns::{LaunchColumns, Role};
+use columns::{ColumnRole, LaunchColumns};
 use parts::Part;
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Default for Tuning {
 
 /// Opens a file at the header that has a kernel name, if there is one.
 pub fn try_open(path: &Path, progress: &Progress) -> Result<Option<Table>> {
-    Table::open(path, progress, |name| Role::of(name) == Some(Role::Kernel))
+    Table::open(path, progress, |name| ColumnRole::of(name) == Some(ColumnRole::Kernel))
 }
 
 fn open(path: &Path, progress: &Progress) -> Result<Table> {
@@ -98,16 +98,17 @@ fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progres
         Part::Range(header, range) => Table::open_range(header, range.clone(), progress)?,
     };
     let mut columns = LaunchColumns::new(&table.header);
-    let (contents, is_long) = match [Role::CounterName, Role::CounterValue].map(|role| columns.position(role)) {
-        [Some(name), Some(value)] => {
-            (long::read(&mut table, &mut columns, [name, value], tuning.skips_repeated_bytes)?, true)
-        }
-        [None, None] => (wide::read(&mut table, &mut columns, file.level)?, false),
-        _ => {
-            let cause = "the header has only one of Counter_Name and Counter_Value";
-            return Err(Error::at(&file.path, table.header.line, cause, "export the file again with both columns"));
-        }
-    };
+    let (contents, is_long) =
+        match [ColumnRole::CounterName, ColumnRole::CounterValue].map(|role| columns.position(role)) {
+            [Some(name), Some(value)] => {
+                (long::read(&mut table, &mut columns, [name, value], tuning.skips_repeated_bytes)?, true)
+            }
+            [None, None] => (wide::read(&mut table, &mut columns, file.level)?, false),
+            _ => {
+                let cause = "the header has only one of Counter_Name and Counter_Value";
+                return Err(Error::at(&file.path, table.header.line, cause, "export the file again with both columns"));
+            }
+        };
     Ok(Contents { is_long, counts_gpus_only: columns.counts_gpus_only, lines: table.line() - 1, ..contents })
 }
 

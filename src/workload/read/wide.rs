@@ -1,6 +1,6 @@
 //! Wide files: a row per launch, a column per counter.
 
-use super::columns::{LaunchColumns, Role};
+use super::columns::{ColumnRole, LaunchColumns};
 use super::{Contents, too_many_counters};
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
@@ -41,12 +41,12 @@ fn counter_columns(header: &Header, level: Option<&str>, store: &mut Store) -> R
     let names: Vec<String> = header.names.iter().map(|name| name.replace(' ', "_")).collect();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let lower_case: HashSet<String> = names.iter().map(|name| name.to_lowercase()).collect();
-    let is_original = |stem: &str| Role::of(stem).is_some() || lower_case.contains(&stem.to_lowercase());
+    let is_original = |stem: &str| ColumnRole::of(stem).is_some() || lower_case.contains(&stem.to_lowercase());
     let mut columns = Vec::new();
     for (column, &name) in names.iter().enumerate() {
         let name = if is_accumulator(name) {
             name_accumulator(&names, column, level).unwrap_or_else(|| name.to_owned())
-        } else if Role::of(name).is_some() || copy_stem(name).is_some_and(is_original) {
+        } else if ColumnRole::of(name).is_some() || copy_stem(name).is_some_and(is_original) {
             continue;
         } else {
             name.to_owned()
