@@ -1,12 +1,14 @@
 //! What unit tests share.
 
+use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
+use crate::profile::Profile;
+use crate::profile::multiplex::Policy;
+use crate::source;
+use crate::source::discover::discover;
 use crate::support::progress::Pace;
-use crate::workload::Workload;
-use crate::workload::discover::discover;
-use crate::workload::multiplex::Policy;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -24,7 +26,36 @@ pub fn folder_with(counters: &[u8]) -> TempDir {
     folder
 }
 
-pub fn workload(counters: &str, policy: Option<Policy>) -> Workload {
+pub fn profile(counters: &str, policy: Option<Policy>) -> Profile {
     let folder = folder_with(counters.as_bytes());
-    Workload::load(discover(folder.path()).unwrap(), policy, pace(1), &mut Vec::new()).unwrap()
+    let (_, recording) = source::read(discover(folder.path()).unwrap(), policy, pace(1), &mut Vec::new()).unwrap();
+    Profile::new(recording, &mut Vec::new())
+}
+
+/// Formulas with every subexpression in parentheses.
+pub fn formulas() -> impl Strategy<Value = String> {
+    let leaves = prop::sample::select(vec![
+        "0",
+        "0.5",
+        "3",
+        "None",
+        "A",
+        "B",
+        "GAPPY",
+        "$denom",
+        "End_Timestamp",
+        "Start_Timestamp",
+    ]);
+    leaves.prop_map(str::to_owned).prop_recursive(4, 24, 3, |inner| {
+        let infix = prop::sample::select(vec!["+", "-", "*", "/", "//", "%", "**", "<", ">=", "==", "!=", "and", "or"]);
+        let unary = prop::sample::select(vec!["-", "not ", "AVG", "SUM", "MIN", "MAX", "MEDIAN", "STD", "TO_INT"]);
+        let binary = prop::sample::select(vec!["MIN", "MAX", "ROUND", "QUANTILE", "NOISE_CLAMP"]);
+        let pair = || (inner.clone(), inner.clone());
+        prop_oneof![
+            3 => (infix, pair()).prop_map(|(symbol, (a, b))| format!("({a}) {symbol} ({b})")),
+            2 => (unary, inner.clone()).prop_map(|(name, a)| format!("{name}({a})")),
+            1 => (binary, pair()).prop_map(|(name, (a, b))| format!("{name}({a}, {b})")),
+            1 => (inner.clone(), pair()).prop_map(|(a, (b, c))| format!("({a}) if ({b}) else ({c})")),
+        ]
+    })
 }

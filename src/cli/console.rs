@@ -1,19 +1,22 @@
 //! The terminal or log: results on stdout, everything else on stderr.
 
+use std::cell::RefCell;
 use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::support::error::{Error, Result, Warnings};
+use crate::support::collections::IndexSet;
+use crate::support::error::{Error, Result};
+use crate::support::observer::Observer;
 
 #[derive(Default)]
 pub struct Console {
     is_quiet: bool,
     /// Every warning that was printed.
-    pub warnings: Warnings,
+    warnings: RefCell<IndexSet<String>>,
     /// `check` loads the same configs for two workloads, and says so once.
-    last_note: String,
+    last_note: RefCell<String>,
 }
 
 /// If stderr is closed, there is nowhere to complain.
@@ -41,27 +44,23 @@ impl Console {
         Self { is_quiet, ..Self::default() }
     }
 
-    pub fn note(&mut self, line: impl Display) {
-        let line = line.to_string();
-        if !self.is_quiet && line != self.last_note {
-            to_stderr(&line);
-        }
-        self.last_note = line;
+    pub fn warnings(&self) -> Vec<String> {
+        self.warnings.borrow().iter().cloned().collect()
     }
+}
 
-    pub fn warn(&mut self, warning: String) {
-        if !self.warnings.contains(&warning) {
+impl Observer for Console {
+    fn warn(&self, warning: &dyn Display) {
+        if self.warnings.borrow_mut().insert(warning.to_string()) {
             to_stderr(format_args!("warning: {warning}"));
-            self.warnings.push(warning);
         }
     }
 
-    /// Runs a stage and prints its warnings, also when it then fails.
-    pub fn watch<T>(&mut self, prefix: &str, stage: impl FnOnce(&mut Warnings) -> T) -> T {
-        let mut warnings = Warnings::new();
-        let result = stage(&mut warnings);
-        warnings.into_iter().for_each(|warning| self.warn(format!("{prefix}{warning}")));
-        result
+    fn note(&self, note: &dyn Display) {
+        let line = note.to_string();
+        if self.last_note.replace(line.clone()) != line && !self.is_quiet {
+            to_stderr(line);
+        }
     }
 }
 

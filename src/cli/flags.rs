@@ -10,15 +10,17 @@ use clap_complete::Shell;
 use regex::Regex;
 use strum::{EnumString, VariantNames};
 
+use crate::analysis::Options;
+use crate::analysis::grouping::Grouping;
 use crate::config::variables::NormalUnit;
-use crate::gpu::Corrections;
-use crate::metrics::groups::Grouping;
-use crate::output::metrics::MetricLayout;
+use crate::profile::filter::{Filter, IdRange};
+use crate::profile::gpu::corrections::Corrections;
+use crate::profile::multiplex::Policy;
+use crate::report::csv::metrics::MetricLayout;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shell_word};
+use crate::support::progress::Pace;
 use crate::support::wording::suggestion;
-use crate::workload::filter::IdRange;
-use crate::workload::multiplex::Policy;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -178,6 +180,26 @@ pub struct ReadingFlags {
     /// Print only results, warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
+}
+
+impl ReadingFlags {
+    pub fn options(&self) -> Options {
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        Options {
+            config_dir: self.config_dir.clone(),
+            hash_file: self.hash_file.clone(),
+            normal_unit: self.normal_unit,
+            filter: Filter {
+                kernels: self.kernels.clone(),
+                dispatches: self.dispatches.clone(),
+                gpus: self.gpu_ids.clone(),
+            },
+            policy: self.iteration_multiplexing,
+            corrections: self.specs_correction.clone().unwrap_or_default(),
+            repairs_gpu: !self.keep_sysinfo,
+            pace: Pace { threads: threads.map_or(1, NonZeroUsize::get), shows_progress: !self.quiet },
+        }
+    }
 }
 
 #[derive(Args)]

@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::warning::ConfigWarning;
 use crate::formula::SyntaxError;
-use crate::support::error::{Error, Result, Warnings};
-use crate::support::escape::{printable, quote};
-use crate::support::paths::{file_name, show_path};
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::paths::show_path;
 use crate::support::yaml;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -77,13 +78,10 @@ impl Fault {
 }
 
 /// Fails on the first fatal fault, and warns of the others.
-pub fn settle(faults: &[Fault], warnings: &mut Warnings) -> Result<()> {
+pub fn settle(faults: &[Fault], warnings: &mut Vec<ConfigWarning>) -> Result<()> {
     if let Some(fault) = faults.iter().find(|fault| fault.is_fatal) {
         return Err(fault.to_error());
     }
-    // Warnings go into the manifest, which has no paths of this machine.
-    let describe =
-        |fault: &Fault| format!("{}:{}: {}", file_name(&fault.place.file), fault.place.line, fault.message());
-    warnings.extend(faults.iter().map(|fault| printable(&describe(fault))));
+    warnings.extend(faults.iter().cloned().map(ConfigWarning::Tolerated));
     Ok(())
 }

@@ -8,15 +8,16 @@ use super::counter_defs::CounterDefs;
 use super::fault::{Fault, Place};
 use super::tree::{Tree, TreeKind, delta_target};
 use super::variables::{NormalUnit, Variables};
+use super::warning::ConfigWarning;
 use crate::formula::Formula;
-use crate::formula::remarks::PEAK_SUFFIX;
-use crate::gpu::fields::{self, ValueType};
+use crate::formula::missing::PEAK_SUFFIX;
+use crate::profile::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
+use crate::profile::gpu::spec::{Spec, ValueType};
+use crate::profile::launch::LaunchColumn;
 use crate::support::collections::HashSet;
-use crate::support::error::{Result, Warnings};
+use crate::support::error::Result;
 use crate::support::escape::quote;
 use crate::support::wording::suggestion;
-use crate::workload::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
-use crate::workload::view::Column;
 
 pub struct Findings {
     pub archs: Vec<String>,
@@ -24,7 +25,12 @@ pub struct Findings {
     pub faults: BTreeSet<Fault>,
 }
 
-pub fn lint(tree: &Tree, only: Option<&str>, counter_defs: Option<&Path>, warnings: &mut Warnings) -> Result<Findings> {
+pub fn lint(
+    tree: &Tree,
+    only: Option<&str>,
+    counter_defs: Option<&Path>,
+    warnings: &mut Vec<ConfigWarning>,
+) -> Result<Findings> {
     let beside = || tree.beside("../profile_configs/counter_defs.yaml");
     let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
     let counters = counters.transpose()?.unwrap_or_default();
@@ -38,8 +44,7 @@ pub fn lint(tree: &Tree, only: Option<&str>, counter_defs: Option<&Path>, warnin
     for &arch in &archs {
         let folder = tree.recipe(arch)?.arch;
         if counters.omits(arch) {
-            warnings
-                .push(format!("the counter definitions do not cover {}, so its counters are not checked", quote(arch)));
+            warnings.push(ConfigWarning::CountersNotChecked { arch: arch.to_owned() });
         }
         faults.extend(check(load(tree.recipe(arch)?)?, arch, &counters));
 
@@ -86,7 +91,7 @@ fn check(
 }
 
 fn is_field(name: &str) -> bool {
-    fields::known(name).is_some_and(|field| field.kind != ValueType::Text)
+    Spec::named(name).is_some_and(|spec| spec.value_type() != ValueType::Text)
 }
 
 struct Checker<'a> {
@@ -101,13 +106,17 @@ impl Checker<'_> {
         let mut add = |cause: String, next_step: &str| faults.push(Fault::new(place.clone(), cause, next_step));
         for name in formula.variables() {
             if !(self.variables.0.contains_key(name) || is_field(name) || name.ends_with(PEAK_SUFFIX)) {
-                let known =
-                    self.variables.0.keys().map(String::as_str).chain(fields::names().map(|name| -> &str { name }));
+                let known = self
+                    .variables
+                    .0
+                    .keys()
+                    .map(String::as_str)
+                    .chain(Spec::ALL.iter().map(|spec| -> &str { spec.name() }));
                 let next_step = format!("{}define it as a collectable", suggestion(name, known));
                 add(format!("unknown variable {}", quote(&format!("${name}"))), &next_step);
             }
         }
-        for name in formula.names().filter(|name| Column::of_launch(name).is_none()) {
+        for name in formula.names().filter(|name| LaunchColumn::named(name).is_none()) {
             if is_accumulator(name) && !has_level {
                 add(
                     format!("{ACCUMULATOR} has no meaning without `coll_level`"),

@@ -12,6 +12,7 @@ mod panel;
 pub mod selector;
 pub mod tree;
 pub mod variables;
+pub mod warning;
 
 use std::path::{Path, PathBuf};
 

@@ -1,19 +1,16 @@
-//! AMD's formula language, in four stages: parse, expand variables, bind to columns, evaluate.
+//! The syntax of AMD's formula language, and what its operators compute.
 
-pub mod bind;
-pub mod evaluate;
-pub mod expand;
 mod lex;
+pub mod missing;
 mod operator;
 mod parse;
 mod print;
-pub mod remarks;
 #[cfg(test)]
 mod tests;
 
+use missing::Missing;
 pub use operator::{Operator, Reduction};
 pub use parse::{MAX_NESTING, SyntaxError};
-use remarks::Missing;
 
 /// A position in `Formula::nodes`.
 pub type NodeId = usize;
@@ -46,7 +43,7 @@ pub struct Formula {
 }
 
 impl Formula {
-    fn push(&mut self, node: Node) -> NodeId {
+    pub(crate) fn push(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         self.nodes.len() - 1
     }

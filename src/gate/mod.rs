@@ -1,13 +1,16 @@
-//! The CI gate: rules, the statistics that they ask for, verdicts and reports.
+//! The CI gate: rules, the statistics that they ask for, verdicts and stored baselines.
 
 pub mod judge;
+pub mod limits;
 pub mod measure;
-mod noise;
-pub mod report;
+pub mod reason;
 pub mod rules;
 #[cfg(test)]
 mod simulation;
 pub mod snapshot;
+pub mod stored;
+pub mod subject;
+pub mod warning;
 
 use serde::Serialize;
 

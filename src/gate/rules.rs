@@ -1,19 +1,23 @@
 //! The rules file. It is read strictly, since a misread rule is a false pass.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use strum::VariantNames;
 
 use regex::Regex;
-use strum::{EnumString, VariantNames};
 
+use super::limits::{Limits, Tolerance};
+use super::warning::GateWarning;
+use crate::analysis::summary::Statistic;
 use crate::formula::{self, Formula, Reduction};
-use crate::support::error::{Error, Result, Warnings};
+use crate::profile::kernel_name::base_name;
+use crate::support::error::{Error, Result};
 use crate::support::escape::{printable, quote};
+use crate::support::observer::Observer;
 use crate::support::paths::file_name;
 use crate::support::table::number;
 use crate::support::wording::suggestion;
 use crate::support::yaml::{self, Entry, Yaml};
-use crate::workload::kernel_name::without_suffix;
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 const RULE_KEYS: [&str; 12] = [
@@ -30,51 +34,6 @@ const RULE_KEYS: [&str; 12] = [
     "max_rise",
     "baseline_kernel",
 ];
-
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
-#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-pub enum Statistic {
-    Median,
-    Mean,
-    Min,
-    Max,
-    Sum,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Tolerance {
-    pub amount: f64,
-    pub is_percent: bool,
-}
-
-impl Display for Tolerance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.amount, if self.is_percent { "%" } else { "" })
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Limits {
-    pub min: Option<f64>,
-    pub max: Option<f64>,
-    pub max_drop: Option<Tolerance>,
-    pub max_rise: Option<Tolerance>,
-}
-
-impl Limits {
-    pub fn need_baseline(&self) -> bool {
-        self.max_drop.is_some() || self.max_rise.is_some()
-    }
-}
-
-impl Display for Limits {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bounds = [("min", self.min), ("max", self.max)].map(|(key, bound)| Some(format!("{key} {}", bound?)));
-        let changes =
-            [("drop", self.max_drop), ("rise", self.max_rise)].map(|(key, most)| Some(format!("{key} {}", most?)));
-        f.write_str(&bounds.into_iter().chain(changes).flatten().collect::<Vec<_>>().join(", "))
-    }
-}
 
 pub struct Rule {
     pub line: u64,
@@ -93,7 +52,7 @@ pub struct Rule {
 
 /// Whether a pattern matches a kernel's name, with or without its `.kd` suffix.
 pub fn matches(pattern: &Regex, kernel: &str) -> bool {
-    pattern.is_match(without_suffix(kernel)) || pattern.is_match(kernel)
+    pattern.is_match(base_name(kernel)) || pattern.is_match(kernel)
 }
 
 impl Rule {
@@ -122,7 +81,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn load(path: &Path, warnings: &mut Warnings) -> Result<Self> {
+    pub fn load(path: &Path, observer: &dyn Observer) -> Result<Self> {
         let document = yaml::load(path)?;
         let file = Section::new(path, &document, &FILE_KEYS)?;
         let skip = file.skip()?.unwrap_or(0);
@@ -136,7 +95,7 @@ impl Rules {
                 "start each rule with `- ` under `rules:`",
             ));
         }
-        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, warnings));
+        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, observer));
         Ok(Self { path: path.to_owned(), list: list.collect::<Result<_>>()? })
     }
 
@@ -262,7 +221,7 @@ impl<'a> Section<'a> {
         Ok(limits)
     }
 
-    fn rule(&self, file_skip: usize, warnings: &mut Warnings) -> Result<Rule> {
+    fn rule(&self, file_skip: usize, observer: &dyn Observer) -> Result<Rule> {
         let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
             (Some(metric), None) => (metric, None),
             (None, Some(source)) => {
@@ -297,11 +256,7 @@ impl<'a> Section<'a> {
         let asks_for_extreme = matches!(last_node, Some(formula::Node::Reduce(Reduction::Min | Reduction::Max, _)))
             || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
         if asks_for_extreme && statistic.is_none() {
-            warnings.push(format!(
-                "{}:{}: this rule judges the median of its values per dispatch; for their extreme, add `statistic: min` or `max`",
-                printable(&file_name(self.path)),
-                self.node.line
-            ));
+            observer.warn(&GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });
         }
         Ok(Rule {
             line: self.node.line,

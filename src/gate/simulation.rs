@@ -2,9 +2,10 @@
 
 use super::Verdict;
 use super::judge::check_change;
-use super::measure::summarize;
-use super::noise::median_interval;
-use super::rules::{Limits, Statistic, Tolerance};
+use super::limits::{Limits, Tolerance};
+use crate::analysis::change::Change;
+use crate::analysis::noise::median_interval;
+use crate::analysis::summary::{Statistic, Statistics};
 
 const TRIALS: usize = 2000;
 
@@ -33,9 +34,9 @@ fn outcomes(random: &mut Random, dispatches: usize, noise: f64, slowdown: f64) -
     for _ in 0..TRIALS {
         let [before, now] = [100.0, 100.0 * slowdown].map(|median| {
             let values = random.durations(dispatches, median, noise);
-            summarize(&values, &mut values.iter().map(|&value| vec![value]).collect::<Vec<_>>()).unwrap()
+            Statistics::of(&values, &values.chunks(1).collect::<Vec<_>>()).unwrap()
         });
-        let finding = check_change(&limits, Statistic::Median, &now, &before);
+        let finding = check_change(&limits, Change::between(&before, &now, Statistic::Median));
         counts[finding.map_or(Verdict::Pass, |(verdict, _)| verdict) as usize] += 1;
     }
     counts.map(|count| 100.0 * f64::from(count) / TRIALS as f64)

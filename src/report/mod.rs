@@ -1,3 +1,11 @@
 //! Typed results to bytes.
 
+pub mod atomic;
+pub mod csv;
+pub mod explain;
+pub mod gate;
 pub mod grid;
+pub mod info;
+pub mod list;
+pub mod manifest;
+pub mod note;

@@ -8,9 +8,6 @@ use super::paths::show_path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Doubts about a result. Stages collect them and the command prints them.
-pub type Warnings = Vec<String>;
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Error {
     pub cause: String,

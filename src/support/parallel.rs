@@ -1,7 +1,7 @@
 //! Spreading work over threads so that the result does not depend on their number.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use crate::support::error::{Error, Result};
@@ -35,41 +35,88 @@ pub fn map<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
-/// Renders batches in parallel and hands their bytes to `write` in order.
+/// Runs `work` on the items in parallel, and `deliver` on each result in order.
 ///
-/// Each thread writes its own buffer when its turn comes, so it holds one batch at a time.
-pub fn stream<T: Sync, Scratch: Default>(
+/// A thread delivers its own result when its turn comes, so it holds one at a time and can reuse
+/// its `State`. The first error ends the work.
+pub fn in_order<T: Sync, State: Default>(
     threads: usize,
-    batches: &[T],
-    render: impl Fn(&T, &mut Scratch, &mut Vec<u8>) + Sync,
-    write: impl FnMut(&[u8]) -> Result<()> + Send,
+    items: &[T],
+    work: impl Fn(&T, &mut State) + Sync,
+    deliver: impl FnMut(&T, &mut State) -> Result<()> + Send,
 ) -> Result<()> {
-    struct Turn<W> {
-        batch: usize,
-        write: W,
-        failure: Option<Error>,
-    }
     let next = AtomicUsize::new(0);
-    let turn = Mutex::new(Turn { batch: 0, write, failure: None });
-    let turn_changed = Condvar::new();
-    on_threads(threads.min(batches.len()), || {
-        let (mut scratch, mut bytes) = (Scratch::default(), Vec::new());
+    let turn = Turn { item: 0, deliver, is_over: false, failure: None };
+    let queue = Queue { turn: Mutex::new(turn), changed: Condvar::new() };
+    on_threads(threads.min(items.len()), || {
+        let _alarm = PanicAlarm(&queue);
+        let mut state = State::default();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(index) else { break };
-            bytes.clear();
-            render(batch, &mut scratch, &mut bytes);
-            let waiting = turn.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut turn = turn_changed
-                .wait_while(waiting, |turn| turn.batch != index && turn.failure.is_none())
-                .unwrap_or_else(PoisonError::into_inner);
-            if turn.failure.is_some() {
+            let Some(item) = items.get(index) else { break };
+            work(item, &mut state);
+            let waited = queue.changed.wait_while(queue.lock(), |turn| turn.item != index && !turn.is_over);
+            let mut turn = waited.unwrap_or_else(PoisonError::into_inner);
+            if turn.is_over {
                 break;
             }
-            turn.failure = (turn.write)(&bytes).err();
-            turn.batch += 1;
-            turn_changed.notify_all();
+            turn.failure = (turn.deliver)(item, &mut state).err();
+            turn.is_over = turn.failure.is_some();
+            turn.item += 1;
+            queue.changed.notify_all();
         }
     });
-    turn.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
+    queue.lock().failure.take().map_or(Ok(()), Err)
+}
+
+struct Turn<D> {
+    item: usize,
+    deliver: D,
+    is_over: bool,
+    failure: Option<Error>,
+}
+
+struct Queue<D> {
+    turn: Mutex<Turn<D>>,
+    changed: Condvar,
+}
+
+impl<D> Queue<D> {
+    fn lock(&self) -> MutexGuard<'_, Turn<D>> {
+        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Releases the other threads if this one panics, as its turn would never end.
+struct PanicAlarm<'a, D>(&'a Queue<D>);
+
+impl<D> Drop for PanicAlarm<'_, D> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.lock().is_over = true;
+            self.0.changed.notify_all();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_arrive_in_order_until_one_fails() {
+        let (items, mut arrived): (Vec<u32>, _) = ((0..99).collect(), Vec::new());
+        let deliver = |_: &u32, square: &mut u32| {
+            arrived.push(*square);
+            if *square == 16 { Err(Error::new("full", "")) } else { Ok(()) }
+        };
+        assert_eq!(in_order(4, &items, |item, square| *square = item * item, deliver).unwrap_err().cause, "full");
+        assert_eq!(arrived, [0, 1, 4, 9, 16]);
+    }
+
+    #[test]
+    fn a_panic_in_one_thread_ends_them_all() {
+        let run = || in_order(3, &[0, 1, 2, 3], |&item, (): &mut ()| assert_ne!(item, 0), |_, ()| Ok(()));
+        assert!(std::panic::catch_unwind(run).is_err());
+    }
 }

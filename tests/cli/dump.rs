@@ -10,7 +10,18 @@ const DUMP: &str = "pmcdump -q -p w -o out --name x --config-dir fixtures/config
 fn the_fixture_with_the_builtin_metrics() {
     let sandbox = Sandbox::new();
     assert_snapshot!("fixture_messages", sandbox.show(0, "pmcdump -p fixtures/mi325x -o out"));
-    assert_snapshot!("fixture_counters", sandbox.read("out/fixtures_mi325x_counters.csv"));
+    // A line per column, with the first launch of each kernel.
+    let counters = sandbox.read("out/fixtures_mi325x_counters.csv");
+    let rows = sandbox.rows("out/fixtures_mi325x_counters.csv");
+    let column = |name: &str| {
+        let cells: Vec<&str> = rows[..4].iter().map(|row| row[name].as_str()).collect();
+        format!("{name}: {}\n", cells.join(" | "))
+    };
+    assert_snapshot!("fixture_counters", counters.lines().next().unwrap().split(',').map(column).collect::<String>());
+    assert_eq!(
+        sandbox.columns("out/fixtures_mi325x_counters.csv", &["End_Timestamp", "TCC_HIT_sum"]),
+        sandbox.columns("fixtures/mi325x/pmc_perf.csv", &["End_Timestamp", "TCC_HIT_sum"])
+    );
     assert_snapshot!("fixture_kernel_info", sandbox.read("out/fixtures_mi325x_kernel_info.csv"));
     assert_eq!(sandbox.rows("out/fixtures_mi325x_metrics.csv").len(), 25 * 78);
     sandbox.ok("pmcdump -p fixtures/mi325x -o out -d 0");

@@ -1,33 +1,20 @@
 //! `pmcdump hashes verify` and `update`.
 
-use std::path::Path;
-
+use crate::support::observer::Observer;
 use serde_json::json;
 
+use super::Outcome;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::HashTarget;
-use crate::config::hashes::Database;
 use crate::config::hashes::drift::{Drift, DriftKind};
+use crate::config::hashes::{Database, update_command};
 use crate::config::tree::Tree;
-use crate::gate::Verdict;
-use crate::output::atomic;
+use crate::config::warning::ConfigWarning;
+use crate::report::atomic;
 use crate::support::error::Result;
-use crate::support::escape::shell_word;
 use crate::support::json;
 use crate::support::paths::show_path;
 use crate::support::wording::count;
-
-pub fn update_command(folder: &Path, database: Option<&Path>, arch: Option<&str>) -> String {
-    let word = |path: &Path| {
-        let path = path.to_string_lossy();
-        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into_owned() })
-    };
-    let mut words = vec!["pmcdump hashes update".to_owned()];
-    words.extend((folder != Path::new(".")).then(|| word(folder)));
-    words.extend(database.map(|path| format!("--hash-file {}", word(path))));
-    words.extend(arch.map(|arch| format!("--arch {}", shell_word(arch))));
-    words.join(" ")
-}
 
 fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {
     let tree = Tree::open(&target.dir)?;
@@ -46,12 +33,12 @@ fn listing(drifts: &[Drift]) -> String {
     drifts.iter().map(|drift| format!("{drift}\n")).collect()
 }
 
-pub fn verify(target: &HashTarget, console: &mut Console) -> Result<Verdict> {
+pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
     let (tree, database) = open(target, false)?;
     let (drifts, hashed) = database.verify(&tree, target.arch.as_deref())?;
     let name = show_path(&database.path);
     if !database.covers_deltas() && tree.archs.values().any(|arch| !arch.deltas.is_empty()) {
-        console.warn(format!("{name} has no delta hashes, so the deltas are not verified"));
+        console.warn(&ConfigWarning::DeltasNotHashed { database: database.path.clone() });
     }
     let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
     let annotate = |drift: &Drift| {
@@ -83,10 +70,10 @@ pub fn verify(target: &HashTarget, console: &mut Console) -> Result<Verdict> {
         let ending = format!("{faults} against {name}. {advice}:\n    {command}\n");
         console::to_stdout(&[annotations, listing(&drifts), ending].concat())?;
     }
-    Ok(if drifts.is_empty() { Verdict::Pass } else { Verdict::Fail })
+    Ok(if drifts.is_empty() { Outcome::Done } else { Outcome::Failed })
 }
 
-pub fn update(target: &HashTarget) -> Result<Verdict> {
+pub fn update(target: &HashTarget) -> Result<Outcome> {
     let (tree, database) = open(target, true)?;
     let text = database.updated(&tree, target.arch.as_deref())?;
     let (changes, _) = database.verify(&tree, target.arch.as_deref())?;
@@ -105,5 +92,5 @@ pub fn update(target: &HashTarget) -> Result<Verdict> {
     } else {
         format!("{}wrote {name} with {}\n", listing(&changes), count(changes.len(), "change"))
     })?;
-    Ok(Verdict::Pass)
+    Ok(Outcome::Done)
 }

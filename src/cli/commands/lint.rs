@@ -1,18 +1,19 @@
 //! `pmcdump lint`.
 
-use crate::cli::console::{self, Console};
+use super::Outcome;
+use crate::cli::console;
 use crate::cli::flags::Lint;
 use crate::config::fault::Fault;
 use crate::config::lint::lint;
 use crate::config::tree::Tree;
-use crate::gate::Verdict;
 use crate::support::error::Result;
+use crate::support::observer::Observer;
 use crate::support::wording::{count, list_inline};
 
-pub fn run(options: &Lint, console: &mut Console) -> Result<Verdict> {
-    let tree = Tree::open(&options.dir)?;
-    let findings = console
-        .watch("", |warnings| lint(&tree, options.arch.as_deref(), options.counter_defs.as_deref(), warnings))?;
+pub fn run(flags: &Lint, observer: &dyn Observer) -> Result<Outcome> {
+    let tree = Tree::open(&flags.dir)?;
+    let findings =
+        observer.watch("", |warnings| lint(&tree, flags.arch.as_deref(), flags.counter_defs.as_deref(), warnings))?;
     let describe = |fault: &Fault| {
         let annotation =
             console::annotation(&fault.place.file.to_string_lossy(), Some(fault.place.line), "lint", &fault.message());
@@ -22,5 +23,5 @@ pub fn run(options: &Lint, console: &mut Console) -> Result<Verdict> {
     let faults =
         if findings.faults.is_empty() { "ok: no faults".into() } else { count(findings.faults.len(), "fault") };
     console::to_stdout(&format!("{report}{faults} in {}\n", list_inline(&findings.archs)))?;
-    Ok(if findings.faults.is_empty() { Verdict::Pass } else { Verdict::Fail })
+    Ok(if findings.faults.is_empty() { Outcome::Done } else { Outcome::Failed })
 }

@@ -6,38 +6,48 @@ mod dump;
 mod explain;
 mod hashes;
 mod info;
-mod inputs;
 mod lint;
 mod list;
 
+use crate::analysis::Options;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Command, HashAction, ReadingFlags};
-use crate::gate::Verdict;
 use crate::support::error::Result;
 use crate::support::wording::count;
 
-pub fn run(command: Command) -> Result<Verdict> {
+/// How a command ended, other than by an error. The numbers are the exit codes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Done = 0,
+    Failed = 1,
+    Unjudged = 3,
+}
+
+pub fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Dump(path, options) => reporting(&options.reading, |console| dump::run(&path, &options, console)),
-        Command::Info(options) => reporting(&options.reading, |console| info::run(&options, console)),
-        Command::List(options) => reporting(&options.reading, |console| list::run(&options, console)),
-        Command::Explain(options) => reporting(&options.reading, |console| explain::run(&options, console)),
-        Command::Check(options) => reporting(&options.reading, |console| check::run(&options, console)),
-        Command::Baseline(options) => reporting(&options.reading, |console| baseline::run(&options, console)),
-        Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target, &mut Console::default()),
+        Command::Dump(path, flags) => {
+            reading(&flags.reading, |options, console| dump::run(&path, &flags, options, console))
+        }
+        Command::Info(flags) => reading(&flags.reading, |options, console| info::run(&flags, options, console)),
+        Command::List(flags) => reading(&flags.reading, |options, console| list::run(&flags, options, console)),
+        Command::Explain(flags) => reading(&flags.reading, |options, console| explain::run(&flags, options, console)),
+        Command::Check(flags) => reading(&flags.reading, |options, console| check::run(&flags, options, console)),
+        Command::Baseline(flags) => reading(&flags.reading, |options, console| baseline::run(&flags, options, console)),
+        Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target, &Console::default()),
         Command::Hashes(HashAction::Update(target)) => hashes::update(&target),
-        Command::Lint(options) => lint::run(&options, &mut Console::default()),
-        Command::Completions(shell) => console::to_stdout(&shell.script()).map(|()| Verdict::Pass),
+        Command::Lint(flags) => lint::run(&flags, &Console::default()),
+        Command::Completions(shell) => console::to_stdout(&shell.script()).map(|()| Outcome::Done),
     }
 }
 
-/// Runs a command under `--quiet` and `--strict`.
-fn reporting(options: &ReadingFlags, command: impl FnOnce(&mut Console) -> Result<Verdict>) -> Result<Verdict> {
-    let mut console = Console::new(options.quiet);
-    let verdict = command(&mut console)?;
-    if options.strict && !console.warnings.is_empty() {
-        console::to_stderr(format_args!("error: --strict fails on {}", count(console.warnings.len(), "warning")));
-        return Ok(Verdict::Fail);
+/// Runs a command that reads a workload, under `--quiet` and `--strict`.
+fn reading(flags: &ReadingFlags, command: impl FnOnce(&Options, &Console) -> Result<Outcome>) -> Result<Outcome> {
+    let console = Console::new(flags.quiet);
+    let outcome = command(&flags.options(), &console)?;
+    let warnings = console.warnings().len();
+    if flags.strict && warnings > 0 {
+        console::to_stderr(format_args!("error: --strict fails on {}", count(warnings, "warning")));
+        return Ok(Outcome::Failed);
     }
-    Ok(verdict)
+    Ok(outcome)
 }

@@ -16,7 +16,7 @@ use crate::config::tree::{Tree, TreeKind};
 use crate::support::decode::decode;
 use crate::support::digest::{hex, sha256};
 use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
+use crate::support::escape::{quote, shell_word};
 use crate::support::paths::file_name;
 use crate::support::wording::{list_inline, list_lines};
 use drift::Drift;
@@ -179,4 +179,17 @@ impl Database {
 
 fn is_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// The command that accepts the configs as they are.
+pub fn update_command(folder: &Path, database: Option<&Path>, arch: Option<&str>) -> String {
+    let word = |path: &Path| {
+        let path = path.to_string_lossy();
+        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into_owned() })
+    };
+    let mut words = vec!["pmcdump hashes update".to_owned()];
+    words.extend((folder != Path::new(".")).then(|| word(folder)));
+    words.extend(database.map(|path| format!("--hash-file {}", word(path))));
+    words.extend(arch.map(|arch| format!("--arch {}", shell_word(arch))));
+    words.join(" ")
 }

@@ -6,7 +6,9 @@ mod source;
 mod split;
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use super::escape::quote;
@@ -74,9 +76,15 @@ impl Table {
         Self { header, source, line: 1, ends: Vec::new(), marks: RefCell::default() }
     }
 
-    /// Whether ranges of the file can be read on their own. Decimal marks need the whole file.
+    /// Whether ranges of the file can be read on their own. Ask before reading a row.
+    ///
+    /// Decimal marks need the whole file, and the file must have its text at the text's offsets.
     pub fn can_be_cut(&self) -> bool {
-        self.source.is_verbatim && self.header.delimiter == b','
+        let text = self.source.consumed_in_window();
+        let mut raw = vec![0; text.len()];
+        let start = self.offset() - text.len() as u64;
+        let read = File::open(&self.header.path).and_then(|file| file.read_exact_at(&mut raw, start));
+        self.header.delimiter == b',' && read.is_ok() && raw == text
     }
 
     pub fn offset(&self) -> u64 {

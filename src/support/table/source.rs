@@ -1,11 +1,10 @@
 //! A window on the text of a file, which may be gzipped or UTF-16.
 
+use flate2::bufread::MultiGzDecoder;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-
-use flate2::bufread::MultiGzDecoder;
 
 use crate::support::decode::decoder;
 use crate::support::progress::Progress;
@@ -22,32 +21,27 @@ pub struct Source {
     at_end: bool,
     /// Held back until the text before it is used up, so that it is reported at the right line.
     failure: Option<io::Error>,
-    /// Whether offsets in the text are offsets in the file.
-    pub is_verbatim: bool,
 }
 
 impl Source {
     pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
         let file = Counted(File::open(path)?, progress.clone());
         let mut file = BufReader::with_capacity(32 << 10, file);
-        let (reader, is_verbatim): (Box<dyn Read>, bool) = match file.fill_buf()? {
-            [0x1f, 0x8b, ..] => (Box::new(decoder(MultiGzDecoder::new(file))), false),
-            [0xef, 0xbb, ..] | [0xfe | 0xff, ..] => (Box::new(decoder(file)), false),
-            _ => (Box::new(file), true),
-        };
-        Ok(Self::new(reader, 0, is_verbatim))
+        let is_gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
+        let bytes: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        Ok(Self::new(Box::new(decoder(bytes)), 0))
     }
 
-    /// Part of a verbatim file.
+    /// Part of a file, whose bytes are taken as they are.
     pub fn open_range(path: &Path, range: Range<u64>, progress: &Progress) -> io::Result<Self> {
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(range.start))?;
         let reader = Counted(file.take(range.end.saturating_sub(range.start)), progress.clone());
-        Ok(Self::new(Box::new(reader), range.start, true))
+        Ok(Self::new(Box::new(reader), range.start))
     }
 
-    fn new(reader: Box<dyn Read>, offset: u64, is_verbatim: bool) -> Self {
-        Self { reader, window: vec![0; WINDOW], unread: 0..0, offset, at_end: false, failure: None, is_verbatim }
+    fn new(reader: Box<dyn Read>, offset: u64) -> Self {
+        Self { reader, window: vec![0; WINDOW], unread: 0..0, offset, at_end: false, failure: None }
     }
 
     #[inline]
@@ -72,6 +66,10 @@ impl Source {
     /// The last `length` bytes that were consumed. Valid until the next `refill`.
     pub fn consumed(&self, length: usize) -> &[u8] {
         &self.window[self.unread.start - length..self.unread.start]
+    }
+
+    pub fn consumed_in_window(&self) -> &[u8] {
+        &self.window[..self.unread.start]
     }
 
     /// Extends `unread`, by no more than it takes to pass `limit` bytes.

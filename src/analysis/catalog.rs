@@ -1,0 +1,102 @@
+//! The metrics of a GPU, for a workload or for an architecture alone, and what they need.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::configs::Configs;
+use super::scope::{Peaks, WorkloadScope};
+use super::{Analysis, Options};
+use crate::config::metric::Metric;
+use crate::formula::Formula;
+use crate::formula::missing::Missing;
+use crate::profile::counter_name::{is_accumulator, split_channel};
+use crate::profile::gpu::Gpu;
+use crate::profile::launch::LaunchColumn;
+use crate::support::error::Result;
+use crate::support::observer::Observer;
+
+pub enum Catalog<'a> {
+    OfWorkload(Box<Analysis<'a>>),
+    OfArch(Box<(Gpu, Configs, Peaks)>),
+}
+
+/// What a workload lacks for a metric.
+#[derive(PartialEq)]
+pub enum Lack {
+    ChannelCounters,
+    Formula,
+    /// Perhaps none.
+    Inputs(Vec<Missing>),
+}
+
+pub struct Listed<'a> {
+    pub metric: &'a Metric,
+    /// `None` without a workload.
+    pub lack: Option<Lack>,
+    /// Whether no dispatch can give it a value.
+    pub is_empty: bool,
+}
+
+impl<'a> Catalog<'a> {
+    /// `arch` counts only without a `workload`.
+    pub fn open(
+        workload: Option<&Path>,
+        arch: Option<&str>,
+        options: &'a Options,
+        observer: &'a dyn Observer,
+    ) -> Result<Self> {
+        if let Some(path) = workload {
+            return Ok(Self::OfWorkload(Box::new(Analysis::open(path, options, observer)?)));
+        }
+        let gpu = Gpu::of_arch(arch.unwrap_or_default());
+        let most_channels = if gpu.has_chiplets() { 128 } else { 32 };
+        let configs = Configs::load(options, &gpu, most_channels, observer)?;
+        Ok(Self::OfArch(Box::new((gpu, configs, Peaks::default()))))
+    }
+
+    pub fn configs(&self) -> Result<&Configs> {
+        match self {
+            Self::OfWorkload(analysis) => analysis.configs(),
+            Self::OfArch(parts) => Ok(&parts.1),
+        }
+    }
+
+    pub fn scope(&self) -> Result<WorkloadScope<'_>> {
+        let variables = &self.configs()?.definitions.variables;
+        match self {
+            Self::OfWorkload(analysis) => analysis.scope(variables),
+            Self::OfArch(parts) => Ok(WorkloadScope { variables, gpu: &parts.0, peaks: &parts.2 }),
+        }
+    }
+
+    /// `metrics` must be in the order of their IDs.
+    pub fn list<'m>(&self, metrics: &[&'m Metric]) -> Result<Vec<Listed<'m>>> {
+        let Self::OfWorkload(analysis) = self else {
+            return Ok(metrics.iter().map(|&metric| Listed { metric, lack: None, is_empty: false }).collect());
+        };
+        let mut bound = analysis.bind(metrics, true)?.into_iter().peekable();
+        let listed = |&metric: &&'m Metric| {
+            let (lack, is_empty) = match bound.next_if(|bound| bound.metric.id == metric.id) {
+                None => (Lack::ChannelCounters, true),
+                Some(bound) if bound.absent.is_empty() && bound.is_empty() => (Lack::Formula, true),
+                Some(bound) => (Lack::Inputs(bound.absent.iter().cloned().collect()), bound.is_empty()),
+            };
+            Listed { metric, lack: Some(lack), is_empty }
+        };
+        Ok(metrics.iter().map(listed).collect())
+    }
+
+    /// All formulas of a metric, expanded.
+    pub fn formulas(&self, metric: &Metric) -> Result<Vec<Formula>> {
+        let scope = self.scope()?;
+        metric.formulas().map(|(formula, _)| formula.expand(metric.level.as_deref(), &scope)).collect()
+    }
+}
+
+/// The counters that expanded formulas read, by name, with channels in numeric order.
+pub fn counters_of<'a>(formulas: impl IntoIterator<Item = &'a Formula>) -> Vec<&'a str> {
+    let is_counter = |name: &&str| LaunchColumn::named(name).is_none() && !is_accumulator(name);
+    let names = formulas.into_iter().flat_map(Formula::names).filter(is_counter);
+    let sorted: BTreeSet<_> = names.map(|name| (split_channel(name), name)).collect();
+    sorted.into_iter().map(|(_, name)| name).collect()
+}

@@ -1,0 +1,89 @@
+//! The configs of a run: located, verified and loaded as the options say.
+
+use super::Options;
+use super::columns::Columns;
+use crate::config::hashes::{Database, update_command};
+use crate::config::locate::locate;
+use crate::config::metric::Metric;
+use crate::config::tree::{Tree, TreeKind};
+use crate::config::warning::ConfigWarning;
+use crate::config::{Definitions, fault, selector};
+use crate::profile::Profile;
+use crate::profile::gpu::Gpu;
+use crate::profile::gpu::spec::SpecKey;
+use crate::support::error::{Error, Result};
+use crate::support::escape::printable;
+use crate::support::observer::Observer;
+use crate::support::paths::{relative, show_path};
+
+pub struct Configs {
+    pub tree: Tree,
+    pub definitions: Definitions,
+}
+
+impl Configs {
+    /// `channels` stands in where the GPU description does not say how many there are.
+    pub fn load(options: &Options, gpu: &Gpu, channels: u32, observer: &dyn Observer) -> Result<Self> {
+        let arch = gpu.arch().ok_or_else(|| {
+            let next_step = "describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', or ask only for `--dump-values counter`";
+            Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
+        })?;
+        let (tree, reason) = locate(options.config_dir.as_deref(), Some(&arch))?;
+        let database = verify(&tree, options)?;
+        let recipe = tree.recipe(&arch)?;
+        observer.note(&format_args!("metrics for {} from {} ({reason})", printable(&arch), tree.title()));
+        let is_foreign = |name: &str| name.starts_with("gfx") && !arch.starts_with(name.trim_end_matches('x'));
+        if tree.kind == TreeKind::Panels && is_foreign(recipe.arch) {
+            observer.warn(&ConfigWarning::ForeignPanels { panels: recipe.arch.to_owned(), workload: arch.clone() });
+        }
+        let range_of = |variable: &str| gpu.number(SpecKey::of(variable)).unwrap_or(f64::from(channels));
+        let definitions = Definitions::load(&tree, &recipe, options.normal_unit, &range_of)?;
+        observer.watch("", |warnings| fault::settle(&definitions.faults, warnings))?;
+        for file in
+            definitions.files.iter().filter(|file| database.as_ref().is_some_and(|known| !known.covers(&tree, file)))
+        {
+            observer.warn(&ConfigWarning::NotHashed(relative(file, &tree.root)));
+        }
+        Ok(Self { tree, definitions })
+    }
+
+    pub fn columns<'a>(&self, profile: &'a Profile) -> Columns<'a> {
+        let mut columns = Columns::new(profile);
+        // AMD's own configs must give AMD's numbers, and so its blanks.
+        columns.accepts_old_fabric_names = self.tree.kind == TreeKind::Builtin;
+        columns
+    }
+
+    pub fn select(&self, selectors: &[String], has_channels: bool) -> Result<Vec<&Metric>> {
+        let mut metrics = selector::select(&self.definitions.metrics, selectors)?;
+        metrics.retain(|metric| has_channels || metric.channel.is_none());
+        if metrics.is_empty() {
+            let cause = format!("{} has no metrics that these options admit", self.tree.title());
+            return Err(Error::new(cause, "check --config-dir, --block and --no-channels with `pmcdump list`"));
+        }
+        Ok(metrics)
+    }
+}
+
+/// `--hash-file` holds even for a run that reads no metric.
+pub fn verify_unused_configs(options: &Options, observer: &dyn Observer) -> Result<()> {
+    if options.hash_file.is_some() {
+        let (tree, reason) = locate(options.config_dir.as_deref(), None)?;
+        verify(&tree, options)?;
+        observer.note(&format_args!("verified {} ({reason})", tree.title()));
+    }
+    Ok(())
+}
+
+fn verify(tree: &Tree, options: &Options) -> Result<Option<Database>> {
+    let Some(path) = &options.hash_file else { return Ok(None) };
+    let database = Database::open(path, tree)?;
+    let (drifts, _) = database.verify(tree, None)?;
+    if drifts.is_empty() {
+        return Ok(Some(database));
+    }
+    let listed: String = drifts.iter().map(|drift| format!("\n  {drift}")).collect();
+    let cause = format!("the configs differ from {}, so nothing is computed:{listed}", show_path(path));
+    let command = update_command(&tree.folder(), Some(path), None);
+    Err(Error { is_failed_check: true, ..Error::new(cause, format!("undo the change, or accept it with `{command}`")) })
+}

@@ -1,0 +1,50 @@
+//! What a workload is.
+
+use std::collections::BTreeSet;
+
+use super::Analysis;
+use super::grouping::Grouping;
+use super::timing::{Timing, Timings};
+use crate::profile::Profile;
+use crate::profile::gpu::Gpu;
+use crate::profile::launch::Field;
+use crate::source::workload::Workload;
+use crate::support::collections::HashSet;
+use crate::support::error::Result;
+
+const TOP_KERNELS: usize = 10;
+
+pub struct Overview<'a> {
+    pub workload: &'a Workload,
+    pub profile: &'a Profile,
+    pub gpu: &'a Gpu,
+    /// The rest is about the dispatches that the filters admit.
+    pub gpu_ids: BTreeSet<u64>,
+    pub dispatches: usize,
+    kernels: Timings<'a>,
+}
+
+impl<'a> Overview<'a> {
+    pub fn of(analysis: &'a Analysis) -> Result<Self> {
+        let (profile, dispatches) = (&analysis.profile, analysis.select()?);
+        let gpu_ids: HashSet<u64> =
+            dispatches.iter().filter_map(|&dispatch| profile.field(dispatch, Field::Gpu)).collect();
+        Ok(Self {
+            workload: &analysis.workload,
+            profile,
+            gpu: analysis.gpu()?,
+            gpu_ids: gpu_ids.into_iter().collect(),
+            dispatches: dispatches.len(),
+            kernels: Timings::new(profile, Grouping::Kernel.apply(profile, &dispatches)),
+        })
+    }
+
+    pub fn kernels(&self) -> usize {
+        self.kernels.iter().len()
+    }
+
+    /// Those with the most time.
+    pub fn top_kernels(&self) -> impl Iterator<Item = Timing<'_>> {
+        self.kernels.iter().take(TOP_KERNELS)
+    }
+}

@@ -1,0 +1,42 @@
+//! Why a value is blank, and what to know about one that is not.
+
+bitflags::bitflags! {
+    #[derive(Debug, Clone, Copy, PartialEq, Default)]
+    pub struct Remarks: u16 {
+        const ZERO_DENOMINATOR = 1;
+        const NO_FORMULA = 1 << 1;
+        const ONE_DISPATCH = 1 << 2;
+        const UNDEFINED = 1 << 3;
+        const IMPUTED = 1 << 4;
+        const CLAMPED = 1 << 5;
+        const ABOVE_PEAK = 1 << 6;
+        const PARTIAL = 1 << 7;
+        const SUMMED_OVER_XCDS = 1 << 8;
+        /// Every dispatch of the group lacks an input. A note names the inputs instead.
+        const LACKS_INPUT = 1 << 9;
+        /// Every counter was filled in from other dispatches, so this is no new sample.
+        const NOTHING_MEASURED = 1 << 10;
+    }
+}
+
+impl Remarks {
+    const WORDS: [(Self, &str); 9] = [
+        (Self::ZERO_DENOMINATOR, "zero denominator"),
+        (Self::NO_FORMULA, "no formula"),
+        (Self::ONE_DISPATCH, "needs two dispatches"),
+        (Self::UNDEFINED, "not a finite number"),
+        (Self::IMPUTED, "imputed"),
+        (Self::CLAMPED, "clamped"),
+        (Self::ABOVE_PEAK, "above peak"),
+        (Self::PARTIAL, "partial"),
+        (Self::SUMMED_OVER_XCDS, "summed over XCDs"),
+    ];
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::empty() }
+    }
+
+    pub fn words(self) -> impl Iterator<Item = &'static str> {
+        Self::WORDS.into_iter().filter(move |(remark, _)| self.contains(*remark)).map(|(_, word)| word)
+    }
+}

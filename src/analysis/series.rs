@@ -1,0 +1,49 @@
+//! One formula's value for each of some dispatches.
+
+use super::bind::{Binding, Program};
+use super::columns::Columns;
+use super::evaluate::{Batch, DISPATCHES_PER_BATCH, Results, Scratch};
+use super::remarks::Remarks;
+use crate::formula::Formula;
+use crate::formula::missing::Missing;
+use crate::profile::ids::DispatchId;
+use crate::profile::multiplex::Fill;
+use crate::profile::view::View;
+use crate::support::collections::IndexSet;
+
+pub struct Series {
+    /// NaN where there is none.
+    pub values: Vec<(f64, Remarks)>,
+    /// The inputs that some dispatch lacks.
+    pub missing: IndexSet<Missing>,
+}
+
+impl Series {
+    /// `formula` must be expanded.
+    pub fn of(formula: &Formula, columns: &Columns, fill: &Fill, dispatches: &[DispatchId]) -> Self {
+        let mut program = Program::default();
+        let output = match program.add(formula, columns, true) {
+            Binding::Output(output, _) => output,
+            Binding::Absent(missing) => {
+                return Self {
+                    values: vec![(f64::NAN, Remarks::LACKS_INPUT); dispatches.len()],
+                    missing: missing.into_iter().collect(),
+                };
+            }
+        };
+        let mut series = Self { values: Vec::with_capacity(dispatches.len()), missing: IndexSet::default() };
+        let (mut scratch, mut results) = (Scratch::default(), Results::default());
+        let bounds: Vec<u32> = (0..=dispatches.len().min(DISPATCHES_PER_BATCH) as u32).collect();
+        for batch in dispatches
+            .chunks(DISPATCHES_PER_BATCH)
+            .map(|dispatches| Batch { dispatches, bounds: &bounds[..=dispatches.len()] })
+        {
+            program.run(View { profile: columns.profile, fill }, batch, &mut scratch, &mut results);
+            for group in 0..batch.groups() {
+                series.values.push(results.get(output, group));
+                series.missing.extend(results.lacking(&program, output, group).cloned());
+            }
+        }
+        series
+    }
+}

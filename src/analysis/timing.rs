@@ -1,0 +1,78 @@
+//! How much of a workload's time each group of its launches takes.
+
+use crate::profile::Profile;
+use crate::profile::ids::DispatchId;
+use crate::profile::launch::{Field, workgroups};
+use crate::support::collections::IndexSet;
+use crate::support::partition::Partition;
+use crate::support::stats;
+
+pub struct Timings<'a> {
+    profile: &'a Profile,
+    groups: Partition<DispatchId>,
+    /// Each group's total and number, largest first. Ties keep their order.
+    totals: Vec<(f64, usize)>,
+    whole: f64,
+}
+
+/// Times are in nanoseconds, of the launches that have a duration, and NaN if none has.
+pub struct Timing<'a> {
+    pub dispatches: &'a [DispatchId],
+    pub total: f64,
+    pub mean: f64,
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
+    pub percent: f64,
+}
+
+/// What tells the rows of kernel info apart, besides the kernel. The number of workgroups does too.
+pub const SIZES: [Field; 3] = [Field::Gpu, Field::Grid, Field::Workgroup];
+
+impl<'a> Timings<'a> {
+    pub fn new(profile: &'a Profile, groups: Partition<DispatchId>) -> Self {
+        let total = |(group, members)| (stats::sum(&durations(profile, members)), group);
+        let mut totals: Vec<(f64, usize)> = groups.iter().enumerate().map(total).collect();
+        let whole = totals.iter().map(|(total, _)| total.max(0.0)).sum();
+        totals.sort_unstable_by(|a, b| b.0.max(-1.0).total_cmp(&a.0.max(-1.0)).then(a.1.cmp(&b.1)));
+        Self { profile, groups, totals, whole }
+    }
+
+    /// By kernel, GPU, sizes and resources.
+    pub fn by_configuration(profile: &'a Profile, dispatches: &[DispatchId]) -> Self {
+        let mut known = IndexSet::default();
+        let shared = profile.by_setup(|dispatch| {
+            let get = |field| profile.field(dispatch, field);
+            let (sizes, resources) = ([Field::Gpu, Field::Workgroup].map(get), Field::RESOURCES.map(get));
+            known.insert_full((profile.kernel(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32
+        });
+        let has_axes = profile.has_field(Field::GridX);
+        let groups = Partition::by_key(dispatches, |dispatch| {
+            let get = |field| profile.field(dispatch, field);
+            // Without axes, the sizes settle the number of workgroups.
+            let workgroups = has_axes.then(|| workgroups(get)).flatten().map_or(0, |count| count.wrapping_add(1));
+            (*shared.get(dispatch), get(Field::Grid).unwrap_or(0), workgroups)
+        });
+        Self::new(profile, groups)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Timing<'_>> {
+        self.totals.iter().map(|&(total, group)| {
+            let dispatches = self.groups.group(group);
+            let mut durations = durations(self.profile, dispatches);
+            Timing {
+                dispatches,
+                total,
+                mean: total / durations.len() as f64,
+                median: stats::median(&mut durations),
+                min: stats::min(&durations),
+                max: stats::max(&durations),
+                percent: 100.0 * total / self.whole,
+            }
+        })
+    }
+}
+
+pub fn durations(profile: &Profile, dispatches: &[DispatchId]) -> Vec<f64> {
+    dispatches.iter().filter_map(|&dispatch| profile.span(dispatch).duration()).collect()
+}

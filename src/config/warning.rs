@@ -1,0 +1,50 @@
+//! Doubts about configs and their hashes.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use super::fault::Fault;
+use crate::support::escape::{printable, quote};
+use crate::support::paths::{file_name, show_path};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ConfigWarning {
+    /// One that AMD's analyzer reads past.
+    Tolerated(Fault),
+    ForeignPanels {
+        panels: String,
+        workload: String,
+    },
+    /// A file, by its path within the configs.
+    NotHashed(String),
+    DeltasNotHashed {
+        database: PathBuf,
+    },
+    CountersNotChecked {
+        arch: String,
+    },
+}
+
+impl Display for ConfigWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            // Warnings go into the manifest, which has no paths of this machine.
+            Self::Tolerated(fault) => f.write_str(&printable(&format!(
+                "{}:{}: {}",
+                file_name(&fault.place.file),
+                fault.place.line,
+                fault.message()
+            ))),
+            Self::ForeignPanels { panels, workload } => {
+                write!(f, "the panels are for {}, but the workload ran on {}", quote(panels), quote(workload))
+            }
+            Self::NotHashed(file) => write!(f, "the hash database does not cover {}, which is used", printable(file)),
+            Self::DeltasNotHashed { database } => {
+                write!(f, "{} has no delta hashes, so the deltas are not verified", show_path(database))
+            }
+            Self::CountersNotChecked { arch } => {
+                write!(f, "the counter definitions do not cover {}, so its counters are not checked", quote(arch))
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The formula that each rule stands for on one GPU.
+
+use std::collections::BTreeMap;
+
+use super::rules::{Rule, Rules};
+use crate::analysis::expand::Scope;
+use crate::config::metric::{Content, Metric};
+use crate::config::selector::select_one;
+use crate::formula::{Formula, Node};
+use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
+use crate::support::wording::{list_inline, suggestion};
+
+/// What a rule is about.
+pub struct Subject<'a> {
+    pub metric: Option<&'a Metric>,
+    /// Expanded. Just `None` for a metric's cell that has no formula.
+    pub formula: Formula,
+    pub printed: String,
+}
+
+/// One for each rule.
+pub struct Subjects<'a>(pub Vec<Subject<'a>>);
+
+impl<'a> Subjects<'a> {
+    /// The metrics among them, by ID.
+    pub fn metrics(&self) -> Vec<&'a Metric> {
+        let by_id: BTreeMap<_, _> =
+            self.0.iter().filter_map(|subject| subject.metric).map(|metric| (metric.id, metric)).collect();
+        by_id.into_values().collect()
+    }
+
+    pub fn resolve(rules: &Rules, metrics: &'a [Metric], scope: &dyn Scope) -> Result<Self> {
+        let resolve = |rule: &Rule| {
+            let at = |line| move |error: Error| Error::at(&rules.path, line, error.cause, error.next_step);
+            let (metric, formula) = match &rule.formula {
+                Some(formula) => (None, formula.expand(None, scope)?),
+                None => {
+                    let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
+                    let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
+                    (
+                        Some(metric),
+                        find_formula(metric, rule).map_err(at(line))?.expand(metric.level.as_deref(), scope)?,
+                    )
+                }
+            };
+            let too_long = || {
+                Error::at(
+                    &rules.path,
+                    rule.line,
+                    "the formula is over the limit of 1 MiB with its variables expanded",
+                    "simplify it",
+                )
+            };
+            Ok(Subject { metric, printed: formula.print().ok_or_else(too_long)?, formula })
+        };
+        rules.list.iter().map(resolve).collect::<Result<_>>().map(Self)
+    }
+}
+
+fn find_metric<'a>(metrics: &'a [Metric], selector: &str) -> Result<&'a Metric> {
+    select_one(metrics, selector).map_err(|error| {
+        let mut counters = metrics.iter().flat_map(Metric::formulas).flat_map(|(formula, _)| formula.names());
+        match counters.any(|counter| counter == selector) {
+            true => Error::new(
+                format!("{} is a counter, not a metric", quote(selector)),
+                "write `formula:` in place of `metric:`",
+            ),
+            false => error,
+        }
+    })
+}
+
+fn find_formula(metric: &Metric, rule: &Rule) -> Result<Formula> {
+    let numeric = || metric.cells.iter().filter(|cell| !matches!(cell.content, Content::Text(_)));
+    let cell = match &rule.column {
+        None => metric.main.map(|main| &metric.cells[main]),
+        Some((title, _)) => Some(numeric().find(|cell| cell.title.eq_ignore_ascii_case(title)).ok_or_else(|| {
+            let titles = || numeric().map(|cell| &cell.title);
+            let next_step = format!("{}use one of {}", suggestion(title, titles()), list_inline(titles()));
+            Error::new(format!("{} has no column {}", quote(&metric.name), quote(title)), next_step)
+        })?),
+    };
+    Ok(match cell.map(|cell| &cell.content) {
+        Some(Content::Formula(formula, _)) => formula.clone(),
+        _ => Formula { nodes: vec![Node::None] },
+    })
+}

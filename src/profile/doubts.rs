@@ -1,0 +1,32 @@
+//! Warnings about values that are readable but implausible.
+
+use super::Profile;
+use super::counter_name::is_accumulator;
+use super::timestamp::{Span, Timestamp};
+use super::warning::ProfileWarning;
+
+pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
+    let mut warn_of = |dispatches: usize, warning: fn(usize) -> ProfileWarning| {
+        warnings.extend((dispatches > 0).then(|| warning(dispatches)));
+    };
+    let (mut rounded, mut reversed) = (0, 0);
+    for Span { start, end } in profile.all().map(|dispatch| profile.span(dispatch)) {
+        rounded += usize::from([start, end].contains(&Timestamp::Rounded));
+        reversed += usize::from(start.time().zip(end.time()).is_some_and(|(start, end)| end < start));
+    }
+    warn_of(rounded, ProfileWarning::RoundedTimes);
+    warn_of(reversed, ProfileWarning::ReversedTimes);
+
+    if profile.counters().len() > 0 && profile.all().all(|dispatch| profile.reads_only_zeros(dispatch)) {
+        warnings.push(ProfileWarning::OnlyZeros);
+    } else if let Some(cycles) = profile.find_counter("GRBM_GUI_ACTIVE") {
+        let measured = profile.all().filter_map(|dispatch| profile.measured(cycles, None, dispatch));
+        warn_of(measured.filter(|datum| datum.value == 0.0).count(), ProfileWarning::NoCycles);
+    }
+
+    let orphans: Vec<String> =
+        profile.counters().map(|(_, name)| name).filter(|name| is_accumulator(name)).map(str::to_owned).collect();
+    if !orphans.is_empty() {
+        warnings.push(ProfileWarning::AccumulatorsWithoutLevel(orphans));
+    }
+}

@@ -1,0 +1,108 @@
+//! Choosing dispatches by kernel, ID and GPU.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::str::FromStr;
+
+use regex::Regex;
+
+use super::Profile;
+use super::ids::DispatchId;
+use super::kernel_name::short_name;
+use super::launch::Field;
+use crate::support::collections::IndexSet;
+use crate::support::error::{Error, Result};
+use crate::support::escape::{quote, shorten};
+use crate::support::wording::{list_inline, list_lines};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct IdRange {
+    first: u64,
+    last: u64,
+}
+
+impl IdRange {
+    fn contains(&self, id: u64) -> bool {
+        (self.first..=self.last).contains(&id)
+    }
+}
+
+impl FromStr for IdRange {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let id =
+            |text: &str| text.trim().parse().map_err(|_| "write an ID such as 7, or a range such as 10-20 or 100-");
+        let (first, last) = match text.split_once('-') {
+            None => (id(text)?, id(text)?),
+            Some((first, "")) => (id(first)?, u64::MAX),
+            Some((first, last)) => (id(first)?, id(last)?),
+        };
+        if first > last { Err("write the smaller ID first") } else { Ok(Self { first, last }) }
+    }
+}
+
+impl fmt::Display for IdRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.last {
+            last if last == self.first => write!(f, "{last}"),
+            u64::MAX => write!(f, "{}-", self.first),
+            last => write!(f, "{}-{last}", self.first),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Filter {
+    pub kernels: Vec<Regex>,
+    pub dispatches: Vec<IdRange>,
+    pub gpus: Vec<u64>,
+}
+
+impl Filter {
+    pub fn admits_kernel(&self, name: &str) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|pattern| pattern.is_match(name))
+    }
+
+    /// The chosen dispatches, in order.
+    pub fn admitted(&self, profile: &Profile) -> Vec<DispatchId> {
+        let kernels: Vec<bool> = profile.kernel_names().map(|name| self.admits_kernel(name)).collect();
+        let has_gpu =
+            |each| self.gpus.is_empty() || profile.field(each, Field::Gpu).is_some_and(|gpu| self.gpus.contains(&gpu));
+        let fits = profile.by_setup(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
+        let has_id =
+            |each| self.dispatches.is_empty() || self.dispatches.iter().any(|range| range.contains(profile.id(each)));
+        profile.all().filter(|&each| *fits.get(each) && has_id(each)).collect()
+    }
+
+    /// As `admitted`, but any part that matches nothing is an error, as it is likely a typo.
+    pub fn select(&self, profile: &Profile) -> Result<Vec<DispatchId>> {
+        let names = profile.kernel_names();
+        if let Some(idle) = self.kernels.iter().find(|pattern| !names.clone().any(|name| pattern.is_match(name))) {
+            let short: IndexSet<String> = names.clone().map(|name| shorten(&short_name(name), 90)).collect();
+            let cause =
+                format!("--kernel {} matches no kernel; the workload has:{}", quote(idle.as_str()), list_lines(short));
+            return Err(Error::new(cause, "pass part of a name; it is a regular expression, so write `\\(` for `(`"));
+        }
+        let id = |dispatch| profile.id(dispatch);
+        if let Some(idle) = self.dispatches.iter().find(|range| !profile.all().any(|each| range.contains(id(each)))) {
+            let (first, last) = (id(DispatchId::new(0)), id(DispatchId::new(profile.dispatch_count() - 1)));
+            let cause = format!("--dispatch {idle} matches no dispatch; the IDs go from {first} to {last}");
+            return Err(Error::new(cause, "pass an ID from the Dispatch_ID column of the counters file"));
+        }
+        let gpu = |dispatch| profile.field(dispatch, Field::Gpu);
+        if let Some(idle) = self.gpus.iter().find(|&&wanted| !profile.all().any(|each| gpu(each) == Some(wanted))) {
+            let known: BTreeSet<u64> = profile.all().filter_map(gpu).collect();
+            let known = if known.is_empty() { "no GPU IDs".to_owned() } else { format!("GPU {}", list_inline(known)) };
+            let cause = format!("--gpu-id {idle} matches no dispatch; the workload has {known}");
+            return Err(Error::new(cause, "pass one of its IDs, or leave the option out"));
+        }
+
+        let selected = self.admitted(profile);
+        if selected.is_empty() {
+            let cause = "each of --kernel, --dispatch and --gpu-id matches something, but no dispatch matches them all";
+            return Err(Error::new(cause, "leave one out, or look at the workload with `pmcdump info`"));
+        }
+        Ok(selected)
+    }
+}

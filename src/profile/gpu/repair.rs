@@ -1,0 +1,55 @@
+//! Mends a description that no chip can have.
+//!
+//! ROCm 6.4 describes an MI325X as one XCD with 16 L2 channels, which puts metrics off by 8 times.
+
+use serde::Serialize;
+
+use super::spec::{Spec, SpecValue};
+use super::{Gpu, L2_CHANNELS_PER_XCD};
+use crate::profile::warning::ProfileWarning;
+
+const MAX_CUS_PER_XCD: f64 = 40.0;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Repair {
+    pub field: &'static str,
+    pub from: Option<SpecValue>,
+    pub to: SpecValue,
+}
+
+/// `gpu` has the user's corrections already, and they stay. `recorded_xcds` is what the file said.
+pub fn repair(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<ProfileWarning>) {
+    let Some(cus) = gpu.number(Spec::CuPerGpu).filter(|_| gpu.has_chiplets()) else { return };
+    let is_impossible = |xcds: &f64| cus / xcds > MAX_CUS_PER_XCD;
+    let Some(wrong) = gpu.number(Spec::NumXcd).filter(is_impossible).or(recorded_xcds.filter(is_impossible)) else {
+        return;
+    };
+    let warning = |gpu: &Gpu, repairs| ProfileWarning::TooFewXcds { gpu: gpu.title(), cus, xcds: wrong, repairs };
+
+    let xcds = if gpu.corrections.has(Spec::NumXcd) {
+        gpu.number(Spec::NumXcd)
+    } else {
+        gpu.chip()
+            .zip(gpu.text(Spec::ComputePartition))
+            .and_then(|(chip, partition)| chip.xcds(partition))
+            .map(f64::from)
+    };
+    let Some(xcds) = xcds.filter(|xcds| !is_impossible(xcds)) else {
+        return warnings.push(warning(gpu, Vec::new()));
+    };
+    let mut repairs = vec![(Spec::NumXcd, xcds), (Spec::TotalL2Chan, xcds * L2_CHANNELS_PER_XCD)];
+    repairs.retain(|&(spec, value)| replace(gpu, spec, value));
+    if !repairs.is_empty() {
+        warnings.push(warning(gpu, repairs));
+    }
+}
+
+/// Whether that changed anything.
+fn replace(gpu: &mut Gpu, spec: Spec, value: f64) -> bool {
+    let changes = !gpu.corrections.has(spec) && gpu.number(spec) != Some(value);
+    if changes {
+        let from = gpu.specs.insert(spec.into(), Some(SpecValue::Number(value))).flatten();
+        gpu.repairs.push(Repair { field: spec.name(), from, to: SpecValue::Number(value) });
+    }
+    changes
+}

@@ -1,0 +1,137 @@
+//! Joins passes into dispatches: the n-th launch of a kernel and size in each pass is one dispatch.
+
+use super::ids::{ProcessId, RecordId};
+use super::launch::{Field, Setup};
+use super::matching::Matcher;
+use super::recording::Pass;
+use super::records::Records;
+use super::warning::ProfileWarning;
+use crate::support::collections::HashSet;
+use crate::support::packed::Packed;
+use crate::support::partition::Partition;
+
+/// The rows of the joined table, in the order of their IDs.
+pub(super) struct Joined {
+    /// For each dispatch, a record from each pass that has it.
+    pub records: Partition<RecordId>,
+    pub ids: Packed,
+    pub processes: Packed,
+}
+
+pub(super) fn join(
+    records: &Records,
+    mut passes: Vec<Pass>,
+    by_kernel_only: bool,
+    warnings: &mut Vec<ProfileWarning>,
+) -> Joined {
+    for process in passes.iter_mut().flat_map(|pass| &mut pass.processes) {
+        if !records.have_rising_ids(process.records.iter().copied()) {
+            process.records.sort_by_cached_key(|&record| records.id(record));
+        }
+    }
+    let mut rows = Rows::default();
+    let mut row_of = vec![0_u32; records.len()];
+    for (process, record) in launches(&passes[0]) {
+        row_of[record.index()] = rows.add(process, record);
+    }
+    let in_first_pass = rows.heads.len();
+    let mut matcher = Matcher::new(records, &passes, by_kernel_only);
+    for pass in &passes[1..] {
+        matcher.assign(pass, &mut rows, &mut row_of);
+    }
+    drop(matcher);
+
+    let mut ids = assign_ids(records, &rows.heads, in_first_pass);
+    let mut processes = rows.processes;
+    if !ids.iter().is_sorted() {
+        let mut order: Vec<u32> = (0..ids.len() as u32).collect();
+        order.sort_by_key(|&row| ids.get(row as usize));
+        let mut new_row = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(new, &old)| new_row[old as usize] = new);
+        row_of.iter_mut().for_each(|row| *row = new_row[*row as usize]);
+        [ids, processes] = [ids, processes].map(|column| order.iter().map(|&row| column.get(row as usize)).collect());
+    }
+    let members = passes.iter().flat_map(launches).map(|(_, record)| (row_of[record.index()] as usize, record));
+    let joined = Joined { records: Partition::by_number(ids.len(), members), ids, processes };
+    if passes.len() > 1 {
+        warn_of_disagreement(records, &joined, passes.len(), warnings);
+    }
+    joined
+}
+
+/// Each record of a pass with its process.
+pub(super) fn launches(pass: &Pass) -> impl Iterator<Item = (ProcessId, RecordId)> + Clone {
+    let processes = pass.processes.iter().enumerate();
+    processes.flat_map(|(index, process)| process.records.iter().map(move |&record| (ProcessId::new(index), record)))
+}
+
+/// The dispatches found so far.
+#[derive(Default)]
+pub(super) struct Rows {
+    /// The record of the first pass that has each.
+    pub heads: Vec<RecordId>,
+    processes: Packed,
+}
+
+impl Rows {
+    pub fn add(&mut self, process: ProcessId, record: RecordId) -> u32 {
+        self.heads.push(record);
+        self.processes.push(process.index() as u64);
+        self.heads.len() as u32 - 1
+    }
+
+    pub fn process(&self, row: usize) -> ProcessId {
+        ProcessId::new(self.processes.get(row) as usize)
+    }
+}
+
+/// Keeps recorded IDs where they identify a dispatch. The first `in_first_pass` rows have the first claim.
+fn assign_ids(records: &Records, heads: &[RecordId], in_first_pass: usize) -> Packed {
+    let (own, added) = heads.split_at(in_first_pass);
+    let mut ids: Packed = own.iter().map_while(|&record| records.id(record)).collect();
+    let is_whole = ids.len() == own.len();
+    if is_whole && added.is_empty() && ids.iter().is_sorted_by(|a, b| a < b) {
+        return ids;
+    }
+    let mut taken: Vec<u64> = ids.iter().collect();
+    taken.sort_unstable();
+    if !is_whole || taken.windows(2).any(|pair| pair[0] == pair[1]) {
+        return number_in_file_order(own).into_iter().chain((own.len()..heads.len()).map(|row| row as u64)).collect();
+    }
+    let mut claimed = HashSet::default();
+    let mut claim = |record| records.id(record).filter(|id| taken.binary_search(id).is_err() && claimed.insert(*id));
+    let kept: Vec<Option<u64>> = added.iter().map(|&record| claim(record)).collect();
+    let mut last = taken.iter().chain(&claimed).copied().max().unwrap_or(0);
+    let mut next = || {
+        last = last.saturating_add(1);
+        last
+    };
+    ids.extend(kept.into_iter().map(|id| id.unwrap_or_else(&mut next)));
+    ids
+}
+
+fn number_in_file_order(heads: &[RecordId]) -> Vec<u64> {
+    let mut order: Vec<u32> = (0..heads.len() as u32).collect();
+    order.sort_by_key(|&row| heads[row as usize]);
+    let mut ids = vec![0; heads.len()];
+    (0..).zip(order).for_each(|(id, row)| ids[row as usize] = id);
+    ids
+}
+
+fn warn_of_disagreement(records: &Records, joined: &Joined, passes: usize, warnings: &mut Vec<ProfileWarning>) {
+    let incomplete = joined.records.iter().filter(|own| own.len() < passes).count();
+    if incomplete > 0 {
+        warnings.push(ProfileWarning::PassesLack { incomplete, dispatches: joined.records.len() });
+    }
+    let differ = |left: &Setup, right: &Setup| {
+        [Field::Lds, Field::ArchVgpr, Field::AccumVgpr, Field::Sgpr]
+            .into_iter()
+            .any(|field| left.get(field).zip(right.get(field)).is_some_and(|(left, right)| left != right))
+    };
+    let is_mismatched =
+        |own: &&[RecordId]| own[1..].iter().any(|&other| differ(records.setup(own[0]), records.setup(other)));
+    match joined.records.iter().filter(is_mismatched).count() {
+        0 => {}
+        dispatches => warnings.push(ProfileWarning::ResourcesDiffer(dispatches)),
+    }
+}

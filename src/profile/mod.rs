@@ -1,0 +1,238 @@
+//! The joined table: a row per dispatch, a column per counter.
+
+pub mod counter_name;
+mod doubts;
+pub mod filter;
+pub mod gpu;
+pub mod ids;
+mod join;
+pub mod kernel_name;
+pub mod launch;
+mod matching;
+pub mod multiplex;
+pub mod recording;
+pub mod records;
+pub mod timestamp;
+pub mod view;
+pub mod warning;
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use crate::support::partition::Partition;
+use counter_name::{Spellings, split_channel};
+use ids::{CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId, SetupId};
+use join::Joined;
+use launch::Field;
+use multiplex::Policy;
+use recording::{FileRecords, Recording};
+use records::Records;
+use timestamp::Span;
+use warning::ProfileWarning;
+
+pub struct Profile {
+    records: Records,
+    spellings: Spellings,
+    files: Vec<FileRecords>,
+    joined: Joined,
+    passes: usize,
+    policy: Option<Policy>,
+    /// For each counter, the sets that have it and its position there, by set.
+    places: Partition<(SetId, u32)>,
+    /// The counters that have a value, by name, with channels in numeric order.
+    counters: Vec<CounterId>,
+    /// A dispatch for each setup that one has.
+    examples: Vec<DispatchId>,
+    has_times: bool,
+}
+
+impl Profile {
+    /// `recording` must have a pass.
+    pub fn new(recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
+        let Recording { records, spellings, files, passes, policy, joins_by_kernel_only } = recording;
+        let pass_count = passes.len();
+        let joined = join::join(&records, passes, joins_by_kernel_only, warnings);
+        let places = places(&records, &joined);
+        let mut counters: Vec<CounterId> =
+            (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
+        counters.sort_by_cached_key(|&counter| split_channel(records.counter_name(counter)));
+        let mut is_new = vec![true; records.setups().len()];
+        let firsts = joined
+            .records
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| mem::take(&mut is_new[records.setup_id(own[0]).index()]));
+        let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).collect();
+        let has_times = joined.records.iter().any(|own| records.span(own[0]).times().is_some());
+        let profile = Self {
+            records,
+            spellings,
+            files,
+            joined,
+            passes: pass_count,
+            policy,
+            places,
+            counters,
+            examples,
+            has_times,
+        };
+        doubts::warn(&profile, warnings);
+        profile
+    }
+
+    pub fn dispatch_count(&self) -> usize {
+        self.joined.records.len()
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = DispatchId> + Clone + use<> {
+        (0..self.dispatch_count()).map(DispatchId::new)
+    }
+
+    pub fn passes(&self) -> usize {
+        self.passes
+    }
+
+    /// `None` if neither the workload nor the user has named one.
+    pub fn policy(&self) -> Option<Policy> {
+        self.policy
+    }
+
+    /// One for each pass that has the dispatch. The first with a counter supplies it.
+    #[inline]
+    fn records_of(&self, dispatch: DispatchId) -> &[RecordId] {
+        self.joined.records.group(dispatch.index())
+    }
+
+    /// The record that gives the dispatch its launch columns.
+    #[inline]
+    fn head(&self, dispatch: DispatchId) -> RecordId {
+        self.records_of(dispatch)[0]
+    }
+
+    /// Its number in the `Dispatch_ID` column.
+    #[inline]
+    pub fn id(&self, dispatch: DispatchId) -> u64 {
+        self.joined.ids.get(dispatch.index())
+    }
+
+    #[inline]
+    pub fn process(&self, dispatch: DispatchId) -> ProcessId {
+        ProcessId::new(self.joined.processes.get(dispatch.index()) as usize)
+    }
+
+    /// The same for dispatches that agree in their kernel and in every shared field.
+    #[inline]
+    pub fn setup_id(&self, dispatch: DispatchId) -> SetupId {
+        self.records.setup_id(self.head(dispatch))
+    }
+
+
+
+    /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
+    pub fn by_setup<T: Default, F: FnMut(DispatchId) -> T>(&self, mut value: F) -> BySetup<'_, T> {
+        let mut values: Vec<T> = self.records.setups().map(|_| T::default()).collect();
+        self.examples.iter().for_each(|&example| values[self.setup_id(example).index()] = value(example));
+        BySetup { profile: self, values }
+    }
+
+    #[inline]
+    pub fn kernel(&self, dispatch: DispatchId) -> KernelId {
+        self.records.setup(self.head(dispatch)).kernel
+    }
+
+    pub fn kernel_name(&self, dispatch: DispatchId) -> &str {
+        self.records.kernel_name(self.kernel(dispatch))
+    }
+
+    /// In the order of their `KernelId`.
+    pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.records.kernel_names()
+    }
+
+    #[inline]
+    pub fn field(&self, dispatch: DispatchId, field: Field) -> Option<u64> {
+        match field {
+            Field::DispatchId => Some(self.id(dispatch)),
+            _ => self.records.field(self.head(dispatch), field),
+        }
+    }
+
+    pub fn has_field(&self, field: Field) -> bool {
+        self.examples.iter().any(|&dispatch| self.field(dispatch, field).is_some())
+    }
+
+    #[inline]
+    pub fn span(&self, dispatch: DispatchId) -> Span {
+        self.records.span(self.head(dispatch))
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.has_times
+    }
+
+    /// The counter of this name, if some dispatch has a value for it.
+    pub fn find_counter(&self, name: &str) -> Option<CounterId> {
+        self.spellings.find(&self.records, name).filter(|counter| !self.places.group(counter.index()).is_empty())
+    }
+
+    /// The counters that have a value, by name, with channels in numeric order.
+    pub fn counters(&self) -> impl ExactSizeIterator<Item = (CounterId, &str)> + Clone {
+        self.counters.iter().map(|&counter| (counter, self.records.counter_name(counter)))
+    }
+
+    /// The numbers of the channels that have a counter.
+    pub fn channels(&self) -> BTreeSet<u32> {
+        self.counters().filter_map(|(_, name)| split_channel(name).1).collect()
+    }
+
+    /// Fills `row`, by `CounterId`, with what was measured for the dispatch, and with NaN elsewhere.
+    #[inline]
+    pub fn measured_row(&self, dispatch: DispatchId, row: &mut Vec<f64>) {
+        row.clear();
+        row.resize(self.places.len(), f64::NAN);
+        // Backwards, so that the first pass with a counter has the last word.
+        for &record in self.records_of(dispatch).iter().rev() {
+            self.records.pairs(record).rev().for_each(|(counter, value)| row[counter.index()] = value);
+        }
+    }
+
+    pub fn side_file(&self, level: &str) -> Option<FileId> {
+        let is_its_file = |file: &FileRecords| file.level.is_some_and(|own| own.eq_ignore_ascii_case(level));
+        self.files.iter().position(is_its_file).map(FileId::new)
+    }
+
+    pub fn file_of(&self, record: RecordId) -> FileId {
+        FileId::new(self.files.partition_point(|file| file.range.end <= record))
+    }
+
+    pub fn reads_only_zeros(&self, dispatch: DispatchId) -> bool {
+        self.records_of(dispatch).iter().flat_map(|&record| self.records.pairs(record)).all(|(_, value)| value == 0.0)
+    }
+}
+
+pub struct BySetup<'a, T> {
+    profile: &'a Profile,
+    values: Vec<T>,
+}
+
+impl<T> BySetup<'_, T> {
+    #[inline]
+    pub fn get(&self, dispatch: DispatchId) -> &T {
+        &self.values[self.profile.setup_id(dispatch).index()]
+    }
+}
+
+fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {
+    let mut is_used = vec![false; records.set_count()];
+    joined.records.members().iter().for_each(|&record| is_used[records.set(record).index()] = true);
+    let mut last_set = vec![None; records.counter_names().len()];
+    let mut places = Vec::new();
+    for set in (0..is_used.len()).filter(|&set| is_used[set]).map(SetId::new) {
+        for (position, counter) in (0..).zip(records.counters_in(set)) {
+            if last_set[counter.index()].replace(set) != Some(set) {
+                places.push((counter.index(), (set, position)));
+            }
+        }
+    }
+    Partition::by_number(last_set.len(), places.iter().copied())
+}

@@ -1,0 +1,221 @@
+//! Iteration multiplexing: which other dispatches fill the gaps of each one.
+//!
+//! No value is copied. A gap is filled when it is read, from the nearest dispatch that measured the counter.
+
+use strum::{EnumString, VariantNames};
+
+use super::Profile;
+use super::ids::{CounterId, DispatchId, SetId};
+use super::launch::Field;
+use super::records::shared;
+use super::warning::ProfileWarning;
+use crate::support::collections::{HashMap, HashSet, IndexSet};
+use crate::support::partition::Partition;
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Policy {
+    Kernel,
+    KernelLaunchParams,
+    Off,
+}
+
+/// Where a dispatch stands in `Fill::order`, and how far it may look from there.
+#[derive(Clone, Copy, Default)]
+struct Seat {
+    group_start: u32,
+    position: u32,
+    block_end: u32,
+}
+
+/// Empty for a workload that is not multiplexed.
+#[derive(Default)]
+pub struct Fill {
+    /// The dispatches that may share values, group after group.
+    order: Partition<DispatchId>,
+    /// By dispatch.
+    seats: Vec<Seat>,
+    /// For each counter set, the positions in `order` that measured it.
+    positions: Partition<u32>,
+}
+
+impl Fill {
+    /// Fills the gaps of `dispatches`, which are in order, from each other.
+    pub fn new(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>) -> Self {
+        let Some(policy) = profile.policy.filter(|&policy| policy != Policy::Off) else { return Self::default() };
+        let order = groups(profile, policy, &dispatches.into_iter().collect::<Vec<_>>());
+        let mut seats = vec![Seat::default(); profile.dispatch_count()];
+        let mut kinds = SetKinds::new(profile);
+        for (group, &group_start) in order.iter().zip(order.bounds()) {
+            let mut seen = HashSet::default();
+            let sets = group.iter().take_while(|&&dispatch| seen.insert(kinds.of(dispatch))).count();
+            let mut block_start = group_start;
+            for block in group.chunks(sets) {
+                let block_end = block_start + block.len() as u32;
+                for (position, dispatch) in (block_start..).zip(block) {
+                    seats[dispatch.index()] = Seat { group_start, position, block_end };
+                }
+                block_start = block_end;
+            }
+        }
+        let measured = (0..).zip(order.members()).flat_map(|(position, &dispatch)| {
+            profile.records_of(dispatch).iter().map(move |&record| (profile.records.set(record).index(), position))
+        });
+        Self { positions: Partition::by_number(profile.records.set_count(), measured), order, seats }
+    }
+
+    /// The next dispatch in the block that measured `counter`, else the last one before in the group.
+    #[inline]
+    pub(super) fn donor(&self, profile: &Profile, counter: CounterId, dispatch: DispatchId) -> Option<DispatchId> {
+        let seat = self.seats.get(dispatch.index())?;
+        let (mut later, mut earlier) = (seat.block_end, None);
+        for (set, _) in profile.places.group(counter.index()) {
+            let positions = self.positions.group(set.index());
+            let (before, after) = positions.split_at(positions.partition_point(|&position| position < seat.position));
+            later = later.min(after.first().copied().unwrap_or(later));
+            earlier = earlier.max(before.last().copied());
+        }
+        let position = if later < seat.block_end { later } else { earlier.filter(|&at| at >= seat.group_start)? };
+        Some(self.order.members()[position as usize])
+    }
+
+    /// The same for all dispatches that share their measurements. Without multiplexing, none do.
+    pub fn block(&self, dispatch: DispatchId) -> usize {
+        self.seats.get(dispatch.index()).map_or(dispatch.index(), |seat| seat.block_end as usize)
+    }
+
+    pub fn warn(&self, profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
+        if profile.policy.is_none() && looks_multiplexed(profile) {
+            warnings.push(ProfileWarning::LooksMultiplexed);
+        }
+        let first_block = |group: &[DispatchId]| {
+            let seat = self.seats[group[0].index()];
+            (seat.block_end - seat.group_start) as usize
+        };
+        let needed = self.order.iter().map(first_block).max().unwrap_or(0);
+        let short = self.order.iter().filter(|group| group.len() < needed);
+        let kernels = short.map(|group| profile.kernel(group[0])).collect::<HashSet<_>>().len();
+        if kernels > 0 {
+            warnings.push(ProfileWarning::TooFewLaunches { kernels, needed });
+        }
+    }
+}
+
+/// Dispatches that may share values. AMD leaves out process, GPU and queue, and so mixes GPUs.
+fn groups(profile: &Profile, policy: Policy, dispatches: &[DispatchId]) -> Partition<DispatchId> {
+    let by_launch = policy == Policy::KernelLaunchParams;
+    let mut keys = IndexSet::default();
+    let shared = profile.by_setup(|dispatch| {
+        let get = |field| profile.field(dispatch, field);
+        let launch_params = by_launch.then(|| [Field::Queue, Field::Workgroup, Field::Lds].map(get));
+        keys.insert_full((profile.kernel(dispatch), get(Field::Pid), get(Field::Gpu), launch_params)).0 as u32
+    });
+    Partition::by_key(dispatches, |dispatch| {
+        (profile.process(dispatch), *shared.get(dispatch), profile.field(dispatch, Field::Grid).filter(|_| by_launch))
+    })
+}
+
+/// Numbers the distinct counter sets of dispatches, whatever order a file lists the counters in.
+struct SetKinds<'a> {
+    profile: &'a Profile,
+    sets: Vec<SetId>,
+    by_sets: HashMap<Vec<SetId>, usize>,
+    counters: IndexSet<Vec<CounterId>>,
+}
+
+impl<'a> SetKinds<'a> {
+    fn new(profile: &'a Profile) -> Self {
+        Self { profile, sets: Vec::new(), by_sets: HashMap::default(), counters: IndexSet::default() }
+    }
+
+    fn of(&mut self, dispatch: DispatchId) -> usize {
+        let records = &self.profile.records;
+        self.sets.clear();
+        self.sets.extend(self.profile.records_of(dispatch).iter().map(|&record| records.set(record)));
+        self.by_sets.get(&self.sets).copied().unwrap_or_else(|| {
+            let kind = self.counters.insert_full(records.union(self.sets.iter().copied())).0;
+            self.by_sets.insert(self.sets.clone(), kind);
+            kind
+        })
+    }
+}
+
+/// Whether two launches of a kernel, both in every pass, each have a counter that the other lacks.
+fn looks_multiplexed(profile: &Profile) -> bool {
+    let mut kinds = SetKinds::new(profile);
+    let mut first_kinds = vec![None; profile.kernel_names().len()];
+    let mut compared = HashSet::default();
+    let mut complete = profile.all().filter(|&dispatch| profile.records_of(dispatch).len() == profile.passes);
+    profile.records.set_count() > 1
+        && complete.any(|dispatch| {
+            let kind = kinds.of(dispatch);
+            let first = *first_kinds[profile.kernel(dispatch).index()].get_or_insert(kind);
+            let (left, right) = (&kinds.counters[first], &kinds.counters[kind]);
+            first != kind && compared.insert((first, kind)) && shared(left, right) < left.len().min(right.len())
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::profile::view::{Column, View};
+    use crate::support::collections::group_by;
+    use crate::testing::{self, seeded};
+
+    const NAMES: [&str; 3] = ["A", "B", "C"];
+
+    /// Launches as kernel, GPU, process, queue, and the counters that were measured.
+    type Launch = ([u8; 4], [bool; 3]);
+
+    /// For each counter and dispatch, the dispatch that supplies it. Each measures its own number.
+    fn sources(launches: &[Launch], policy: Policy) -> [Vec<Option<usize>>; 3] {
+        let mut file = "Kernel_Name,GPU_ID,PID,Queue_ID,A,B,C\n".to_owned();
+        for (number, ([kernel, gpu, pid, queue], measured)) in launches.iter().enumerate() {
+            let values = measured.map(|is_measured| if is_measured { number.to_string() } else { String::new() });
+            file += &format!("k{kernel},{gpu},{pid},{queue},{}\n", values.join(","));
+        }
+        let profile = testing::profile(&file, Some(policy));
+        let view = View { profile: &profile, fill: &Fill::new(&profile, profile.all()) };
+        NAMES.map(|name| {
+            let read =
+                |dispatch| view.read(Column::Counter { id: profile.find_counter(name)?, prefer: None }, dispatch);
+            let source =
+                |dispatch| read(dispatch).inspect(|found| assert_eq!(found.value, found.dispatch.index() as f64));
+            profile.all().map(|dispatch| source(dispatch).map(|found| found.dispatch.index())).collect()
+        })
+    }
+
+    #[test]
+    fn blocks_share_their_values_and_the_last_looks_back() {
+        let launches: Vec<Launch> = (0..7).map(|number| ([0; 4], [0, 1, 2].map(|set| set == number % 3))).collect();
+        let expected = [[0, 0, 0, 3, 3, 3, 6], [1, 1, 1, 4, 4, 4, 4], [2, 2, 2, 5, 5, 5, 5]];
+        assert_eq!(sources(&launches, Policy::Kernel), expected.map(|sources| sources.map(Some).to_vec()));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        /// The reference fills a dense table, backwards within blocks and then forwards.
+        #[test]
+        fn filling_keeps_what_was_measured_and_stays_within_a_group(
+            launches in prop::collection::vec((prop::array::uniform4((0..9_u8).prop_map(|n| n / 7)), any::<[bool; 3]>()), 1..40),
+            by_queue: bool,
+        ) {
+            let found = sources(&launches, if by_queue { Policy::KernelLaunchParams } else { Policy::Kernel });
+            for group in group_by(0..launches.len(), |&each| launches[each].0[..3 + usize::from(by_queue)].to_vec()).values() {
+                let mut seen = HashSet::default();
+                let sets = group.iter().take_while(|&&each| seen.insert(launches[each].1)).count();
+                for (counter, found) in found.iter().enumerate() {
+                    let mut column: Vec<_> = group.iter().map(|&each| launches[each].1[counter].then_some(each)).collect();
+                    for block in column.chunks_mut(sets) {
+                        (1..block.len()).rev().for_each(|at| block[at - 1] = block[at - 1].or(block[at]));
+                    }
+                    (1..column.len()).for_each(|at| column[at] = column[at].or(column[at - 1]));
+                    prop_assert_eq!(group.iter().map(|&each| found[each]).collect::<Vec<_>>(), column);
+                }
+            }
+        }
+    }
+}

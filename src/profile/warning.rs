@@ -1,0 +1,98 @@
+//! Doubts about a profile and its GPU. A bare number counts dispatches.
+
+use std::fmt::{self, Display};
+
+use super::gpu::spec::Spec;
+use crate::support::escape::printable;
+use crate::support::wording::{count, list_inline};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProfileWarning {
+    PassesLack {
+        incomplete: usize,
+        dispatches: usize,
+    },
+    ResourcesDiffer(usize),
+    RoundedTimes(usize),
+    ReversedTimes(usize),
+    OnlyZeros,
+    NoCycles(usize),
+    AccumulatorsWithoutLevel(Vec<String>),
+    LooksMultiplexed,
+    TooFewLaunches {
+        kernels: usize,
+        needed: usize,
+    },
+    /// Without `repairs`, it could not be mended.
+    TooFewXcds {
+        gpu: String,
+        cus: f64,
+        xcds: f64,
+        repairs: Vec<(Spec, f64)>,
+    },
+}
+
+impl Display for ProfileWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let which = |dispatches: &usize| count(*dispatches, "dispatch");
+        match self {
+            Self::PassesLack { incomplete, dispatches } => write!(
+                f,
+                "some passes lack {incomplete} of the {}, which are kept with gaps; \
+                 the program should launch the same kernels in every run",
+                which(dispatches)
+            ),
+            Self::ResourcesDiffer(dispatches) => write!(
+                f,
+                "the passes disagree on the registers or LDS of {}; check that all files come from one build",
+                which(dispatches)
+            ),
+            Self::RoundedTimes(dispatches) => write!(
+                f,
+                "a spreadsheet rounded the timestamps of {}, so they count as missing; use the profiler's own file",
+                which(dispatches)
+            ),
+            Self::ReversedTimes(dispatches) => {
+                write!(
+                    f,
+                    "End_Timestamp is before Start_Timestamp in {}, so the duration counts as missing",
+                    which(dispatches)
+                )
+            }
+            Self::OnlyZeros => {
+                f.write_str("every counter is 0; the profiler probably had no access to the GPU's counters")
+            }
+            Self::NoCycles(dispatches) => {
+                write!(f, "GRBM_GUI_ACTIVE is 0 in {}, so metrics per cycle have no value there", which(dispatches))
+            }
+            Self::AccumulatorsWithoutLevel(names) => write!(
+                f,
+                "cannot tell which level counter {} belongs to, so no metric uses it; keep the profiler's column order",
+                list_inline(names)
+            ),
+            Self::LooksMultiplexed => f.write_str(
+                "launches of one kernel have different counters, and the gaps are not filled; if the run was \
+                 multiplexed, pass --iteration-multiplexing kernel or kernel_launch_params",
+            ),
+            Self::TooFewLaunches { kernels, needed } => write!(
+                f,
+                "some counters are missing for {} launched too few times: multiplexing needs {needed} launches of each",
+                count(*kernels, "kernel")
+            ),
+            Self::TooFewXcds { gpu, cus, xcds, repairs } => {
+                write!(
+                    f,
+                    "the description of this {} is impossible, with {cus} CUs and num_xcd {xcds}; ",
+                    printable(gpu)
+                )?;
+                if repairs.is_empty() {
+                    return f.write_str(
+                        "metrics will be wrong until you pass --specs-correction 'num_xcd:N,total_l2_chan:M'",
+                    );
+                }
+                let changes: Vec<String> = repairs.iter().map(|(spec, value)| format!("{spec} {value}")).collect();
+                write!(f, "using {} (--keep-sysinfo keeps it as it is)", changes.join(" and "))
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! `NAME_kernel_info.csv`: a row per kernel, GPU and launch configuration, with its times.
+
+use super::{cell, write_header};
+use crate::analysis::timing::{SIZES, Timing, Timings};
+use crate::profile::Profile;
+use crate::profile::kernel_name::short_name;
+use crate::profile::launch::{Field, workgroups};
+use crate::report::atomic::Pending;
+use crate::support::collections::HashMap;
+use crate::support::error::Result;
+
+const FLUSHED_BYTES: usize = 1 << 20;
+
+pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings) -> Result<()> {
+    let header = (["Kernel_Name", "Short_Name"].into_iter().chain(SIZES.map(Field::name)).chain(["Workgroups"]))
+        .chain(Field::RESOURCES.map(Field::name))
+        .chain(["Count", "Sum(ns)", "Mean(ns)", "Median(ns)", "Min(ns)", "Max(ns)", "Pct"]);
+    write_header(file, header.map(str::to_owned))?;
+
+    let mut names = HashMap::default();
+    let mut out = Vec::new();
+    for Timing { dispatches, total, mean, median, min, max, percent } in timings.iter() {
+        let first = dispatches[0];
+        let both_names = names.entry(profile.kernel(first)).or_insert_with(|| {
+            let name = profile.kernel_name(first);
+            [cell::text(name), cell::text(&short_name(name))].join(&b',')
+        });
+        out.extend_from_slice(both_names);
+        let get = |field| profile.field(first, field);
+        let sizes = SIZES.map(get).into_iter().chain([workgroups(get)]).chain(Field::RESOURCES.map(get));
+        for value in sizes.chain([Some(dispatches.len() as u64)]) {
+            out.push(b',');
+            cell::push_whole(&mut out, value);
+        }
+        for value in [total, mean, median, min, max, percent] {
+            out.push(b',');
+            cell::push_number(&mut out, value);
+        }
+        out.push(b'\n');
+        if out.len() > FLUSHED_BYTES {
+            file.write(&out)?;
+            out.clear();
+        }
+    }
+    file.write(&out)
+}

@@ -1,0 +1,247 @@
+//! `NAME_metrics.csv`, with a row per group and metric or a row per group.
+//!
+//! All that is the same for every group is turned into bytes once, as a template.
+
+use strum::{EnumString, VariantNames};
+
+use super::{MAX_THREADS, cell, progress_of, write_header};
+use crate::analysis::bind::Binding;
+use crate::analysis::bound::BoundMetric;
+use crate::analysis::grouping::Grouping;
+use crate::analysis::table::{MetricBatch, MetricTable};
+use crate::config::metric::{CellRole, Content, Metric};
+use crate::profile::ids::DispatchId;
+use crate::profile::launch::Field;
+use crate::report::atomic::Pending;
+use crate::report::note::push_note;
+use crate::support::collections::IndexSet;
+use crate::support::error::Result;
+use crate::support::progress::Pace;
+
+/// What all threads together may hold of rendered rows.
+const BUFFERED_BYTES: usize = 24 << 20;
+const TYPICAL_NUMBER_BYTES: usize = 12;
+const TRAILING: [&str; 4] = ["Metric_ID", "Table", "Note", "Description"];
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum MetricLayout {
+    Rows,
+    Wide,
+}
+
+enum Slot {
+    Value(usize),
+    Dispatches,
+    Note,
+}
+
+/// Fixed bytes, and the positions in them where a slot goes.
+#[derive(Default)]
+struct Template {
+    fixed: Vec<u8>,
+    slots: Vec<(usize, Slot)>,
+}
+
+impl Template {
+    fn text(&mut self, text: &str) {
+        self.fixed.push(b',');
+        cell::push_text(&mut self.fixed, text);
+    }
+
+    fn slot(&mut self, slot: Slot) {
+        self.fixed.push(b',');
+        self.slots.push((self.fixed.len(), slot));
+    }
+
+    fn cell(&mut self, bound: &BoundMetric, index: usize) {
+        match (&bound.metric.cells[index].content, &bound.bindings[index]) {
+            (Content::Text(text), _) => self.text(text),
+            (_, Some(Binding::Output(output, None))) => self.slot(Slot::Value(*output)),
+            (_, Some(Binding::Output(_, Some(constant)))) => {
+                self.fixed.push(b',');
+                cell::push_number(&mut self.fixed, *constant);
+            }
+            _ => self.text(""),
+        }
+    }
+
+    fn render(&self, batch: &MetricBatch, metric: usize, group: usize, out: &mut Vec<u8>) {
+        // Per dispatch, Avg, Min and Max are one number, which is cheaper to copy than to format.
+        let (mut last_value, mut last_digits) = (f64::NAN, 0..0);
+        let mut copied = 0;
+        for (position, slot) in &self.slots {
+            match self.fixed[copied..*position] {
+                [comma] => out.push(comma),
+                ref more => out.extend_from_slice(more),
+            }
+            copied = *position;
+            match *slot {
+                Slot::Value(output) => match batch.value(metric, output, group) {
+                    value if value == last_value => out.extend_from_within(last_digits.clone()),
+                    value => {
+                        let start = out.len();
+                        cell::push_number(out, value);
+                        (last_value, last_digits) = (value, start..out.len());
+                    }
+                },
+                Slot::Dispatches => cell::push_whole(out, Some(batch.members(group).len() as u64)),
+                Slot::Note => push_note(out, &batch.note(metric, group)),
+            }
+        }
+        out.extend_from_slice(&self.fixed[copied..]);
+    }
+
+    fn typical_bytes(&self) -> usize {
+        self.fixed.len() + self.slots.len() * TYPICAL_NUMBER_BYTES
+    }
+}
+
+pub struct MetricsFile<'a> {
+    layout: MetricLayout,
+    grouping: Grouping,
+    header: Vec<String>,
+    table: &'a MetricTable<'a>,
+    /// One for each metric.
+    templates: Vec<Template>,
+}
+
+impl<'a> MetricsFile<'a> {
+    /// The columns come from `selected`, so that they do not change with what a workload has.
+    pub fn rows(selected: &[&Metric], table: &'a MetricTable<'a>, grouping: Grouping, describes: bool) -> Self {
+        let columns: IndexSet<(&str, usize)> = selected.iter().flat_map(|metric| column_keys(metric)).collect();
+        let mut file = Self::new(table, MetricLayout::Rows, grouping, &["Metric", "Channel"]);
+        file.header.extend(columns.iter().map(|&(title, _)| {
+            if TRAILING.contains(&title) || title == "Dispatches" { format!("{title} (2)") } else { title.to_owned() }
+        }));
+        file.header.extend((grouping != Grouping::Dispatch).then(|| "Dispatches".to_owned()));
+        file.header.extend(TRAILING[..3 + usize::from(describes)].iter().map(ToString::to_string));
+        for bound in &table.metrics {
+            let (metric, mut template) = (bound.metric, Template::default());
+            template.text(if metric.name_is_channel { "" } else { &metric.name });
+            match metric.channel {
+                Some(channel) => template.text(&channel.to_string()),
+                None => template.text(if metric.name_is_channel { &metric.name } else { "" }),
+            }
+            let own = column_keys(metric);
+            for column in &columns {
+                match own.iter().position(|key| key == column) {
+                    Some(index) => template.cell(bound, index),
+                    None => template.text(""),
+                }
+            }
+            if grouping != Grouping::Dispatch {
+                template.slot(Slot::Dispatches);
+            }
+            template.text(&metric.id.to_string());
+            template.text(&metric.table);
+            template.slot(Slot::Note);
+            if describes {
+                template.text(&metric.description);
+            }
+            file.templates.push(template);
+        }
+        file
+    }
+
+    pub fn wide(table: &'a MetricTable<'a>, grouping: Grouping) -> Self {
+        let mut file = Self::new(
+            table,
+            MetricLayout::Wide,
+            grouping,
+            if grouping == Grouping::Dispatch { &[] } else { &["Dispatches"] },
+        );
+        for bound in &table.metrics {
+            let (metric, mut template) = (bound.metric, Template::default());
+            for (index, cell) in metric.cells.iter().enumerate() {
+                if matches!(cell.role, CellRole::Value | CellRole::PercentOfPeak) {
+                    file.header.push(format!("{} {} [{}]", metric.id, metric.name, cell.title));
+                    template.cell(bound, index);
+                }
+            }
+            file.templates.push(template);
+        }
+        file
+    }
+
+    fn new(table: &'a MetricTable<'a>, layout: MetricLayout, grouping: Grouping, more_columns: &[&str]) -> Self {
+        let header =
+            ["Dispatch_ID", "GPU_ID", "Kernel_Name"].iter().chain(more_columns).map(ToString::to_string).collect();
+        Self { layout, grouping, header, table, templates: Vec::new() }
+    }
+
+    /// About how many bytes a group takes.
+    fn typical_group_bytes(&self) -> usize {
+        let (profile, dispatches) = (self.table.view.profile, self.table.groups.members());
+        let lengths = profile.by_setup(|dispatch| profile.kernel_name(dispatch).len());
+        let names: usize = dispatches.iter().map(|&dispatch| lengths.get(dispatch)).sum();
+        let rows = if self.layout == MetricLayout::Rows { self.templates.len() } else { 1 };
+        let templates: usize = self.templates.iter().map(Template::typical_bytes).sum();
+        templates + rows * (TYPICAL_NUMBER_BYTES + names / dispatches.len().max(1))
+    }
+
+    pub fn typical_bytes(&self) -> usize {
+        self.typical_group_bytes().saturating_mul(self.table.groups.len())
+    }
+
+    pub fn write(&self, file: &mut Pending, pace: Pace) -> Result<()> {
+        write_header(file, self.header.iter().cloned())?;
+        let threads = pace.threads.min(MAX_THREADS);
+        let affordable = BUFFERED_BYTES / threads / self.typical_group_bytes().max(1);
+        let render = |batch: &MetricBatch, out: &mut Vec<u8>| {
+            out.clear();
+            (0..batch.groups()).for_each(|group| self.render_group(batch, group, out));
+        };
+        let progress = progress_of(file, pace, self.table.groups.len());
+        self.table.stream(threads, affordable, render, |bytes, groups| {
+            progress.advance(groups as u64);
+            file.write(bytes)
+        })
+    }
+
+    fn render_group(&self, batch: &MetricBatch, group: usize, out: &mut Vec<u8>) {
+        let prefix = self.prefix(batch.members(group));
+        let templates = self.templates.iter().enumerate();
+        if self.layout == MetricLayout::Wide {
+            out.extend_from_slice(&prefix);
+            templates.for_each(|(metric, template)| template.render(batch, metric, group, out));
+            return out.push(b'\n');
+        }
+        for (metric, template) in templates {
+            out.extend_from_slice(&prefix);
+            template.render(batch, metric, group, out);
+            out.push(b'\n');
+        }
+    }
+
+    /// The cells that say which group a row is about.
+    fn prefix(&self, members: &[DispatchId]) -> Vec<u8> {
+        let (profile, first, mut out) = (self.table.view.profile, members[0], Vec::new());
+        cell::push_whole(&mut out, (self.grouping == Grouping::Dispatch).then(|| profile.id(first)));
+        out.push(b',');
+        let gpu = profile.field(first, Field::Gpu);
+        cell::push_whole(
+            &mut out,
+            gpu.filter(|_| members.iter().all(|&other| profile.field(other, Field::Gpu) == gpu)),
+        );
+        out.push(b',');
+        if self.grouping != Grouping::Workload
+            || members.iter().all(|&other| profile.kernel(other) == profile.kernel(first))
+        {
+            cell::push_text(&mut out, profile.kernel_name(first));
+        }
+        if self.layout == MetricLayout::Wide && self.grouping != Grouping::Dispatch {
+            out.push(b',');
+            cell::push_whole(&mut out, Some(members.len() as u64));
+        }
+        out
+    }
+}
+
+/// Each cell's title, and how many cells before it have the same.
+fn column_keys(metric: &Metric) -> Vec<(&str, usize)> {
+    let titles: Vec<&str> = metric.cells.iter().map(|cell| cell.title.as_str()).collect();
+    let key =
+        |(index, &title): (usize, &'_ &'_ str)| titles[..index].iter().filter(|&&earlier| earlier == title).count();
+    titles.iter().copied().zip(titles.iter().enumerate().map(key)).collect()
+}

@@ -1,0 +1,32 @@
+//! The files that a dump writes.
+
+pub mod cell;
+pub mod counters;
+pub mod kernel_info;
+pub mod metrics;
+
+use super::atomic::Pending;
+use crate::support::collections::HashSet;
+use crate::support::error::Result;
+use crate::support::escape::printable;
+use crate::support::paths::file_name;
+use crate::support::progress::{Pace, Progress};
+
+/// More threads than this only queue for the disk.
+const MAX_THREADS: usize = 8;
+
+/// Writes a header row. A name that is taken gets a number.
+fn write_header(file: &mut Pending, names: impl IntoIterator<Item = String>) -> Result<()> {
+    let mut taken = HashSet::default();
+    let unique = |name: String| {
+        let candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name} ({number})")));
+        candidates.into_iter().find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+    };
+    let mut row = Vec::new();
+    cell::push_text_row(&mut row, names.into_iter().map(unique));
+    file.write(&row)
+}
+
+fn progress_of(file: &Pending, pace: Pace, rows: usize) -> Progress {
+    Progress::new(pace, format!("writing {}", printable(&file_name(&file.path))), rows as u64)
+}

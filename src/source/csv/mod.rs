@@ -1,0 +1,129 @@
+//! Reads counter files into records, each file on its own.
+
+mod columns;
+pub mod contents;
+mod long;
+mod parts;
+pub mod passes;
+mod scattered;
+mod stacked;
+#[cfg(test)]
+mod tests;
+mod wide;
+
+use std::path::Path;
+
+use super::warning::SourceWarning;
+use super::workload::CounterFile;
+use crate::profile::records::MAX_COUNTERS;
+use crate::support::error::{Error, Result};
+use crate::support::parallel;
+use crate::support::progress::{Pace, Progress};
+use crate::support::table::Table;
+use columns::{ColumnRole, LaunchColumns};
+use contents::Contents;
+use parts::Part;
+
+/// The two short cuts of the reader. Tests switch them off to get the plain reading.
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    part_bytes: u64,
+    skips_repeated_bytes: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self { part_bytes: 32 << 20, skips_repeated_bytes: true }
+    }
+}
+
+/// Opens a file at the header that has a kernel name, if there is one.
+pub fn try_open(path: &Path, progress: &Progress) -> Result<Option<Table>> {
+    Table::open(path, progress, |name| ColumnRole::of(name) == Some(ColumnRole::Kernel))
+}
+
+fn open(path: &Path, progress: &Progress) -> Result<Table> {
+    try_open(path, progress)?.ok_or_else(|| {
+        let next_step = "pass a counter CSV of rocprof, rocprofv3 or rocprof-compute; if this is one, it is damaged";
+        Error::at(path, 1, "found no header with a Kernel_Name column", next_step)
+    })
+}
+
+pub fn too_many_counters(path: &Path, line: u64) -> Error {
+    let next_step = "check that this is a counter file; a GPU has a few thousand counters";
+    Error::at(path, line, "over the limit of 100,000 distinct counters", next_step)
+}
+
+/// Hands the contents of each file to `take`, in order, as soon as they are complete.
+pub fn read_all(
+    files: &[CounterFile],
+    pace: Pace,
+    tuning: Tuning,
+    warnings: &mut Vec<SourceWarning>,
+    mut take: impl FnMut(&CounterFile, Contents) -> Result<()> + Send,
+) -> Result<()> {
+    let lengths: Vec<u64> = files.iter().map(|file| file.path.metadata().map_or(0, |about| about.len())).collect();
+    let progress = Progress::new(pace, "reading".into(), lengths.iter().sum());
+    let part_bytes = if pace.threads > 1 { tuning.part_bytes } else { u64::MAX };
+    let mut tasks = Vec::new();
+    for (file, length) in files.iter().zip(lengths) {
+        let parts = parts::cut(&file.path, length, part_bytes);
+        let last = parts.len() - 1;
+        tasks.extend(parts.into_iter().enumerate().map(|(index, part)| Task {
+            file,
+            part,
+            is_first: index == 0,
+            is_last: index == last,
+        }));
+    }
+    let read = |file: &CounterFile, part: &Part| read_part(file, part, tuning, &progress);
+    // `None` once a part of the file has failed.
+    let mut so_far: Option<Contents> = None;
+    let work = |task: &Task, result: &mut Option<Result<Contents>>| *result = Some(read(task.file, &task.part));
+    parallel::in_order(pace.threads, &tasks, work, |task, result| {
+        let result = result.take().expect("the part was read before its turn");
+        so_far = match &task.part {
+            Part::Whole => Some(result?),
+            Part::Range(header, _) => {
+                let start = || Contents { line_count: header.line, ..Contents::default() };
+                let earlier = if task.is_first { Some(start()) } else { so_far.take() };
+                earlier.zip(result.ok()).and_then(|(mut whole, part)| whole.append(part).then_some(whole))
+            }
+        };
+        if !task.is_last {
+            return Ok(());
+        }
+        let whole = so_far.take().filter(|whole| whole.records.counter_names().len() <= MAX_COUNTERS);
+        // Only a reading from the start knows the first fault and its line.
+        let mut contents = whole.map_or_else(|| read(task.file, &Part::Whole), Ok)?;
+        contents.complete(task.file, warnings)?;
+        take(task.file, contents)
+    })
+}
+
+struct Task<'a> {
+    file: &'a CounterFile,
+    part: Part,
+    is_first: bool,
+    is_last: bool,
+}
+
+fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progress) -> Result<Contents> {
+    let mut table = match part {
+        Part::Whole => open(&file.path, progress)?,
+        Part::Range(header, range) => Table::open_range(header, range.clone(), progress)?,
+    };
+    let mut columns = LaunchColumns::new(&table.header);
+    let (contents, is_long) =
+        match [ColumnRole::CounterName, ColumnRole::CounterValue].map(|role| columns.position(role)) {
+            [Some(name), Some(value)] => {
+                (long::read(&mut table, &mut columns, [name, value], tuning.skips_repeated_bytes)?, true)
+            }
+            [None, None] => (wide::read(&mut table, &mut columns, file.level)?, false),
+            _ => {
+                let cause = "the header has only one of Counter_Name and Counter_Value";
+                return Err(Error::at(&file.path, table.header.line, cause, "export the file again with both columns"));
+            }
+        };
+    Ok(Contents { is_long, counts_gpus_only: columns.counts_gpus_only, line_count: table.line() - 1, ..contents })
+}

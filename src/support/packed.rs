@@ -1,0 +1,102 @@
+//! A column of whole numbers, each in as few bytes as the largest needs.
+
+const WORD: usize = size_of::<u64>();
+
+/// A column of zeros takes no memory.
+#[derive(Default, Clone)]
+pub struct Packed {
+    /// The last number is stored as a whole word, so that any can be read with one load.
+    bytes: Vec<u8>,
+    width: usize,
+    largest: u64,
+    len: usize,
+}
+
+impl Packed {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> u64 {
+        debug_assert!(index < self.len);
+        self.bytes[index * self.width..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word) & self.largest)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        (0..self.len).map(|index| self.get(index))
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: u64) {
+        if value > self.largest {
+            self.widen(value);
+        }
+        if self.width > 0 {
+            self.bytes.truncate(self.len * self.width);
+            self.bytes.extend_from_slice(&value.to_le_bytes());
+        }
+        self.len += 1;
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        if other.largest > self.largest {
+            self.widen(other.largest);
+        }
+        if other.width < self.width || other.is_empty() {
+            return self.extend(other.iter());
+        }
+        self.bytes.truncate(self.len * self.width);
+        self.bytes.extend_from_slice(&other.bytes);
+        self.len += other.len;
+    }
+
+    #[cold]
+    fn widen(&mut self, value: u64) {
+        let width = value.ilog2() as usize / 8 + 1;
+        let bytes = Vec::with_capacity(self.len * width + WORD);
+        let narrow = std::mem::replace(self, Self { bytes, width, largest: u64::MAX >> (8 * (WORD - width)), len: 0 });
+        self.extend(narrow.iter());
+    }
+}
+
+impl Extend<u64> for Packed {
+    fn extend<I: IntoIterator<Item = u64>>(&mut self, values: I) {
+        values.into_iter().for_each(|value| self.push(value));
+    }
+}
+
+impl FromIterator<u64> for Packed {
+    fn from_iter<I: IntoIterator<Item = u64>>(values: I) -> Self {
+        let mut packed = Self::default();
+        packed.extend(values);
+        packed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn numbers() -> impl Strategy<Value = Vec<u64>> {
+        prop::collection::vec((any::<u64>(), 0..90_u32).prop_map(|(bits, shift)| bits.unbounded_shr(shift)), 0..5)
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn it_holds_what_a_vec_holds(first in numbers(), second in numbers(), third in numbers()) {
+            let mut packed: Packed = first.iter().copied().collect();
+            packed.append(&second.iter().copied().collect());
+            packed.extend(third.iter().copied());
+            prop_assert_eq!(packed.iter().collect::<Vec<_>>(), [first, second, third].concat());
+        }
+    }
+}
