@@ -1,20 +1,11 @@
 //! pmcdump: counter, metric and kernel CSVs and a CI gate for AMD Instinct profiles.
 
-mod analysis;
 mod cli;
-mod config;
-mod formula;
-mod gate;
-mod profile;
-mod report;
-mod source;
-mod support;
-#[cfg(test)]
-mod testing;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    cli::signals::watch();
     ExitCode::from(match cli::flags::parse().and_then(cli::commands::run) {
         Ok(outcome) => outcome as u8,
         Err(error) => {

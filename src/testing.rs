@@ -16,7 +16,7 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 pub fn pace(threads: usize) -> Pace {
-    Pace { threads, shows_progress: false }
+    Pace { threads, meter: None }
 }
 
 /// A folder with this `pmc_perf.csv`.

@@ -6,9 +6,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::observer::Observer;
+use pmcdump::support::collections::IndexSet;
+use pmcdump::support::error::{Error, Result};
+use pmcdump::support::observer::Observer;
 
 #[derive(Default)]
 pub struct Console {

@@ -1,5 +1,6 @@
 //! The command line. The only file that knows clap.
 
+use super::progress_bar;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -10,17 +11,17 @@ use clap_complete::Shell;
 use regex::Regex;
 use strum::{EnumString, VariantNames};
 
-use crate::analysis::Options;
-use crate::analysis::grouping::Grouping;
-use crate::config::variables::NormalUnit;
-use crate::profile::filter::{Filter, IdRange};
-use crate::profile::gpu::corrections::Corrections;
-use crate::profile::multiplex::Policy;
-use crate::report::csv::metrics::MetricLayout;
-use crate::support::error::{Error, Result};
-use crate::support::escape::{quote, shell_word};
-use crate::support::progress::Pace;
-use crate::support::wording::suggestion;
+use pmcdump::analysis::Options;
+use pmcdump::analysis::grouping::Grouping;
+use pmcdump::config::variables::NormalUnit;
+use pmcdump::profile::filter::{Filter, IdRange};
+use pmcdump::profile::gpu::corrections::Corrections;
+use pmcdump::profile::multiplex::Policy;
+use pmcdump::report::csv::metrics::MetricLayout;
+use pmcdump::support::error::{Error, Result};
+use pmcdump::support::escape::{quote, shell_word};
+use pmcdump::support::progress::Pace;
+use pmcdump::support::wording::suggestion;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -197,7 +198,10 @@ impl ReadingFlags {
             policy: self.iteration_multiplexing,
             corrections: self.specs_correction.clone().unwrap_or_default(),
             repairs_gpu: !self.keep_sysinfo,
-            pace: Pace { threads: threads.map_or(1, NonZeroUsize::get), shows_progress: !self.quiet },
+            pace: Pace {
+                threads: threads.map_or(1, NonZeroUsize::get),
+                meter: (!self.quiet).then_some(progress_bar::meter),
+            },
         }
     }
 }

@@ -126,8 +126,6 @@ impl Profile {
         self.records.setup_id(self.head(dispatch))
     }
 
-
-
     /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
     pub fn by_setup<T: Default, F: FnMut(DispatchId) -> T>(&self, mut value: F) -> BySetup<'_, T> {
         let mut values: Vec<T> = self.records.setups().map(|_| T::default()).collect();

@@ -4,12 +4,9 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-use std::thread;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sha2::{Digest, Sha256};
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
-use signal_hook::iterator::Signals;
 
 use crate::support::digest::hex;
 use crate::support::error::{Error, Result};
@@ -37,23 +34,11 @@ impl Leftovers {
     }
 }
 
-/// Starts a thread that removes the temporary files when the process is told to stop.
-fn watch_signals() {
-    let (ready, is_ready) = std::sync::mpsc::channel();
-    // The handlers are installed by the thread, so that without it signals keep their default.
-    let watch = move || {
-        let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGXFSZ]) else { return };
-        let _ = ready.send(());
-        // A caught SIGXFSZ makes the write fail, which is then reported like a full disk.
-        for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
-            let leftovers = Leftovers::lock();
-            leftovers.files.iter().for_each(|file| leftovers.remove(file));
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    };
-    if thread::Builder::new().stack_size(64 << 10).spawn(watch).is_ok() {
-        let _ = is_ready.recv();
-    }
+/// Removes every temporary file, then calls `stop` before another can appear.
+pub fn abandon(stop: impl FnOnce()) {
+    let leftovers = Leftovers::lock();
+    leftovers.files.iter().for_each(|file| leftovers.remove(file));
+    stop();
 }
 
 /// A file that is written under a temporary name until `commit`. Dropping it leaves nothing.
@@ -70,8 +55,6 @@ pub struct Pending {
 impl Pending {
     /// Creates the folder too, so that an unwritable place is found before any long work.
     pub fn create(path: &Path) -> Result<Self> {
-        static WATCH: Once = Once::new();
-        WATCH.call_once(watch_signals);
         Self::try_create(path).map_err(|error| Error::writing(path, &error))
     }
 

@@ -5,6 +5,7 @@ mod bad_input;
 mod configs;
 mod docs;
 mod dump;
+mod floors;
 mod gate;
 mod gpu;
 mod hashes;

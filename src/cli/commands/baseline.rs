@@ -1,18 +1,18 @@
 //! `pmcdump baseline`: stores what `check` needs of a good run.
 
 use super::Outcome;
-use crate::analysis::{Analysis, Options};
 use crate::cli::console::Console;
 use crate::cli::flags::Baseline;
-use crate::gate::measure::{doubts, measure};
-use crate::gate::rules::Rules;
-use crate::gate::stored;
-use crate::report::atomic::{self, Pending};
-use crate::source::discover::discover;
-use crate::support::error::Result;
-use crate::support::observer::Observer;
-use crate::support::paths::show_path;
-use crate::support::wording::count;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::gate::measure::{doubts, measure};
+use pmcdump::gate::rules::Rules;
+use pmcdump::gate::stored;
+use pmcdump::report::atomic::{self, Pending};
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::Result;
+use pmcdump::support::observer::Observer;
+use pmcdump::support::paths::show_path;
+use pmcdump::support::wording::count;
 
 pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use crate::analysis::{Analysis, Options};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Check;
-use crate::gate::judge::judge;
-use crate::gate::measure::{measure, measure_baseline};
-use crate::gate::rules::Rules;
-use crate::gate::{Verdict, stored};
-use crate::report::atomic::{self, Pending};
-use crate::report::gate::{GateReport, json, junit, markdown, terminal};
-use crate::source::discover::discover;
-use crate::support::error::{Error, Result};
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::gate::judge::judge;
+use pmcdump::gate::measure::{measure, measure_baseline};
+use pmcdump::gate::rules::Rules;
+use pmcdump::gate::{Verdict, stored};
+use pmcdump::report::atomic::{self, Pending};
+use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::{Error, Result};
 
 pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;

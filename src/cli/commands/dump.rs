@@ -1,27 +1,27 @@
 //! `pmcdump -p WORKLOAD`: the counters, metrics and kernel-info files.
 
-use crate::support::observer::Observer;
+use pmcdump::support::observer::Observer;
 use std::path::{Component, Path};
 
 use serde_json::json;
 
 use super::Outcome;
-use crate::analysis::configs::verify_unused_configs;
-use crate::analysis::grouping::Grouping;
-use crate::analysis::timing::Timings;
-use crate::analysis::{Analysis, Options};
 use crate::cli::console::Console;
 use crate::cli::flags::{Dump, DumpValues};
-use crate::profile::ids::DispatchId;
-use crate::report::atomic::{self, Pending};
-use crate::report::csv::metrics::{MetricLayout, MetricsFile};
-use crate::report::csv::{counters, kernel_info};
-use crate::report::manifest;
-use crate::source::discover::{Found, discover};
-use crate::support::error::{Error, Result};
-use crate::support::escape::{printable, quote};
-use crate::support::paths::{file_name, show_path};
-use crate::support::wording::count;
+use pmcdump::analysis::configs::verify_unused_configs;
+use pmcdump::analysis::grouping::Grouping;
+use pmcdump::analysis::timing::Timings;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::profile::ids::DispatchId;
+use pmcdump::report::atomic::{self, Pending};
+use pmcdump::report::csv::metrics::{MetricLayout, MetricsFile};
+use pmcdump::report::csv::{counters, kernel_info};
+use pmcdump::report::manifest;
+use pmcdump::source::discover::{Found, discover};
+use pmcdump::support::error::{Error, Result};
+use pmcdump::support::escape::{printable, quote};
+use pmcdump::support::paths::{file_name, show_path};
+use pmcdump::support::wording::count;
 
 const LARGE_FILE_BYTES: usize = 1_000_000_000;
 

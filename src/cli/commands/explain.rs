@@ -1,15 +1,15 @@
 //! `pmcdump explain`: how one value of the metrics file comes about.
 
 use super::Outcome;
-use crate::analysis::explain::Explanation;
-use crate::analysis::{Analysis, Options};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Explain;
-use crate::config::selector::select_one;
-use crate::report::explain;
-use crate::support::error::Result;
-use crate::support::observer::Observer;
-use crate::support::wording::count;
+use pmcdump::analysis::explain::Explanation;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::config::selector::select_one;
+use pmcdump::report::explain;
+use pmcdump::support::error::Result;
+use pmcdump::support::observer::Observer;
+use pmcdump::support::wording::count;
 
 pub fn run(flags: &Explain, options: &Options, console: &Console) -> Result<Outcome> {
     let analysis = Analysis::open(&flags.workload, options, console)?;

@@ -1,20 +1,20 @@
 //! `pmcdump hashes verify` and `update`.
 
-use crate::support::observer::Observer;
+use pmcdump::support::observer::Observer;
 use serde_json::json;
 
 use super::Outcome;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::HashTarget;
-use crate::config::hashes::drift::{Drift, DriftKind};
-use crate::config::hashes::{Database, update_command};
-use crate::config::tree::Tree;
-use crate::config::warning::ConfigWarning;
-use crate::report::atomic;
-use crate::support::error::Result;
-use crate::support::json;
-use crate::support::paths::show_path;
-use crate::support::wording::count;
+use pmcdump::config::hashes::drift::{Drift, DriftKind};
+use pmcdump::config::hashes::{Database, update_command};
+use pmcdump::config::tree::Tree;
+use pmcdump::config::warning::ConfigWarning;
+use pmcdump::report::atomic;
+use pmcdump::support::error::Result;
+use pmcdump::support::json;
+use pmcdump::support::paths::show_path;
+use pmcdump::support::wording::count;
 
 fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {
     let tree = Tree::open(&target.dir)?;

@@ -1,13 +1,13 @@
 //! `pmcdump info`: what a workload is.
 
 use super::Outcome;
-use crate::analysis::configs::verify_unused_configs;
-use crate::analysis::overview::Overview;
-use crate::analysis::{Analysis, Options};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Info;
-use crate::report::info;
-use crate::support::error::Result;
+use pmcdump::analysis::configs::verify_unused_configs;
+use pmcdump::analysis::overview::Overview;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::report::info;
+use pmcdump::support::error::Result;
 
 pub fn run(flags: &Info, options: &Options, console: &Console) -> Result<Outcome> {
     verify_unused_configs(options, console)?;

@@ -3,12 +3,12 @@
 use super::Outcome;
 use crate::cli::console;
 use crate::cli::flags::Lint;
-use crate::config::fault::Fault;
-use crate::config::lint::lint;
-use crate::config::tree::Tree;
-use crate::support::error::Result;
-use crate::support::observer::Observer;
-use crate::support::wording::{count, list_inline};
+use pmcdump::config::fault::Fault;
+use pmcdump::config::lint::lint;
+use pmcdump::config::tree::Tree;
+use pmcdump::support::error::Result;
+use pmcdump::support::observer::Observer;
+use pmcdump::support::wording::{count, list_inline};
 
 pub fn run(flags: &Lint, observer: &dyn Observer) -> Result<Outcome> {
     let tree = Tree::open(&flags.dir)?;

@@ -1,14 +1,14 @@
 //! `pmcdump list`: the metrics of an architecture, or the counters that they need.
 
 use super::Outcome;
-use crate::analysis::Options;
-use crate::analysis::catalog::{Catalog, counters_of};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::List;
-use crate::gate::rules::Rules;
-use crate::gate::subject::Subjects;
-use crate::report::list;
-use crate::support::error::Result;
+use pmcdump::analysis::Options;
+use pmcdump::analysis::catalog::{Catalog, counters_of};
+use pmcdump::gate::rules::Rules;
+use pmcdump::gate::subject::Subjects;
+use pmcdump::report::list;
+use pmcdump::support::error::Result;
 
 pub fn run(flags: &List, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = flags.rules.as_deref().map(|path| Rules::load(path, console)).transpose()?;

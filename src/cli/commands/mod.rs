@@ -9,11 +9,11 @@ mod info;
 mod lint;
 mod list;
 
-use crate::analysis::Options;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Command, HashAction, ReadingFlags};
-use crate::support::error::Result;
-use crate::support::wording::count;
+use pmcdump::analysis::Options;
+use pmcdump::support::error::Result;
+use pmcdump::support::wording::count;
 
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,0 +1,15 @@
+//! The library under the `pmcdump` binary. It is no public API.
+//!
+//! Each module uses only those before it in this order: `support`, `profile`, `source`, `formula`,
+//! `config`, `analysis`, `gate`, `report`.
+
+pub mod analysis;
+pub mod config;
+pub mod formula;
+pub mod gate;
+pub mod profile;
+pub mod report;
+pub mod source;
+pub mod support;
+#[cfg(test)]
+mod testing;
