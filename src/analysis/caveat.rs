@@ -46,7 +46,9 @@ impl Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AllSkipped { skip } => write!(f, "no dispatch is left after `skip: {skip}`"),
-            Self::DeadCounters => f.write_str("every counter of the kernel reads 0"),
+            Self::DeadCounters => {
+                f.write_str("the kernel's counters are dead: SQ_WAVES, GRBM_GUI_ACTIVE or all of them read 0")
+            }
             Self::NoFormula => f.write_str("no formula"),
             Self::NoValue(why) => why.fmt(f),
             Self::NotFinite => f.write_str("the sum is not a finite number"),

@@ -9,16 +9,14 @@ use super::columns::Columns;
 use super::noise::median_interval;
 use super::remarks::Remarks;
 use super::series::Series;
+use crate::analysis::launches::{GroupKey, GroupTime, Launches, Shape};
+use crate::analysis::sample::Sample;
 use crate::formula::{Formula, Node};
 use crate::profile::ids::DispatchId;
-use crate::profile::launch::Field;
 use crate::profile::multiplex::Fill;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;
-
-/// Keeps a baseline small when a kernel has a new size at every launch.
-const MAX_LAUNCH_SIZES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
@@ -34,14 +32,27 @@ pub enum Statistic {
 pub struct Summary {
     /// After warm-ups are dropped.
     pub dispatches: usize,
-    /// How many of them lack an input.
+    /// How many of them have no value.
     pub incomplete: usize,
-    /// Grid and workgroup sizes.
-    pub launch_sizes: BTreeSet<(Option<u64>, Option<u64>)>,
-    /// Independent values: dispatches, or blocks of them under multiplexing.
-    pub samples: usize,
     pub statistics: Result<Statistics, Caveat>,
     pub remarks: Vec<Caveat>,
+    /// `None` without timestamps.
+    pub durations: Option<Statistics>,
+    /// The time of the warm-ups.
+    pub skipped_ns: f64,
+    /// Sorted. A baseline of version 1 has none.
+    pub groups: Vec<Group>,
+}
+
+/// Launches of one shape on one GPU, or the leftover of several shapes.
+#[derive(Debug, Clone)]
+pub struct Group {
+    pub key: GroupKey,
+    pub launches: usize,
+    pub incomplete: usize,
+    pub time: Option<GroupTime>,
+    /// `None` if no launch has a value.
+    pub sample: Option<Sample>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -49,25 +60,28 @@ pub struct Statistics {
     pub max: f64,
     pub mean: f64,
     pub median: f64,
-    pub median_interval: Option<[f64; 2]>,
+    pub median_interval: [f64; 2],
     pub min: f64,
     pub sum: f64,
 }
 
 impl Statistics {
+    /// `None` without values, or if they add up to infinity.
+    pub fn of(values: &[f64]) -> Option<Self> {
+        Self::of_blocks(values, &mut values.to_vec(), values)
+    }
+
     /// The median and the mean weigh each block once. The extremes and the sum are over `all` dispatches.
-    pub fn of(all: &[f64], blocks: &[&[f64]]) -> Option<Self> {
-        let means: Vec<f64> = blocks.iter().map(|block| stats::mean(block)).collect();
-        let mut medians: Vec<f64> = blocks.iter().map(|block| stats::median(&mut block.to_vec())).collect();
-        let statistics = Self {
+    fn of_blocks(all: &[f64], medians: &mut [f64], means: &[f64]) -> Option<Self> {
+        let [sum, mean, median] = [stats::sum(all), stats::mean(means), stats::median(medians)];
+        [sum, mean, median].iter().all(|value| value.is_finite()).then(|| Self {
             max: stats::max(all),
-            mean: stats::mean(&means),
-            median: stats::median(&mut medians),
-            median_interval: median_interval(&mut medians),
+            mean,
+            median,
+            median_interval: median_interval(medians),
             min: stats::min(all),
-            sum: stats::sum(all),
-        };
-        [statistics.sum, statistics.mean, statistics.median].iter().all(|value| value.is_finite()).then_some(statistics)
+            sum,
+        })
     }
 
     pub fn get(&self, statistic: Statistic) -> f64 {
@@ -82,60 +96,82 @@ impl Statistics {
 }
 
 impl Summary {
-    /// `formula` must be expanded. `skip` is how many warm-ups were dropped before `dispatches`.
-    pub fn of(formula: &Formula, columns: &Columns, fill: &Fill, dispatches: &[DispatchId], skip: usize) -> Self {
-        let profile = columns.profile;
-        let sizes = |&each: &DispatchId| (profile.field(each, Field::Grid), profile.field(each, Field::Workgroup));
-        let sizes: BTreeSet<_> = dispatches.iter().map(sizes).collect();
+    /// `formula` must be expanded.
+    pub fn of(formula: &Formula, columns: &Columns, fill: &Fill, launches: &Launches) -> Self {
+        let dispatches = launches.groups.members();
         let without_value = |problem| Self {
             dispatches: dispatches.len(),
             incomplete: 0,
-            launch_sizes: sizes.iter().copied().take(MAX_LAUNCH_SIZES).collect(),
-            samples: 0,
             statistics: Err(problem),
             remarks: Vec::new(),
+            durations: launches.durations,
+            skipped_ns: launches.skipped_ns,
+            groups: Vec::new(),
         };
+        let reads_counters = formula.reads_counters();
         if dispatches.is_empty() {
-            without_value(Caveat::AllSkipped { skip })
-        } else if dispatches.iter().all(|&dispatch| profile.reads_only_zeros(dispatch)) {
+            without_value(Caveat::AllSkipped { skip: launches.skip })
+        } else if reads_counters && launches.are_counters_dead {
             without_value(Caveat::DeadCounters)
         } else if formula.nodes == [Node::None] {
             without_value(Caveat::NoFormula)
         } else {
+            // Without a counter nothing is borrowed, so each dispatch is a sample even under multiplexing.
+            let blocks = Some(fill).filter(|fill| reads_counters && !fill.is_empty());
             without_value(Caveat::NotFinite).with_values(
                 Series::of(formula, columns, fill, dispatches),
-                fill,
-                dispatches,
+                blocks,
+                launches,
             )
         }
     }
 
-    fn with_values(mut self, Series { values, missing }: Series, fill: &Fill, dispatches: &[DispatchId]) -> Self {
+    fn with_values(mut self, Series { values, missing }: Series, blocks: Option<&Fill>, launches: &Launches) -> Self {
         let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
         let why = Blanks { missing: missing.into_iter().collect(), remarks };
-        self.incomplete = values.iter().filter(|(_, remarks)| remarks.contains(Remarks::LACKS_INPUT)).count();
-        let all: Vec<f64> = values.iter().map(|(value, _)| *value).filter(|value| !value.is_nan()).collect();
-        let blocks = independent_blocks(&values, fill, dispatches);
-        self.samples = blocks.len();
-        let Some(statistics) = Statistics::of(&all, &blocks.iter().collect::<Vec<_>>()) else {
+        let (mut all, mut medians, mut means, mut groups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut rest = values.as_slice();
+        for (dispatches, &(key, time)) in launches.groups.iter().zip(&launches.keys) {
+            let own;
+            (own, rest) = rest.split_at(dispatches.len());
+            let (first_value, first_sample) = (all.len(), medians.len());
+            all.extend(own.iter().map(|(value, _)| *value).filter(|value| !value.is_nan()));
+            match blocks {
+                Some(fill) => independent_blocks(own, fill, dispatches).iter().for_each(|block| {
+                    medians.push(stats::median(&mut block.to_vec()));
+                    means.push(stats::mean(block));
+                }),
+                None => medians.extend_from_slice(&all[first_value..]),
+            }
+            let incomplete = dispatches.len() - (all.len() - first_value);
+            let sample = Sample::of(&medians[first_sample..]);
+            groups.push(Group { key, launches: dispatches.len(), incomplete, time, sample });
+        }
+        self.incomplete = self.dispatches - all.len();
+        let Some(statistics) = Statistics::of_blocks(&all, &mut medians, if blocks.is_some() { &means } else { &all })
+        else {
             return Self {
                 statistics: Err(if all.is_empty() { Caveat::NoValue(why) } else { Caveat::NotFinite }),
                 ..self
             };
         };
-        let without = dispatches.len() - all.len();
-        self.remarks.extend((without > 0).then_some(Caveat::SomeWithoutValue {
-            without,
-            dispatches: dispatches.len(),
-            why,
-        }));
-        self.remarks.extend(remarks.contains(Remarks::IMPUTED).then_some(Caveat::Imputed { samples: self.samples }));
+        let (without, dispatches) = (self.incomplete, self.dispatches);
+        self.remarks.extend((without > 0).then_some(Caveat::SomeWithoutValue { without, dispatches, why }));
+        self.remarks.extend(remarks.contains(Remarks::IMPUTED).then_some(Caveat::Imputed { samples: medians.len() }));
         self.remarks.extend(remarks.contains(Remarks::CLAMPED).then_some(Caveat::Clamped));
-        Self { statistics: Ok(statistics), ..self }
+        Self { statistics: Ok(statistics), groups, ..self }
     }
 
     pub fn value(&self, statistic: Statistic) -> Option<f64> {
         self.statistics.as_ref().ok().map(|statistics| statistics.get(statistic))
+    }
+
+    pub fn total_ns(&self) -> Option<f64> {
+        self.durations.map(|durations| durations.sum)
+    }
+
+    pub fn shapes(&self) -> BTreeSet<Shape> {
+        self.groups.iter().filter_map(|group| group.key.shape).collect()
     }
 }
 

@@ -1,6 +1,5 @@
 //! The command line. The only file that knows clap.
 
-use super::progress_bar;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -8,9 +7,6 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use regex::Regex;
-use strum::{EnumString, VariantNames};
-
 use pmcdump::analysis::Options;
 use pmcdump::analysis::grouping::Grouping;
 use pmcdump::config::variables::NormalUnit;
@@ -22,6 +18,10 @@ use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{quote, shell_word};
 use pmcdump::support::progress::Pace;
 use pmcdump::support::wording::suggestion;
+use regex::Regex;
+use strum::{EnumString, VariantNames};
+
+use super::progress_bar;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 a rule could not b
 
 const RULES: &str = "\
 A rules file:
-  skip: 1                     # warm-up dispatches to drop per kernel; also allowed in a rule
+  skip: 1                     # warm-up dispatches to drop per kernel and GPU; also in a rule
   rules:
     - name: GEMM stays in L2  # optional
       kernel: gemm            # regular expression; default: every kernel, each on its own
@@ -43,8 +43,9 @@ A rules file:
     - formula: End_Timestamp - Start_Timestamp          # instead of a metric
       statistic: median       # or mean, min, max, sum, over the kernel's dispatches
       max_rise: 5%
-Further keys: `column` picks another column of the metric; `baseline_kernel` matches the name
-that a renamed kernel has in the baseline.
+Further keys: `exclude` leaves kernels out; `together: true` judges all matching kernels as one;
+`column` picks another column of the metric; `baseline_kernel` matches the name that a renamed
+kernel has in the baseline.
 
 Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 

@@ -73,6 +73,10 @@ impl Metric {
         if let Some(Cell { content: Content::Text(unit), .. }) = unit { unit } else { "" }
     }
 
+    pub fn unit_of(&self, cell: &Cell) -> &str {
+        if cell.role == CellRole::PercentOfPeak { "Percent" } else { self.unit() }
+    }
+
     pub fn formulas(&self) -> impl Iterator<Item = (&Formula, &Place)> {
         self.cells.iter().filter_map(|cell| match &cell.content {
             Content::Formula(formula, place) => Some((formula, place)),

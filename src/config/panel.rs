@@ -56,7 +56,7 @@ fn column_key(key: &str) -> String {
 
 pub fn read_id(node: &Yaml, what: &str, file: &Place) -> Result<u32, Fault> {
     let id = node.get("id");
-    id.and_then(Yaml::text).and_then(|id| id.parse().ok()).ok_or_else(|| {
+    id.and_then(Yaml::plain).and_then(|id| id.parse().ok()).ok_or_else(|| {
         let place = file.at(id.unwrap_or(node).line);
         Fault::new(place, format!("the {what} has no whole number as its `id`"), "give it one, such as 900 or 901")
     })

@@ -77,7 +77,7 @@ impl Variables {
             let place = file.at(entry.node.line);
             let parse = |source| Formula::parse(source).map_err(|error| Fault::in_formula(&place, source, &error));
             let formula =
-                entry.node.text().map_or_else(|| Err(not_a_formula(place.clone())), parse).unwrap_or_else(|fault| {
+                entry.node.plain().map_or_else(|| Err(not_a_formula(place.clone())), parse).unwrap_or_else(|fault| {
                     faults.push(fault.of(&entry.key));
                     Formula { nodes: vec![crate::formula::Node::None] }
                 });

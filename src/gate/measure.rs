@@ -1,5 +1,7 @@
 //! Evaluates the rules' formulas over a workload, kernel by kernel.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::rules::{Rule, Rules};
 use super::snapshot::{Measured, Snapshot};
 use super::subject::{Subject, Subjects};
@@ -7,21 +9,30 @@ use super::warning::GateWarning;
 use crate::analysis::Analysis;
 use crate::analysis::columns::Columns;
 use crate::analysis::configs::verify_unused_configs;
+use crate::analysis::launches::Kernels;
 use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::config::variables::Variables;
-use crate::profile::Profile;
+use crate::gate::snapshot::TOGETHER;
+use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::base_name;
+use crate::profile::kernel_name::KernelNames;
 use crate::profile::multiplex::Fill;
-use crate::support::collections::{HashMap, IndexSet};
+use crate::support::collections::{HashMap, IndexMap};
 use crate::support::error::Result;
-use crate::support::partition::Partition;
+use crate::support::parallel;
 
-/// The statistics that `rules` ask for, over the `selected` dispatches, which are in order.
-pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId]) -> Result<Snapshot> {
+/// What a workload is measured as.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Current,
+    /// It also has the kernels that `baseline_kernel` names.
+    Baseline,
+}
+
+/// The statistics that `rules` ask for, over the `selected` dispatches.
+pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side: Side) -> Result<Snapshot> {
     let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
-    analysis.require_counters()?;
     // Formulas of counters alone can be judged without configs, and so without knowing the GPU.
     let configs = if rules.use_metrics() || rules.use_variables() && gpu.arch().is_some() {
         Some(analysis.configs()?)
@@ -32,41 +43,74 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId]) -> R
     let standard = Variables::standard(analysis.options.normal_unit, false);
     let variables = configs.map_or(&standard, |configs| &configs.definitions.variables);
     let metrics = configs.map_or(&[][..], |configs| &configs.definitions.metrics);
-    let subjects = Subjects::resolve(rules, metrics, &analysis.scope(variables)?)?;
+    let subjects = Subjects::resolve(rules, metrics, &analysis.scope(variables)?)?.0;
+    if subjects.iter().any(|subject| subject.formula.reads_counters()) {
+        analysis.require_counters()?;
+    }
     let columns = configs.map_or_else(|| Columns::new(profile), |configs| configs.columns(profile));
 
-    let kernels = by_base_name(profile);
-    let is_selected = |dispatch: &DispatchId| selected.binary_search(dispatch).is_ok();
-    let mut fills = HashMap::default();
-    let mut measure_rule = |(rule, subject): (&Rule, &Subject)| {
-        let after_warm_up = |launches: &[DispatchId]| launches[rule.skip.min(launches.len())..].to_vec();
-        // Warm-ups go before gaps are filled, or their values would reach later dispatches.
-        let fill = fills.entry(rule.skip).or_insert_with(|| Fill::new(profile, kernels.iter().flat_map(after_warm_up)));
-        let summarize = |launches: &[DispatchId]| {
-            let name = profile.kernel_name(launches[0]);
-            ((rule.covers(name) || rule.was_named(name)) && launches.iter().any(is_selected)).then(|| {
-                let judged: Vec<DispatchId> = after_warm_up(launches).into_iter().filter(is_selected).collect();
-                (name.to_owned(), Summary::of(&subject.formula, &columns, fill, &judged, rule.skip))
-            })
-        };
-        Measured {
-            formula: subject.printed.clone(),
-            kernel: rule.kernel.as_ref().map(ToString::to_string),
-            kernels: kernels.iter().filter_map(summarize).collect(),
-            skip: rule.skip,
-            subject: rule.subject_with_column(),
+    let kernels = Kernels::new(profile, &analysis.options.filter, selected);
+    let names = KernelNames::new(kernels.names());
+    let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).collect();
+    let fills: HashMap<usize, Fill> = skips.into_iter().map(|skip| (skip, kernels.fill(skip))).collect();
+    let jobs: Vec<_> = plan(rules, &kernels, &names, side).into_iter().collect();
+    let summaries = parallel::map(analysis.options.pace.threads, &jobs, |((members, skip), rules)| {
+        let launches = kernels.launches(members, *skip);
+        rules
+            .iter()
+            .map(|&rule| Summary::of(&subjects[rule].formula, &columns, &fills[skip], &launches))
+            .collect::<Vec<_>>()
+    });
+
+    let mut measured: Vec<Measured> = rules
+        .list
+        .iter()
+        .zip(&subjects)
+        .map(|(rule, subject)| describe(rule, subject, &analysis.options.filter))
+        .collect();
+    for (((members, _), own_rules), summaries) in jobs.iter().zip(summaries) {
+        for (&rule, summary) in own_rules.iter().zip(summaries) {
+            let name = if rules.list[rule].together { TOGETHER } else { names.all()[members[0]] };
+            measured[rule].kernels.insert(name.to_owned(), summary);
         }
-    };
-    Ok(Snapshot {
-        machine: Machine::of(gpu),
-        rules: rules.list.iter().zip(&subjects.0).map(&mut measure_rule).collect(),
-    })
+    }
+    let names = names.all().iter().map(ToString::to_string).collect();
+    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, gpus: kernels.gpus, names })
 }
 
-fn by_base_name(profile: &Profile) -> Partition<DispatchId> {
-    let mut names = IndexSet::default();
-    let numbers = profile.by_setup(|dispatch| names.insert_full(base_name(profile.kernel_name(dispatch))).0);
-    Partition::by_number(names.len(), profile.all().map(|dispatch| (*numbers.get(dispatch), dispatch)))
+/// The rules by the kernels and the `skip` that they are about, so that those launches are grouped once.
+fn plan(
+    rules: &Rules,
+    kernels: &Kernels,
+    names: &KernelNames,
+    side: Side,
+) -> IndexMap<(Vec<usize>, usize), Vec<usize>> {
+    let is_selected: Vec<bool> = (0..names.all().len()).map(|kernel| kernels.is_selected(kernel)).collect();
+    let mut jobs = IndexMap::<_, Vec<usize>>::default();
+    for (index, rule) in rules.list.iter().enumerate() {
+        let (covered, renamed) = (rule.covers(names), rule.was_named(names));
+        let is_wanted =
+            |&kernel: &usize| is_selected[kernel] && (covered[kernel] || side == Side::Baseline && renamed[kernel]);
+        let wanted: Vec<usize> = (0..is_selected.len()).filter(is_wanted).collect();
+        for members in wanted.chunks(if rule.together { usize::MAX } else { 1 }) {
+            jobs.entry((members.to_vec(), rule.skip)).or_default().push(index);
+        }
+    }
+    jobs
+}
+
+fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> Measured {
+    Measured {
+        subject: rule.subject_with_column(),
+        formula: subject.printed.clone(),
+        skip: rule.skip,
+        kernel: rule.kernel.as_ref().map(ToString::to_string),
+        exclude: rule.exclude.as_ref().map(ToString::to_string),
+        together: rule.together.then(|| filter.kernels.iter().map(ToString::to_string).collect()),
+        kernels: BTreeMap::new(),
+        unit: subject.unit.clone(),
+        is_timed: subject.formula.is_timed(),
+    }
 }
 
 /// A baseline workload is turned into what `pmcdump baseline` would store, so both give the same verdicts.
@@ -74,15 +118,18 @@ pub fn measure_baseline(analysis: &Analysis, rules: &Rules, current: &Machine) -
     let machine = Machine::of(analysis.gpu()?);
     if machine.difference(current).is_some() {
         // The rules' metrics may not even exist for that GPU.
-        return Ok(Snapshot { machine, rules: Vec::new() });
+        return Ok(Snapshot::stored(machine, Vec::new()));
     }
-    measure(analysis, rules, &analysis.options.filter.admitted(&analysis.profile))
+    measure(analysis, rules, &analysis.options.filter.admitted(&analysis.profile), Side::Baseline)
 }
 
 /// What `check` will not be able to judge against this snapshot.
 pub fn doubts(rules: &Rules, snapshot: &Snapshot) -> Vec<GateWarning> {
     let doubt = |(rule, measured): (&Rule, &Measured)| {
-        let mut problems = measured.kernels.values().filter_map(|summary| summary.statistics.as_ref().err());
+        // A kernel that `skip` leaves empty may be waived, unless there is no other.
+        let has_launches = measured.kernels.values().any(|summary| summary.dispatches > 0);
+        let judged = measured.kernels.values().filter(|summary| summary.dispatches > 0 || !has_launches);
+        let mut problems = judged.filter_map(|summary| summary.statistics.as_ref().err());
         if measured.kernels.is_empty() {
             return Some(GateWarning::MatchesNoKernel { rule: rule.label() });
         }

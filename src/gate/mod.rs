@@ -1,8 +1,11 @@
 //! The CI gate: rules, the statistics that they ask for, verdicts and stored baselines.
 
+pub mod decide;
 pub mod judge;
 pub mod limits;
+pub mod line;
 pub mod measure;
+pub mod moved;
 pub mod reason;
 pub mod rules;
 #[cfg(test)]
@@ -10,6 +13,7 @@ mod simulation;
 pub mod snapshot;
 pub mod stored;
 pub mod subject;
+mod waiver;
 pub mod warning;
 
 use serde::Serialize;

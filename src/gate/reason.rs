@@ -1,21 +1,25 @@
 //! Why a line did not pass, and what else to know about it.
 
-use std::fmt::{self, Display};
+use std::collections::BTreeSet;
 
-use super::limits::Tolerance;
+use super::limits::{Tolerance, exact};
 use crate::analysis::caveat::Caveat;
 use crate::analysis::change::Change;
+use crate::analysis::comparison::GroupName;
+use crate::analysis::launches::Shape;
 use crate::analysis::machine::MachineDifference;
 use crate::analysis::summary::Statistic;
+use crate::gate::decide::{Objection, ObjectionKind};
 use crate::support::escape::{quote, shorten};
-use crate::support::wording::{count, list_inline, rounded};
+use crate::support::wording::{amount, count, difference, list_inline, round_up, rounded};
 
 const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
     NoKernel {
-        pattern: String,
+        pattern: Option<String>,
+        exclude: Option<String>,
     },
     Of(Caveat),
     TooIncomplete {
@@ -28,7 +32,33 @@ pub enum Reason {
         value: f64,
         bound: f64,
     },
-    BeyondTolerance(Change, Tolerance),
+    SomeOutOfBounds {
+        value: f64,
+        bound: f64,
+    },
+    Objection(Objection),
+    InGroup(GroupName, Box<Reason>),
+    /// How many more groups have the verdict of the worst.
+    OtherGroups {
+        others: usize,
+        groups: usize,
+    },
+    OneSided {
+        is_new: bool,
+    },
+    /// Shares are of the time of the rule's kernels.
+    Waived {
+        groups: usize,
+        of: usize,
+        share: f64,
+    },
+    NotWaived {
+        added: f64,
+    },
+    Gain(Change),
+    OtherTogether {
+        is_together: bool,
+    },
 
     NoBaseline,
     OtherMachine(MachineDifference),
@@ -56,87 +86,165 @@ pub enum Reason {
         before: String,
     },
     OtherSizes {
-        now: Vec<(Option<u64>, Option<u64>)>,
-        before: Vec<(Option<u64>, Option<u64>)>,
+        now: BTreeSet<Shape>,
+        before: BTreeSet<Shape>,
     },
-    SumOfOtherCount(usize),
+    OtherCount {
+        now: usize,
+        before: usize,
+    },
 }
 
-impl Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Reason {
+    /// `unit` is that of the rule's values.
+    pub fn words(&self, unit: &str) -> String {
         match self {
-            Self::NoKernel { pattern } => {
-                write!(f, "no kernel matches {}; `pmcdump info` shows the kernels", quote(pattern))
+            Self::NoKernel { pattern, exclude } => {
+                let matches = pattern.as_ref().map(|pattern| format!(" matches {}", quote(pattern)));
+                let spared = exclude.as_ref().map(|pattern| format!(" is left by `exclude` {}", quote(pattern)));
+                let conditions: Vec<String> = [matches, spared].into_iter().flatten().collect();
+                format!("no kernel{}; `pmcdump info` shows the kernels", conditions.join(" and"))
             }
-            Self::Of(caveat) => caveat.fmt(f),
+            Self::Of(caveat) => caveat.to_string(),
             Self::TooIncomplete { incomplete, dispatches, statistic } => {
-                write!(
-                    f,
-                    "an input is missing in {incomplete} of {}, too many for the {statistic}",
+                format!(
+                    "there is no value in {incomplete} of {}, too many for the {statistic}",
                     count(*dispatches, "dispatch")
                 )
             }
-            Self::InBaseline(reason) => write!(f, "in the baseline, {reason}"),
-            Self::OutOfBounds { value, bound } => {
-                let shown = if rounded(*value) == rounded(*bound) { value.to_string() } else { rounded(*value) };
-                write!(
-                    f,
-                    "{shown} is {} of {bound}",
-                    if value < bound { "below the minimum" } else { "above the maximum" }
+            Self::InBaseline(reason) => format!("in the baseline, {}", reason.words(unit)),
+            Self::OutOfBounds { value, bound } => out_of_bounds(*value, *bound, unit),
+            Self::SomeOutOfBounds { value, bound } => {
+                format!("at least one dispatch is out of bounds: {}", out_of_bounds(*value, *bound, unit))
+            }
+            Self::Objection(objection) => objection_words(objection, unit),
+            Self::InGroup(name, reason) => match (name.to_string(), &**reason) {
+                (name, _) if name.is_empty() => reason.words(unit),
+                (name, Self::Objection(Objection { change, .. }) | Self::Gain(change)) => {
+                    format!(
+                        "{name} ({} -> {}): {}",
+                        amount(change.before, unit),
+                        amount(change.now, unit),
+                        reason.words(unit)
+                    )
+                }
+                (name, _) => format!("{name}: {}", reason.words(unit)),
+            },
+            Self::OtherGroups { others, groups } => format!("likewise {others} more of its {groups} groups"),
+            Self::OneSided { is_new } => format!(
+                "launched only {}; {WRITE_AGAIN}, or compare across shapes and GPUs with `statistic: mean` or `sum`",
+                if *is_new { "here" } else { "in the baseline" }
+            ),
+            Self::Waived { groups, of, share } => {
+                let what = if *of > 1 { format!("{groups} of {of} groups ") } else { String::new() };
+                let share = if *share < 1e-4 { "under 0.01".into() } else { format!("{:.2}", 100.0 * share) };
+                format!("waived: {what}cannot be judged, with {share}% of the time")
+            }
+            Self::NotWaived { added } => {
+                format!("not waived, as the small groups together added {}% to the time", rounded(100.0 * added))
+            }
+            Self::Gain(change) => {
+                format!(
+                    "{} by {}, a gain beyond the tolerance; to keep it, write the baseline again",
+                    verb(change.difference),
+                    size(change.difference.abs(), change.before, true, unit)
                 )
             }
-            Self::BeyondTolerance(change, tolerance) => {
-                let verb = if change.now < change.before { "dropped" } else { "rose" };
-                let amount = if tolerance.is_percent && change.before != 0.0 {
-                    format!("{}%", rounded(100.0 * change.size() / change.before.abs()))
-                } else {
-                    rounded(change.size())
-                };
-                write!(f, "{verb} by {amount}, more than {tolerance}")?;
-                let Some(intervals) = change.overlapping else { return Ok(()) };
-                let [new, old] = intervals.map(|[low, high]| format!("{} to {}", rounded(low), rounded(high)));
-                write!(f, ", but within the noise: the medians' 95% intervals, {new} and {old}, overlap")
+            Self::OtherTogether { is_together: true } => {
+                format!("the baseline has no total of these kernels; {WRITE_AGAIN}")
             }
-
-            Self::NoBaseline => f.write_str("there is no baseline"),
+            Self::OtherTogether { .. } => format!("the baseline has these kernels only together; {WRITE_AGAIN}"),
+            Self::NoBaseline => "there is no baseline".into(),
             Self::OtherMachine(MachineDifference { what, before, now }) => {
-                write!(f, "the {what} differs: {now} here, {before} in the baseline")
+                format!("the {what} differs: {now} here, {before} in the baseline")
             }
             Self::OtherSkip { now, before } => {
-                write!(f, "`skip` is {now} here and {before} in the baseline; {WRITE_AGAIN}")
+                format!("`skip` is {now} here and {before} in the baseline; {WRITE_AGAIN}")
             }
             Self::OtherFormula { now, before } => {
-                write!(
-                    f,
-                    "the formula differs: {} here, {} in the baseline; {WRITE_AGAIN}",
-                    shorten(now, 200),
-                    shorten(before, 200)
-                )
+                let [now, before] = [now, before].map(|formula| shorten(formula, 200));
+                format!("the formula differs: {now} here, {before} in the baseline; {WRITE_AGAIN}")
             }
-            Self::FormulaNotStored => write!(f, "the baseline has no rule with this formula; {WRITE_AGAIN}"),
-            Self::OnlyInBaseline => f.write_str("the kernel is in the baseline only"),
+            Self::FormulaNotStored => format!("the baseline has no rule with this formula; {WRITE_AGAIN}"),
+            Self::OnlyInBaseline => "the kernel is in the baseline only".into(),
             Self::NotInBaseline(old_name) => {
                 let old_name = shorten(old_name.as_deref().unwrap_or("OLD_NAME"), 60);
-                write!(f, "the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {old_name}`")
+                format!("the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {old_name}`")
             }
             Self::SeveralRenamed(new) => {
-                write!(f, "`baseline_kernel` stands for one kernel, but {new} are new; narrow `kernel`")
+                format!("`baseline_kernel` stands for one kernel, but {new} are new; narrow `kernel`")
             }
             Self::OldNameMatches { pattern, kernels } => {
                 let kernels = if *kernels == 0 { "no kernel".into() } else { count(*kernels, "kernel") };
-                write!(f, "`baseline_kernel` {} matches {kernels} of the baseline", quote(pattern))
+                format!("`baseline_kernel` {} matches {kernels} of the baseline", quote(pattern))
             }
-
-            Self::OtherPattern => f.write_str("the baseline was written for another `kernel` pattern"),
-            Self::OtherRocm { now, before } => write!(f, "ROCm {now} here, {before} in the baseline"),
+            Self::OtherPattern => "the baseline was written for another `kernel` pattern".into(),
+            Self::OtherRocm { now, before } => format!("ROCm {now} here, {before} in the baseline"),
             Self::OtherSizes { now, before } => {
-                let show = |size: Option<u64>| size.map_or("?".into(), |size| size.to_string());
-                let [now, before] = [now, before].map(|sizes| {
-                    list_inline(sizes.iter().map(|&(grid, workgroup)| format!("{}/{}", show(grid), show(workgroup))))
-                });
-                write!(f, "launch sizes (grid/workgroup) differ: {now} here, {before} in the baseline")
+                let only = |own: &BTreeSet<Shape>, other| match list_inline(own.difference(other)) {
+                    shapes if shapes.is_empty() => "none".into(),
+                    shapes => shapes,
+                };
+                format!(
+                    "launch sizes (grid/workgroup) differ: {} only here, {} only in the baseline",
+                    only(now, before),
+                    only(before, now)
+                )
             }
-            Self::SumOfOtherCount(before) => write!(f, "the baseline sums {}", count(*before, "dispatch")),
+            Self::OtherCount { now, before } => format!("{} here, {before} in the baseline", count(*now, "launch")),
         }
+    }
+}
+
+fn out_of_bounds(value: f64, bound: f64, unit: &str) -> String {
+    let shown =
+        if amount(value, unit) == amount(bound, unit) { exact(value, unit, amount) } else { amount(value, unit) };
+    let side = if value < bound { "below the minimum" } else { "above the maximum" };
+    format!("{shown} is {side} of {}", exact(bound, unit, amount))
+}
+
+fn verb(sign: f64) -> &'static str {
+    if sign < 0.0 { "dropped" } else { "rose" }
+}
+
+fn size(size: f64, before: f64, as_percent: bool, unit: &str) -> String {
+    if as_percent && before != 0.0 {
+        format!("{}%", rounded(100.0 * size / before.abs()))
+    } else {
+        difference(size, unit)
+    }
+}
+
+fn objection_words(objection: &Objection, unit: &str) -> String {
+    let &Objection { kind, change, tolerance, sign, passing } = objection;
+    let show = |amount: f64, before: f64| size(amount, before, tolerance.is_percent, unit);
+    let (most, verb, [better, worse]) = (tolerance.words(unit), verb(sign), objection.ends());
+    let shown = show(change.difference.abs(), change.before);
+    // The median of paired differences need not be the difference of the two medians beside it.
+    let how = if shown == show((change.now - change.before).abs(), change.before) { "" } else { " launch by launch" };
+    let moved = format!("{verb} by {shown}{how}, more than {most}");
+    let doubt = match kind {
+        ObjectionKind::TooLarge => return moved,
+        ObjectionKind::WithinFloor => {
+            format!("{moved}, but unchanged runs can differ by {}", show(change.floor, change.before))
+        }
+        ObjectionKind::WithinNoise => {
+            format!("{moved}, but within the noise of {}", show(change.difference.abs() - better, change.before))
+        }
+        ObjectionKind::MeanMoved => {
+            let [before, now] = change.means.unwrap_or_default();
+            format!("the median is within {most}, but the mean {verb} by {}", show((now - before).abs(), before))
+        }
+        ObjectionKind::TooNoisy => {
+            format!("within {most}, but the noise could hide a change of {}", show(worse, change.before))
+        }
+    };
+    let key = if sign < 0.0 { "max_drop" } else { "max_rise" };
+    let wider =
+        passing.is_finite().then(|| format!("`{key}: {}`", Tolerance { amount: round_up(passing), ..tolerance }));
+    let more = objection.launches_needed().map(|launches| format!("about {}", count(launches, "launch")));
+    match [more, wider].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
+        remedies if remedies.is_empty() => format!("{doubt}; a tolerance without `%` would decide it"),
+        remedies => format!("{doubt}; {remedies} would decide it"),
     }
 }

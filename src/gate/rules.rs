@@ -2,15 +2,15 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use strum::VariantNames;
 
 use regex::Regex;
+use strum::VariantNames;
 
 use super::limits::{Limits, Tolerance};
 use super::warning::GateWarning;
 use crate::analysis::summary::Statistic;
 use crate::formula::{self, Formula, Reduction};
-use crate::profile::kernel_name::base_name;
+use crate::profile::kernel_name::KernelNames;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{printable, quote};
 use crate::support::observer::Observer;
@@ -20,7 +20,7 @@ use crate::support::wording::suggestion;
 use crate::support::yaml::{self, Entry, Yaml};
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
-const RULE_KEYS: [&str; 12] = [
+const RULE_KEYS: [&str; 14] = [
     "name",
     "kernel",
     "metric",
@@ -33,13 +33,17 @@ const RULE_KEYS: [&str; 12] = [
     "max_drop",
     "max_rise",
     "baseline_kernel",
+    "exclude",
+    "together",
 ];
 
 pub struct Rule {
     pub line: u64,
     pub name: Option<String>,
     pub kernel: Option<Regex>,
+    pub exclude: Option<Regex>,
     pub baseline_kernel: Option<Regex>,
+    pub together: bool,
     /// The metric's selector or the formula's text, and its line.
     pub subject: (String, u64),
     /// `None` for a metric.
@@ -48,11 +52,6 @@ pub struct Rule {
     pub statistic: Statistic,
     pub skip: usize,
     pub limits: Limits,
-}
-
-/// Whether a pattern matches a kernel's name, with or without its `.kd` suffix.
-pub fn matches(pattern: &Regex, kernel: &str) -> bool {
-    pattern.is_match(base_name(kernel)) || pattern.is_match(kernel)
 }
 
 impl Rule {
@@ -66,13 +65,19 @@ impl Rule {
             .map_or_else(|| self.subject.0.clone(), |(column, _)| format!("{} [{column}]", self.subject.0))
     }
 
-    pub fn covers(&self, kernel: &str) -> bool {
-        self.kernel.as_ref().is_none_or(|pattern| matches(pattern, kernel))
+    /// For each of the names, whether the rule judges it.
+    pub fn covers(&self, names: &KernelNames) -> Vec<bool> {
+        let (matched, excluded) = (matching(&self.kernel, names, true), matching(&self.exclude, names, false));
+        matched.into_iter().zip(excluded).map(|(matched, excluded)| matched && !excluded).collect()
     }
 
-    pub fn was_named(&self, kernel: &str) -> bool {
-        self.baseline_kernel.as_ref().is_some_and(|pattern| matches(pattern, kernel))
+    pub fn was_named(&self, names: &KernelNames) -> Vec<bool> {
+        matching(&self.baseline_kernel, names, false)
     }
+}
+
+fn matching(pattern: &Option<Regex>, names: &KernelNames, without_pattern: bool) -> Vec<bool> {
+    pattern.as_ref().map_or_else(|| vec![without_pattern; names.all().len()], |pattern| names.matching_base(pattern))
 }
 
 pub struct Rules {
@@ -153,7 +158,8 @@ impl<'a> Section<'a> {
 
     fn text(&self, key: &str) -> Result<Option<(String, u64)>> {
         let Some(entry) = self.entry(key) else { return Ok(None) };
-        let text = entry.node.text().filter(|text| !text.is_empty());
+        let is_number = ["formula", "skip", "min", "max", "max_drop", "max_rise"].contains(&key);
+        let text = if is_number { entry.node.plain() } else { entry.node.scalar() }.filter(|text| !text.is_empty());
         let next_step = "give it one, in quotes if it starts with a bracket, or take the key out";
         let text = text.ok_or_else(|| self.error(key, format!("`{key}` needs a single value"), next_step))?;
         Ok(Some((text.to_owned(), entry.line)))
@@ -257,11 +263,21 @@ impl<'a> Section<'a> {
             || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
         if asks_for_extreme && statistic.is_none() {
             observer.warn(&GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });
+        } else if formula.as_ref().is_some_and(Formula::reduces_times) && statistic.is_none() {
+            observer.warn(&GateWarning::ReducedDuration { file: file_name(self.path), line: self.node.line });
+        }
+        let together =
+            self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;
+        if together == Some(true) && self.entry("baseline_kernel").is_some() {
+            let next_step = "let `kernel` match the old name too, and take `baseline_kernel` out";
+            return Err(self.error("baseline_kernel", "`together` does not pair kernels by name", next_step));
         }
         Ok(Rule {
             line: self.node.line,
             name: self.text("name")?.map(|(name, _)| name),
             kernel: self.pattern("kernel")?,
+            exclude: self.pattern("exclude")?,
+            together: together.unwrap_or(false),
             baseline_kernel: self.pattern("baseline_kernel")?,
             statistic: statistic.unwrap_or(Statistic::Median),
             skip: self.skip()?.unwrap_or(file_skip),

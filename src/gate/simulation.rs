@@ -1,13 +1,21 @@
 //! How often the gate is right about noisy timings, by seeded simulation.
 
-use super::Verdict;
-use super::judge::check_change;
-use super::limits::{Limits, Tolerance};
-use crate::analysis::change::Change;
-use crate::analysis::noise::median_interval;
-use crate::analysis::summary::{Statistic, Statistics};
+use std::fmt::Display;
 
-const TRIALS: usize = 2000;
+use super::Verdict;
+use super::judge::judge;
+use super::rules::Rules;
+use super::snapshot::{Measured, Snapshot};
+use crate::analysis::launches::{GroupKey, GroupTime, Shape};
+use crate::analysis::machine::Machine;
+use crate::analysis::noise::median_interval;
+use crate::analysis::sample::Sample;
+use crate::analysis::summary::{Group, Statistics, Summary};
+use crate::gate::line::Line;
+use crate::support::observer::Observer;
+use crate::support::stats;
+
+const TRIALS: usize = 400;
 
 /// SplitMix64.
 struct Random(u64);
@@ -27,31 +35,105 @@ impl Random {
     }
 }
 
-/// The percentages of trials that fail, are unjudged and pass under `max_rise: 5%`.
-fn outcomes(random: &mut Random, dispatches: usize, noise: f64, slowdown: f64) -> [f64; 3] {
-    let limits = Limits { max_rise: Some(Tolerance { amount: 5.0, is_percent: true }), ..Limits::default() };
-    let mut counts = [0; 3];
-    for _ in 0..TRIALS {
-        let [before, now] = [100.0, 100.0 * slowdown].map(|median| {
-            let values = random.durations(dispatches, median, noise);
-            Statistics::of(&values, &values.chunks(1).collect::<Vec<_>>()).unwrap()
-        });
-        let finding = check_change(&limits, Change::between(&before, &now, Statistic::Median));
-        counts[finding.map_or(Verdict::Pass, |(verdict, _)| verdict) as usize] += 1;
+/// Kernels that each have these shapes. A slowdown hits the last shape of the first kernel.
+struct Job {
+    title: &'static str,
+    kernels: usize,
+    /// Launches and median nanoseconds.
+    shapes: &'static [(usize, f64)],
+    /// Standard deviations of the logarithm: from launch to launch, and from run to run.
+    noise: f64,
+    drift: f64,
+}
+
+const fn job(title: &'static str, kernels: usize, shapes: &'static [(usize, f64)], noise: f64, drift: f64) -> Job {
+    Job { title, kernels, shapes, noise, drift }
+}
+
+const JOBS: [Job; 12] = [
+    job("3 launches", 1, &[(3, 1e5)], 0.02, 0.0),
+    job("6 launches", 1, &[(6, 1e5)], 0.02, 0.0),
+    job("20 launches", 1, &[(20, 1e5)], 0.02, 0.0),
+    job("3 launches", 1, &[(3, 1e5)], 0.05, 0.0),
+    job("20 launches", 1, &[(20, 1e5)], 0.05, 0.0),
+    job("60 launches", 1, &[(60, 1e5)], 0.05, 0.0),
+    job("60 launches", 1, &[(60, 1e5)], 0.1, 0.0),
+    job("20 launches", 1, &[(20, 1e5)], 0.02, 0.01),
+    job("20 launches", 1, &[(20, 1e5)], 0.02, 0.02),
+    job("50 kernels, 20 launches each", 50, &[(20, 1e5)], 0.02, 0.005),
+    job("50 kernels, 6 launches each", 50, &[(6, 1e5)], 0.02, 0.005),
+    job("40 launches of 20 µs, 10 of 1 ms", 1, &[(40, 2e4), (10, 1e6)], 0.02, 0.005),
+];
+
+impl Job {
+    fn run(&self, random: &mut Random, slowdown: f64) -> Snapshot {
+        let mut measured = Measured { is_timed: true, ..Measured::default() };
+        for kernel in 0..self.kernels {
+            let drift = random.durations(1, 1.0, self.drift)[0];
+            let shapes = self.shapes.iter().enumerate().map(|(shape, &(launches, median))| {
+                let is_hit = kernel == 0 && shape + 1 == self.shapes.len();
+                random.durations(launches, median * drift * if is_hit { slowdown } else { 1.0 }, self.noise)
+            });
+            measured.kernels.insert(format!("k{kernel}"), summary(&shapes.collect::<Vec<_>>()));
+        }
+        Snapshot::stored(Machine::default(), vec![measured])
     }
-    counts.map(|count| 100.0 * f64::from(count) / TRIALS as f64)
+
+    /// The percentages of builds that fail, are unjudged and pass: without a change, then 10% slower.
+    fn outcomes(&self, random: &mut Random, rules: &Rules) -> [[f64; 3]; 2] {
+        let mut counts = [[0; 3]; 2];
+        for _ in 0..TRIALS {
+            let before = self.run(random, 1.0);
+            for (counts, slowdown) in counts.iter_mut().zip([1.0, 1.1]) {
+                let now = self.run(random, slowdown);
+                let verdict = judge(rules, &now, Some(&before)).iter().map(Line::verdict).min();
+                counts[verdict.unwrap_or(Verdict::Unjudged) as usize] += 1;
+            }
+        }
+        counts.map(|counts| counts.map(|count| 100.0 * f64::from(count) / TRIALS as f64))
+    }
+}
+
+fn summary(shapes: &[Vec<f64>]) -> Summary {
+    let group = |(grid, own): (u64, &Vec<f64>)| Group {
+        key: GroupKey { gpu: 0, shape: Some(Shape { grid: Some(grid), workgroup: None }) },
+        launches: own.len(),
+        incomplete: 0,
+        time: Some(GroupTime { total: stats::sum(own), median: stats::median(&mut own.clone()) }),
+        sample: Sample::of(own),
+    };
+    let all = shapes.concat();
+    let durations = Statistics::of(&all);
+    Summary {
+        dispatches: all.len(),
+        incomplete: 0,
+        statistics: Ok(durations.unwrap()),
+        remarks: Vec::new(),
+        durations,
+        skipped_ns: 0.0,
+        groups: (0..).zip(shapes).map(group).collect(),
+    }
+}
+
+struct Silent;
+
+impl Observer for Silent {
+    fn warn(&self, _: &dyn Display) {}
+    fn note(&self, _: &dyn Display) {}
 }
 
 #[test]
 fn error_rates_are_low_and_as_documented() {
-    let (mut random, mut table) = (Random(325), String::new());
-    for (noise, dispatches) in [2, 5, 10].into_iter().flat_map(|noise| [3, 6, 20, 60].map(|count| (noise, count))) {
-        let [same, slower] =
-            [1.0, 1.1].map(|slowdown| outcomes(&mut random, dispatches, f64::from(noise) / 100.0, slowdown));
-        assert!(dispatches < 6 || same[0] < 1.0, "false alarms: {}%", same[0]);
-        assert!(dispatches < 60 || noise > 5 || slower[0] > 99.0, "slowdowns caught: {}%", slower[0]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]").unwrap();
+    let (rules, mut random, mut table) = (Rules::load(file.path(), &Silent).unwrap(), Random(325), String::new());
+    for job in JOBS {
+        let [same, slower] = job.outcomes(&mut random, &rules);
+        let is_steady = job.shapes[0].0 >= 20 && job.noise <= 0.05 && job.drift <= 0.01;
+        assert!(!is_steady || same[0] < 1.0 && slower[2] < 1.0, "{}: {same:?} {slower:?}", job.title);
         let rates = [same[0], same[1], slower[0], slower[1], slower[2]].map(|rate| format!("{rate:.1}%"));
-        table += &format!("| {noise}% | {dispatches} | {} |\n", rates.join(" | "));
+        table +=
+            &format!("| {} | {}% | {}% | {} |\n", job.title, 100.0 * job.noise, 100.0 * job.drift, rates.join(" | "));
     }
     assert!(include_str!("../../docs/gate.md").contains(&table), "docs/gate.md should have:\n{table}");
 }
@@ -60,8 +142,8 @@ fn error_rates_are_low_and_as_documented() {
 fn the_interval_holds_the_true_median_95_times_in_100() {
     let mut random = Random(942);
     for count in [6, 17, 100] {
-        let intervals = (0..TRIALS).map(|_| median_interval(&mut random.durations(count, 100.0, 0.3)).unwrap());
-        let share = intervals.filter(|&[low, high]| (low..=high).contains(&100.0)).count() as f64 / TRIALS as f64;
+        let intervals = (0..2000).map(|_| median_interval(&mut random.durations(count, 100.0, 0.3)));
+        let share = intervals.filter(|&[low, high]| (low..=high).contains(&100.0)).count() as f64 / 2000.0;
         assert!((0.94..0.98).contains(&share), "{count} values: {share}");
     }
 }

@@ -17,6 +17,8 @@ pub struct Subject<'a> {
     /// Expanded. Just `None` for a metric's cell that has no formula.
     pub formula: Formula,
     pub printed: String,
+    /// Empty if it is not known.
+    pub unit: String,
 }
 
 /// One for each rule.
@@ -33,15 +35,13 @@ impl<'a> Subjects<'a> {
     pub fn resolve(rules: &Rules, metrics: &'a [Metric], scope: &dyn Scope) -> Result<Self> {
         let resolve = |rule: &Rule| {
             let at = |line| move |error: Error| Error::at(&rules.path, line, error.cause, error.next_step);
-            let (metric, formula) = match &rule.formula {
-                Some(formula) => (None, formula.expand(None, scope)?),
+            let (metric, formula, unit) = match &rule.formula {
+                Some(formula) => (None, formula.expand(None, scope)?, ""),
                 None => {
                     let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
                     let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
-                    (
-                        Some(metric),
-                        find_formula(metric, rule).map_err(at(line))?.expand(metric.level.as_deref(), scope)?,
-                    )
+                    let (formula, unit) = find_formula(metric, rule).map_err(at(line))?;
+                    (Some(metric), formula.expand(metric.level.as_deref(), scope)?, unit)
                 }
             };
             let too_long = || {
@@ -52,7 +52,8 @@ impl<'a> Subjects<'a> {
                     "simplify it",
                 )
             };
-            Ok(Subject { metric, printed: formula.print().ok_or_else(too_long)?, formula })
+            let unit = if formula.is_duration() { "ns" } else { unit }.to_owned();
+            Ok(Subject { metric, unit, printed: formula.print().ok_or_else(too_long)?, formula })
         };
         rules.list.iter().map(resolve).collect::<Result<_>>().map(Self)
     }
@@ -71,7 +72,8 @@ fn find_metric<'a>(metrics: &'a [Metric], selector: &str) -> Result<&'a Metric> 
     })
 }
 
-fn find_formula(metric: &Metric, rule: &Rule) -> Result<Formula> {
+/// With its unit.
+fn find_formula<'m>(metric: &'m Metric, rule: &Rule) -> Result<(Formula, &'m str)> {
     let numeric = || metric.cells.iter().filter(|cell| !matches!(cell.content, Content::Text(_)));
     let cell = match &rule.column {
         None => metric.main.map(|main| &metric.cells[main]),
@@ -81,8 +83,9 @@ fn find_formula(metric: &Metric, rule: &Rule) -> Result<Formula> {
             Error::new(format!("{} has no column {}", quote(&metric.name), quote(title)), next_step)
         })?),
     };
-    Ok(match cell.map(|cell| &cell.content) {
+    let formula = match cell.map(|cell| &cell.content) {
         Some(Content::Formula(formula, _)) => formula.clone(),
         _ => Formula { nodes: vec![Node::None] },
-    })
+    };
+    Ok((formula, cell.map_or("", |cell| metric.unit_of(cell))))
 }

@@ -4,11 +4,13 @@ use std::fmt::{self, Display};
 
 use crate::analysis::caveat::Caveat;
 use crate::support::escape::{printable, quote};
-use crate::support::wording::count;
+use crate::support::wording::{count, list_inline};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum GateWarning {
     ExtremeWithoutStatistic { file: String, line: u64 },
+    ReducedDuration { file: String, line: u64 },
+    Dropped { rule: String, kernels: Vec<String> },
     MatchesNoKernel { rule: String },
     NoValue { rule: String, kernels: usize, first: Caveat },
 }
@@ -22,6 +24,21 @@ impl Display for GateWarning {
                  for their extreme, add `statistic: min` or `max`",
                 printable(file)
             ),
+            Self::ReducedDuration { file, line } => write!(
+                f,
+                "{}:{line}: a formula is evaluated per dispatch, so this rule judges the median and not a reduction \
+                 over launches; for their total, add `statistic: sum`",
+                printable(file)
+            ),
+            Self::Dropped { rule, kernels } => {
+                write!(
+                    f,
+                    "the new baseline drops {} from rule {}: {}",
+                    count(kernels.len(), "kernel"),
+                    quote(rule),
+                    list_inline(kernels)
+                )
+            }
             Self::MatchesNoKernel { rule } => {
                 write!(f, "rule {} matches no kernel, so `check` will not be able to judge it", quote(rule))
             }

@@ -17,7 +17,7 @@ pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
     warn_of(rounded, ProfileWarning::RoundedTimes);
     warn_of(reversed, ProfileWarning::ReversedTimes);
 
-    if profile.counters().len() > 0 && profile.all().all(|dispatch| profile.reads_only_zeros(dispatch)) {
+    if profile.has_only_zeros {
         warnings.push(ProfileWarning::OnlyZeros);
     } else if let Some(cycles) = profile.find_counter("GRBM_GUI_ACTIVE") {
         let measured = profile.all().filter_map(|dispatch| profile.measured(cycles, None, dispatch));

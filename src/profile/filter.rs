@@ -10,6 +10,7 @@ use super::Profile;
 use super::ids::DispatchId;
 use super::kernel_name::short_name;
 use super::launch::Field;
+use crate::profile::kernel_name::KernelNames;
 use crate::support::collections::IndexSet;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shorten};
@@ -60,15 +61,23 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn admits_kernel(&self, name: &str) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|pattern| pattern.is_match(name))
+    /// For each name, whether `--kernel` admits it.
+    pub fn admits_kernels(&self, names: &KernelNames) -> Vec<bool> {
+        let mut admitted = vec![self.kernels.is_empty(); names.all().len()];
+        for pattern in &self.kernels {
+            admitted.iter_mut().zip(names.matching(pattern)).for_each(|(any, matches)| *any |= matches);
+        }
+        admitted
+    }
+
+    pub fn admits_gpu(&self, gpu: Option<u64>) -> bool {
+        self.gpus.is_empty() || gpu.is_some_and(|gpu| self.gpus.contains(&gpu))
     }
 
     /// The chosen dispatches, in order.
     pub fn admitted(&self, profile: &Profile) -> Vec<DispatchId> {
-        let kernels: Vec<bool> = profile.kernel_names().map(|name| self.admits_kernel(name)).collect();
-        let has_gpu =
-            |each| self.gpus.is_empty() || profile.field(each, Field::Gpu).is_some_and(|gpu| self.gpus.contains(&gpu));
+        let kernels = self.admits_kernels(&KernelNames::new(profile.kernel_names()));
+        let has_gpu = |each| self.admits_gpu(profile.field(each, Field::Gpu));
         let fits = profile.by_setup(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
         let has_id =
             |each| self.dispatches.is_empty() || self.dispatches.iter().any(|range| range.contains(profile.id(each)));
@@ -77,9 +86,9 @@ impl Filter {
 
     /// As `admitted`, but any part that matches nothing is an error, as it is likely a typo.
     pub fn select(&self, profile: &Profile) -> Result<Vec<DispatchId>> {
-        let names = profile.kernel_names();
-        if let Some(idle) = self.kernels.iter().find(|pattern| !names.clone().any(|name| pattern.is_match(name))) {
-            let short: IndexSet<String> = names.clone().map(|name| shorten(&short_name(name), 90)).collect();
+        let names = KernelNames::new(profile.kernel_names());
+        if let Some(idle) = self.kernels.iter().find(|pattern| !names.matching(pattern).contains(&true)) {
+            let short: IndexSet<String> = names.all().iter().map(|name| shorten(&short_name(name), 90)).collect();
             let cause =
                 format!("--kernel {} matches no kernel; the workload has:{}", quote(idle.as_str()), list_lines(short));
             return Err(Error::new(cause, "pass part of a name; it is a regular expression, so write `\\(` for `(`"));

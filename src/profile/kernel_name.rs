@@ -1,4 +1,7 @@
 //! Shorter forms of kernel names.
+use std::cell::OnceCell;
+
+use regex::Regex;
 
 /// The name without the `.kd` that some profilers add. Two runs have the same kernel if this is equal.
 pub fn base_name(name: &str) -> &str {
@@ -36,9 +39,51 @@ pub fn short_name(name: &str) -> String {
     last_word.map_or_else(|| name.clone(), str::to_owned)
 }
 
+/// The kernels that users' patterns choose from.
+pub struct KernelNames<'a> {
+    recorded: Vec<&'a str>,
+    short: OnceCell<Vec<String>>,
+}
+
+impl<'a> KernelNames<'a> {
+    pub fn new(recorded: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { recorded: recorded.into_iter().collect(), short: OnceCell::new() }
+    }
+
+    /// For each name, whether it matches as recorded. If none does, `matching_base` decides.
+    pub fn matching(&self, pattern: &Regex) -> Vec<bool> {
+        let found: Vec<bool> = self.recorded.iter().map(|name| pattern.is_match(name)).collect();
+        if found.contains(&true) { found } else { self.matching_base(pattern) }
+    }
+
+    /// For each name, whether it matches with or without its `.kd`. If none does, the short names decide.
+    pub fn matching_base(&self, pattern: &Regex) -> Vec<bool> {
+        let matches = |name: &&str| pattern.is_match(name) || pattern.is_match(base_name(name));
+        let found: Vec<bool> = self.recorded.iter().map(matches).collect();
+        if found.contains(&true) {
+            return found;
+        }
+        let short = self.short.get_or_init(|| self.recorded.iter().map(|name| short_name(name)).collect());
+        short.iter().map(|name| pattern.is_match(name)).collect()
+    }
+
+    pub fn all(&self) -> &[&'a str] {
+        &self.recorded
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pattern_falls_back_only_if_it_matches_nothing() {
+        let names = KernelNames::new(["void a::sum(int)", "max.kd", "void max(int)", "xmax"]);
+        let matching = |pattern| names.matching(&Regex::new(pattern).unwrap());
+        assert_eq!(matching("max$"), [false, false, false, true]);
+        assert_eq!(matching("^max$"), [false, true, false, false]);
+        assert_eq!(matching("^sum$"), [true, false, false, false]);
+    }
 
     #[test]
     fn short_names() {

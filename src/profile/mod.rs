@@ -44,6 +44,7 @@ pub struct Profile {
     /// A dispatch for each setup that one has.
     examples: Vec<DispatchId>,
     has_times: bool,
+    has_only_zeros: bool,
 }
 
 impl Profile {
@@ -64,7 +65,7 @@ impl Profile {
             .filter(|(_, own)| mem::take(&mut is_new[records.setup_id(own[0]).index()]));
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).collect();
         let has_times = joined.records.iter().any(|own| records.span(own[0]).times().is_some());
-        let profile = Self {
+        let mut profile = Self {
             records,
             spellings,
             files,
@@ -75,7 +76,9 @@ impl Profile {
             counters,
             examples,
             has_times,
+            has_only_zeros: false,
         };
+        profile.has_only_zeros = profile.reads_only_zeros();
         doubts::warn(&profile, warnings);
         profile
     }
@@ -124,6 +127,11 @@ impl Profile {
     #[inline]
     pub fn setup_id(&self, dispatch: DispatchId) -> SetupId {
         self.records.setup_id(self.head(dispatch))
+    }
+
+    /// The first dispatch of each setup. What depends on the setup alone need only be asked of these.
+    pub fn examples(&self) -> impl Iterator<Item = DispatchId> {
+        self.examples.iter().copied()
     }
 
     /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
@@ -203,8 +211,20 @@ impl Profile {
         FileId::new(self.files.partition_point(|file| file.range.end <= record))
     }
 
-    pub fn reads_only_zeros(&self, dispatch: DispatchId) -> bool {
-        self.records_of(dispatch).iter().flat_map(|&record| self.records.pairs(record)).all(|(_, value)| value == 0.0)
+    /// Whether there are counters, and every value is 0.
+    fn reads_only_zeros(&self) -> bool {
+        let mut values = self.joined.records.members().iter().flat_map(|&record| self.records.pairs(record));
+        !self.counters.is_empty() && values.all(|(_, value)| value == 0.0)
+    }
+
+    /// Zero is a value, except for the two counters that no launch can leave at 0.
+    pub fn are_counters_dead(&self, dispatches: &[DispatchId]) -> bool {
+        let is_dead = |counter| {
+            let mut values = dispatches.iter().filter_map(|&each| self.measured(counter, None, each)).peekable();
+            values.peek().is_some() && values.all(|datum| datum.value == 0.0)
+        };
+        self.has_only_zeros
+            || ["SQ_WAVES", "GRBM_GUI_ACTIVE"].iter().filter_map(|name| self.find_counter(name)).any(is_dead)
     }
 }
 

@@ -42,8 +42,17 @@ pub struct Fill {
 impl Fill {
     /// Fills the gaps of `dispatches`, which are in order, from each other.
     pub fn new(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>) -> Self {
+        Self::build(profile, dispatches, false)
+    }
+
+    /// As `new`, but no value passes from one launch shape to another, whatever the policy.
+    pub fn within_shapes(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>) -> Self {
+        Self::build(profile, dispatches, true)
+    }
+
+    fn build(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>, by_shape: bool) -> Self {
         let Some(policy) = profile.policy.filter(|&policy| policy != Policy::Off) else { return Self::default() };
-        let order = groups(profile, policy, &dispatches.into_iter().collect::<Vec<_>>());
+        let order = groups(profile, policy, by_shape, &dispatches.into_iter().collect::<Vec<_>>());
         let mut seats = vec![Seat::default(); profile.dispatch_count()];
         let mut kinds = SetKinds::new(profile);
         for (group, &group_start) in order.iter().zip(order.bounds()) {
@@ -79,6 +88,10 @@ impl Fill {
         Some(self.order.members()[position as usize])
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.seats.is_empty()
+    }
+
     /// The same for all dispatches that share their measurements. Without multiplexing, none do.
     pub fn block(&self, dispatch: DispatchId) -> usize {
         self.seats.get(dispatch.index()).map_or(dispatch.index(), |seat| seat.block_end as usize)
@@ -102,16 +115,19 @@ impl Fill {
 }
 
 /// Dispatches that may share values. AMD leaves out process, GPU and queue, and so mixes GPUs.
-fn groups(profile: &Profile, policy: Policy, dispatches: &[DispatchId]) -> Partition<DispatchId> {
+fn groups(profile: &Profile, policy: Policy, by_shape: bool, dispatches: &[DispatchId]) -> Partition<DispatchId> {
     let by_launch = policy == Policy::KernelLaunchParams;
+    let by_shape = by_shape || by_launch;
     let mut keys = IndexSet::default();
     let shared = profile.by_setup(|dispatch| {
         let get = |field| profile.field(dispatch, field);
-        let launch_params = by_launch.then(|| [Field::Queue, Field::Workgroup, Field::Lds].map(get));
-        keys.insert_full((profile.kernel(dispatch), get(Field::Pid), get(Field::Gpu), launch_params)).0 as u32
+        let launch_params = by_launch.then(|| [Field::Queue, Field::Lds].map(get));
+        let workgroup = get(Field::Workgroup).filter(|_| by_shape);
+        keys.insert_full((profile.kernel(dispatch), get(Field::Pid), get(Field::Gpu), workgroup, launch_params)).0
+            as u32
     });
     Partition::by_key(dispatches, |dispatch| {
-        (profile.process(dispatch), *shared.get(dispatch), profile.field(dispatch, Field::Grid).filter(|_| by_launch))
+        (profile.process(dispatch), *shared.get(dispatch), profile.field(dispatch, Field::Grid).filter(|_| by_shape))
     })
 }
 

@@ -8,6 +8,8 @@ pub enum Align {
     Right,
 }
 
+/// Of every table for a terminal.
+pub const WIDTH: usize = 100;
 pub const GAP: usize = 2;
 
 /// The width of each column.

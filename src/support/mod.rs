@@ -12,6 +12,7 @@ pub mod packed;
 pub mod parallel;
 pub mod partition;
 pub mod paths;
+pub mod peek;
 pub mod progress;
 pub mod stats;
 pub mod table;

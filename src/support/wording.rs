@@ -68,9 +68,59 @@ pub fn rounded(value: f64) -> String {
     }
 }
 
+/// Nanoseconds in the unit that a person would choose.
+pub fn time(nanoseconds: f64) -> String {
+    // The limits keep 999.97 µs from becoming `1000 µs`.
+    let units = [(999.95e6, 1e9, "s"), (999.95e3, 1e6, "ms"), (999.95, 1e3, "µs")];
+    let (_, scale, unit) =
+        units.into_iter().find(|(limit, ..)| nanoseconds.abs() >= *limit).unwrap_or((0.0, 1.0, "ns"));
+    if nanoseconds.is_finite() { format!("{} {unit}", rounded(nanoseconds / scale)) } else { "-".into() }
+}
+
+pub fn is_percent(unit: &str) -> bool {
+    ["percent", "pct", "pct of peak", "%"].contains(&unit.to_lowercase().as_str())
+}
+
+/// Whether `amount` shows this unit. A longer one would crowd a table.
+pub fn is_short_unit(unit: &str) -> bool {
+    is_percent(unit) || unit.chars().count() <= 7
+}
+
+/// A value with its unit, if that is short.
+pub fn amount(value: f64, unit: &str) -> String {
+    match unit {
+        "ns" => time(value),
+        _ if is_percent(unit) => format!("{}%", rounded(value)),
+        _ if unit.is_empty() || !is_short_unit(unit) => rounded(value),
+        _ => format!("{} {}", rounded(value), printable(unit)),
+    }
+}
+
+/// As `amount`, for a difference. One between two percentages is not a percentage.
+pub fn difference(value: f64, unit: &str) -> String {
+    amount(value, if is_percent(unit) { "points" } else { unit })
+}
+
+/// The least round number that is not below `value`: 1, 1.5, 2, 3, 5 or 7.5 times a power of ten.
+pub fn round_up(value: f64) -> f64 {
+    if !value.is_normal() || value < 0.0 {
+        return value.max(0.0);
+    }
+    let exponent = value.log10().floor() as i32 - 1;
+    // Dividing by a power of ten gives 0.3, where multiplying gives 0.30000000000000004.
+    let scaled = |step: f64| if exponent < 0 { step / 10_f64.powi(-exponent) } else { step * 10_f64.powi(exponent) };
+    [10.0, 15.0, 20.0, 30.0, 50.0, 75.0].map(scaled).into_iter().find(|round| *round >= value).unwrap_or(scaled(100.0))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn times_and_round_numbers() {
+        assert_eq!([12.0, 28_900.0, 999_970.0, -2.5e9].map(time), ["12 ns", "28.9 µs", "1 ms", "-2.5 s"]);
+        assert_eq!([0.0, 0.21, 5.0, 5.01, 80.0].map(round_up), [0.0, 0.3, 5.0, 7.5, 100.0]);
+    }
 
     #[test]
     fn numbers_keep_four_digits() {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -18,13 +19,16 @@ const MAX_BYTES: usize = 16 << 20;
 pub struct Yaml {
     pub value: YamlValue,
     pub line: u64,
+    /// The text of a number or a boolean as it stands in the file: `1.10` is not `1.1` in a name.
+    written: Option<String>,
+    bytes: Option<Range<usize>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum YamlValue {
     Null,
     Bool(bool),
-    /// A string or a number.
+    /// A string, or a number in its plain form.
     Text(String),
     List(Vec<Yaml>),
     /// In file order, with repeated keys.
@@ -36,6 +40,7 @@ pub struct Entry {
     pub key: String,
     pub line: u64,
     pub node: Yaml,
+    key_bytes: Option<Range<usize>>,
 }
 
 impl Yaml {
@@ -58,10 +63,35 @@ impl Yaml {
         }
     }
 
+    /// A string or a number, as written.
     pub fn text(&self) -> Option<&str> {
+        self.plain().and(self.scalar())
+    }
+
+    /// As `text`, but `1_000` and `0x3e8` are `1000`.
+    pub fn plain(&self) -> Option<&str> {
         match &self.value {
             YamlValue::Text(text) => Some(text.trim()),
             _ => None,
+        }
+    }
+
+    /// As `text`, and a boolean too.
+    pub fn scalar(&self) -> Option<&str> {
+        self.written.as_deref().or(self.plain())
+    }
+
+    fn recover_text(&mut self, source: &str) {
+        self.written = self.bytes.take().and_then(|bytes| source.get(bytes)).map(str::to_owned);
+        match &mut self.value {
+            YamlValue::List(items) => items.iter_mut().for_each(|item| item.recover_text(source)),
+            YamlValue::Map(entries) => entries.iter_mut().for_each(|entry| {
+                entry.node.recover_text(source);
+                if let Some(key) = entry.key_bytes.take().and_then(|bytes| source.get(bytes)) {
+                    key.clone_into(&mut entry.key);
+                }
+            }),
+            _ => {}
         }
     }
 
@@ -108,7 +138,7 @@ pub fn parse(bytes: &[u8]) -> Result<Yaml, YamlError> {
         duplicate_keys: DuplicateKeyPolicy::PassThrough,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
     };
-    serde_saphyr::from_str_with_options(&source, options).map_err(|error| {
+    let mut document: Yaml = serde_saphyr::from_str_with_options(&source, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line().max(1));
         let message = shorten(&error.render_with_formatter(&UserMessageFormatter), 200);
         if error.budget_breach().is_some() {
@@ -117,76 +147,107 @@ pub fn parse(bytes: &[u8]) -> Result<Yaml, YamlError> {
         }
         let next_step = "mend the YAML at or just before that line; indent with spaces, and quote text that has `: `";
         YamlError { line, cause: format!("not valid YAML: {message}"), next_step }
-    })
+    })?;
+    document.recover_text(&source);
+    Ok(document)
 }
 
 impl<'de> Deserialize<'de> for Yaml {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let spanned = Spanned::<YamlValue>::deserialize(deserializer)?;
-        Ok(Self { value: spanned.value, line: spanned.referenced.line().max(1) })
+        let Spanned { value: Parsed { value, is_converted }, referenced, defined } =
+            Spanned::deserialize(deserializer)?;
+        let place = defined.span().byte_offset().zip(defined.span().byte_len()).filter(|_| is_converted);
+        let bytes = place.map(|(start, length)| start as usize..(start + length) as usize);
+        Ok(Self { value, line: referenced.line().max(1), written: None, bytes })
     }
 }
 
-impl<'de> Deserialize<'de> for YamlValue {
+struct Parsed {
+    value: YamlValue,
+    /// Whether the library has dropped its text.
+    is_converted: bool,
+}
+
+impl<'de> Deserialize<'de> for Parsed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(AnyValue)
     }
 }
 
+fn kept<E>(value: YamlValue) -> Result<Parsed, E> {
+    Ok(Parsed { value, is_converted: false })
+}
+
+fn converted<E>(value: YamlValue) -> Result<Parsed, E> {
+    Ok(Parsed { value, is_converted: true })
+}
+
 struct AnyValue;
 
 impl<'de> Visitor<'de> for AnyValue {
-    type Value = YamlValue;
+    type Value = Parsed;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a YAML value")
     }
 
-    fn visit_unit<E>(self) -> Result<YamlValue, E> {
-        Ok(YamlValue::Null)
+    fn visit_unit<E>(self) -> Result<Parsed, E> {
+        kept(YamlValue::Null)
     }
 
-    fn visit_none<E>(self) -> Result<YamlValue, E> {
-        Ok(YamlValue::Null)
+    fn visit_none<E>(self) -> Result<Parsed, E> {
+        kept(YamlValue::Null)
     }
 
-    fn visit_bool<E>(self, value: bool) -> Result<YamlValue, E> {
-        Ok(YamlValue::Bool(value))
+    fn visit_bool<E>(self, value: bool) -> Result<Parsed, E> {
+        converted(YamlValue::Bool(value))
     }
 
-    fn visit_i64<E>(self, value: i64) -> Result<YamlValue, E> {
-        Ok(YamlValue::Text(value.to_string()))
+    fn visit_i64<E>(self, value: i64) -> Result<Parsed, E> {
+        converted(YamlValue::Text(value.to_string()))
     }
 
-    fn visit_u64<E>(self, value: u64) -> Result<YamlValue, E> {
-        Ok(YamlValue::Text(value.to_string()))
+    fn visit_u64<E>(self, value: u64) -> Result<Parsed, E> {
+        converted(YamlValue::Text(value.to_string()))
     }
 
-    fn visit_f64<E>(self, value: f64) -> Result<YamlValue, E> {
-        Ok(YamlValue::Text(value.to_string()))
+    fn visit_f64<E>(self, value: f64) -> Result<Parsed, E> {
+        converted(YamlValue::Text(value.to_string()))
     }
 
-    fn visit_str<E>(self, value: &str) -> Result<YamlValue, E> {
-        Ok(YamlValue::Text(value.to_owned()))
+    fn visit_str<E>(self, value: &str) -> Result<Parsed, E> {
+        kept(YamlValue::Text(value.to_owned()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<YamlValue, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Parsed, A::Error> {
         let mut items = Vec::new();
         while let Some(item) = list.next_element()? {
             items.push(item);
         }
-        Ok(YamlValue::List(items))
+        kept(YamlValue::List(items))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<YamlValue, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Parsed, A::Error> {
         let mut entries = Vec::new();
         while let Some((key, node)) = map.next_entry::<Yaml, Yaml>()? {
-            let text = match &key.value {
-                YamlValue::Bool(value) => value.to_string(),
-                _ => key.text().unwrap_or_default().to_owned(),
-            };
-            entries.push(Entry { key: text, line: key.line, node });
+            let text = key.text().unwrap_or_default().to_owned();
+            entries.push(Entry { key: text, line: key.line, node, key_bytes: key.bytes });
         }
-        Ok(YamlValue::Map(entries))
+        kept(YamlValue::Map(entries))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scalar_keeps_its_own_text() {
+        let document = parse("é: [128_128, &a 1.10, *a, 0x10, 1e3, true, '007'] # x\n2.50: 1".as_bytes()).ok().unwrap();
+        let items = document.get("é").unwrap().items();
+        let written: Vec<_> = items.iter().filter_map(Yaml::scalar).collect();
+        assert_eq!(written, ["128_128", "1.10", "1.10", "0x10", "1e3", "true", "007"]);
+        assert_eq!([0, 3].map(|at| items[at].plain()), [Some("128128"), Some("16")]);
+        assert_eq!(document.entries()[1].key, "2.50");
     }
 }

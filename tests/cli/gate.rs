@@ -61,20 +61,29 @@ fn every_report_of_the_regressed_fixture() {
 }
 
 #[test]
-fn a_baseline_of_format_1_keeps_its_verdicts() {
+fn stored_baselines_of_every_format_keep_their_verdicts() {
     let sandbox = Sandbox::new();
-    let check = |workload, baseline| {
-        format!("pmcdump check fixtures/{workload} --rules fixtures/stored/rules-v1.yaml --baseline {baseline} --json")
-    };
-    let stored = "fixtures/stored/baseline-v1.json";
-    sandbox.ok(&check("mi325x", stored));
-    assert_eq!(
-        sandbox.expect(1, &check("mi325x-regressed", stored)).stdout,
-        sandbox.run(&check("mi325x-regressed", "fixtures/mi325x")).stdout
-    );
-    let written = sandbox.show(0, "pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v1.yaml -o new.json");
-    assert_snapshot!(written);
-    assert_eq!(sandbox.read("new.json"), sandbox.read(stored));
+    for version in [1, 2] {
+        let (rules, stored) =
+            (format!("fixtures/stored/rules-v{version}.yaml"), format!("fixtures/stored/baseline-v{version}.json"));
+        let verdicts = |code, workload: &str, baseline: &str| {
+            let check = format!("pmcdump check fixtures/{workload} --rules {rules} --baseline {baseline} --json");
+            let report: Value = serde_json::from_str(&sandbox.expect(code, &check).stdout).unwrap();
+            let keys = |line: &Value| ["verdict", "rule", "kernel", "baseline"].map(|key| line[key].clone());
+            report["results"].as_array().unwrap().iter().map(keys).collect::<Vec<_>>()
+        };
+        for (code, workload) in [(0, "mi325x"), (1, "mi325x-regressed")] {
+            let direct = verdicts(code, workload, "fixtures/mi325x");
+            for baseline in [stored.clone(), format!("<(cat {stored})"), format!("/dev/stdin < {stored}")] {
+                assert_eq!(verdicts(code, workload, &baseline), direct);
+            }
+        }
+    }
+    sandbox.ok("pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v2.yaml -o new.json");
+    assert_eq!(sandbox.read("new.json"), sandbox.read("fixtures/stored/baseline-v2.json"));
+    let again = "pmcdump baseline fixtures/mi325x-regressed --rules fixtures/stored/rules-v2.yaml -o new.json";
+    let old = "pmcdump check fixtures/mi325x --rules fixtures/stored/rules-v1.yaml --baseline fixtures/stored/baseline-v1.json > /dev/null";
+    assert_snapshot!(sandbox.show_all(0, &[again, again, &format!("{again} -k gemm"), old]));
 }
 
 #[test]
@@ -107,8 +116,10 @@ fn tolerances_have_a_direction_and_a_unit() {
 #[test]
 fn a_change_within_the_noise_is_unjudged() {
     let rule = "formula: X, max_rise: 5%";
-    assert_snapshot!(Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(3, rule));
-    Gate::of("10 11 12 13 14 15", "16 17 18 19 20 21").judge(1, rule);
+    assert_snapshot!(Gate::of("10 11 12 13 14 15", "20 19 18 17 16 15").judge(3, rule));
+    // Launch by launch, the same values are each 5 higher.
+    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, rule);
+    // Unpaired, the medians differ by 5.5 and the noise is hypot(3, 2.5) = 3.9.
     Gate::of("10 11 12 14 15", "15 16 17 18 19 20").judge(1, rule);
     Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, statistic: mean"));
     Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, max: 17"));
@@ -123,7 +134,7 @@ fn nothing_passes_on_missing_data() {
         Gate::of("1", "1").judge(3, "formula: X, skip: 1, min: 0"),
         Gate::of("1", "1").judge(3, "metric: IPC, column: Pct of Peak, min: 0"),
         Gate::of("_", "1").judge(3, "formula: X, max_rise: 1"),
-        Gate::new("k,64,1,1\n", "k,64,0,0\nother,64,1,1\n").judge(3, "kernel: k, formula: X, max: 5"),
+        Gate::new("k,64,1,1\n", "k,64,0,0\n").judge(3, "kernel: k, formula: X, max: 5"),
         Gate::of("1", "1 1 _").judge(3, "formula: X, statistic: max, max: 5"),
         Gate::of("1", "1 _ _").judge(3, "formula: X, max: 5"),
         Gate::of("1", "1 1 _").judge(0, "formula: X, max: 5"),
@@ -184,9 +195,9 @@ fn multiplexing_drops_warm_ups_first_and_counts_blocks() {
     };
     // Filled first, the second dispatch would borrow the warm-up's 900.
     assert_snapshot!(gate(&[1], &[900, 10, 20]).judge(0, "formula: X / Y, skip: 1, statistic: max, min: 20, max: 20"));
-    // Ten dispatches are five samples, which are too few to plead noise.
+    // Ten dispatches are five samples.
     gate(&[10, 11, 12, 14, 15], &[15, 16, 17, 19, 20]).judge(1, "formula: X, max_rise: 5%");
-    gate(&[10, 11, 12, 13, 14, 15], &[15, 16, 17, 18, 19, 20]).judge(3, "formula: X, max_rise: 5%");
+    gate(&[10, 11, 12, 13, 14, 15], &[20, 19, 18, 17, 16, 15]).judge(3, "formula: X, max_rise: 5%");
 }
 
 #[test]
@@ -251,7 +262,7 @@ fn doubts_about_rules_and_baselines() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules:\n- {formula: MAX(Z), max: 1}\n- {kernel: conv, metric: IPC, min: 1}\n");
     let stored = sandbox.read("fixtures/stored/baseline-v1.json");
-    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 2"));
+    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 3"));
     sandbox.write("cut.json", &stored[..300]);
     let checks = ["newer.json", "cut.json", "none.json"].map(|file| format!("{REGRESSED} --baseline {file}"));
     let baselines = sandbox.show_all(2, &checks);

@@ -17,3 +17,4 @@ mod properties;
 mod sandbox;
 mod untidy;
 mod usage;
+mod verdicts;

@@ -1,18 +1,22 @@
 //! `pmcdump baseline`: stores what `check` needs of a good run.
 
-use super::Outcome;
-use crate::cli::console::Console;
-use crate::cli::flags::Baseline;
 use pmcdump::analysis::{Analysis, Options};
-use pmcdump::gate::measure::{doubts, measure};
+use pmcdump::gate::measure::{Side, doubts, measure};
+use pmcdump::gate::moved::moved;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
 use pmcdump::report::atomic::{self, Pending};
+use pmcdump::report::gate::terminal;
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::paths::show_path;
 use pmcdump::support::wording::count;
+
+use super::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::Baseline;
 
 pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;
@@ -20,10 +24,16 @@ pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Out
     let found = discover(&flags.workload)?;
     atomic::spare_inputs(&flags.output, found.paths().chain([&flags.rules]), "-o")?;
     let analysis = Analysis::read(found, options, "", console)?;
-    let snapshot = measure(&analysis, &rules, &analysis.select()?)?;
+    let snapshot = measure(&analysis, &rules, &analysis.select()?, Side::Baseline)?;
     doubts(&rules, &snapshot).iter().for_each(|doubt| console.warn(doubt));
+    // A file that cannot be read is replaced all the same: that is how a damaged baseline is mended.
+    let replaced = flags.output.is_file().then(|| stored::load(&flags.output).ok()).flatten().flatten();
     file.write(stored::render(&snapshot).as_bytes())?;
     atomic::commit(&mut [file])?;
     console.note(&format_args!("wrote {} for {}", show_path(&flags.output), count(rules.list.len(), "rule")));
+    if let Some((old, _)) = replaced {
+        let changes = (console as &dyn Observer).watch("", |warnings| moved(&rules, &old, &snapshot, warnings));
+        console::to_stdout(&terminal::moved(&changes))?;
+    }
     Ok(Outcome::Done)
 }

@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags::Check;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::gate::judge::judge;
-use pmcdump::gate::measure::{measure, measure_baseline};
+use pmcdump::gate::measure::{Side, measure, measure_baseline};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::{Verdict, stored};
 use pmcdump::report::atomic::{self, Pending};
 use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::{Error, Result};
+use pmcdump::support::observer::Observer;
+
+use super::Outcome;
+use crate::cli::console::{self, Console};
+use crate::cli::flags::Check;
 
 pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;
@@ -28,10 +30,14 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
         Analysis::read(found, options, label, console)
     };
     // Each workload is dropped once it is measured, so that the two are never in memory together.
-    let current = open(&flags.workload, "").and_then(|analysis| measure(&analysis, &rules, &analysis.select()?))?;
+    let current = open(&flags.workload, "")
+        .and_then(|analysis| measure(&analysis, &rules, &analysis.select()?, Side::Current))?;
     let load_baseline = |path| match stored::load(path)? {
-        Some(mut stored) => {
-            stored.rules.iter_mut().for_each(|rule| rule.kernels.retain(|name, _| options.filter.admits_kernel(name)));
+        Some((mut stored, version)) => {
+            if version < stored::NEWEST_VERSION {
+                console.note(&"hint: this baseline cannot tell launch shapes or GPUs apart; write it again with `pmcdump baseline`");
+            }
+            stored.narrow(&options.filter, &current);
             Ok(stored)
         }
         None => measure_baseline(&open(path, "baseline: ")?, &rules, &current.machine),
@@ -47,7 +53,7 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
         atomic::append(path, &markdown::render(&report)).map_err(|error| Error::writing(path, &error))?;
     }
     console::to_stdout(&match flags.json {
-        true => json::render(&report, &console.warnings()),
+        true => json::render(&report, &console.warnings(), flags.reading.strict),
         false => terminal::render(&report, console::stdout_has_colour()),
     })?;
     Ok(match report.verdict() {

@@ -1,39 +1,41 @@
 //! Baseline files. Users commit them, so each released version keeps its own types here.
 
 mod v1;
+mod v2;
 
-use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::snapshot::Snapshot;
-use crate::support::decode::{decode, decoder};
+use crate::support::decode::decoder;
 use crate::support::error::{Error, Result};
 use crate::support::escape::printable;
-use crate::support::json;
+use crate::support::{json, peek};
 
-const NEWEST_VERSION: u64 = 1;
+pub const NEWEST_VERSION: u64 = 2;
 
 pub fn render(snapshot: &Snapshot) -> String {
-    json::document(&v1::BaselineFile::from(snapshot))
+    json::document(&v2::BaselineFile::from(snapshot))
 }
 
-/// `None` if `path` is not JSON, and so may be a workload.
-pub fn load(path: &Path) -> Result<Option<Snapshot>> {
+/// The baseline with its version. `None` if `path` is not JSON, and so may be a workload.
+pub fn load(path: &Path) -> Result<Option<(Snapshot, u64)>> {
     let reading = |error| Error::reading(path, &error);
     let mut start = Vec::new();
-    if path.is_file() {
-        File::open(path).and_then(|file| decoder(file).take(256).read_to_end(&mut start)).map_err(reading)?;
+    if path.exists() && !path.is_dir() {
+        peek::start_of(path).and_then(|bytes| decoder(&bytes[..]).read_to_end(&mut start)).map_err(reading)?;
     }
     if !start.trim_ascii_start().starts_with(b"{") && path.extension().is_none_or(|extension| extension != "json") {
         return Ok(None);
     }
-    parse(path, &fs::read(path).and_then(|bytes| decode(&bytes)).map_err(reading)?).map(Some)
+    let mut source = Vec::new();
+    peek::open(path).and_then(|file| decoder(file).read_to_end(&mut source)).map_err(reading)?;
+    parse(path, &String::from_utf8_lossy(&source)).map(Some)
 }
 
-fn parse(path: &Path, source: &str) -> Result<Snapshot> {
+fn parse(path: &Path, source: &str) -> Result<(Snapshot, u64)> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: u64,
@@ -43,10 +45,11 @@ fn parse(path: &Path, source: &str) -> Result<Snapshot> {
         Error::at(path, error.line().max(1) as u64, cause, "restore it, or write it again with `pmcdump baseline`")
     };
     match serde_json::from_str::<Versioned>(source).map_err(damaged)?.format_version {
-        1 => serde_json::from_str::<v1::BaselineFile>(source).map(Into::into).map_err(damaged),
+        1 => Ok((serde_json::from_str::<v1::BaselineFile>(source).map_err(damaged)?.into(), 1)),
+        2 => Ok((serde_json::from_str::<v2::BaselineFile>(source).map_err(damaged)?.into(), 2)),
         other => {
             let cause = format!(
-                "the baseline has format_version {other}, and this pmcdump reads only version {NEWEST_VERSION}"
+                "the baseline has format_version {other}, and this pmcdump reads versions 1 to {NEWEST_VERSION}"
             );
             Err(Error::in_file(path, cause, "use a newer pmcdump, or write it again with `pmcdump baseline`"))
         }

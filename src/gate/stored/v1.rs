@@ -1,6 +1,6 @@
 //! Version 1: statistics over each whole kernel.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,9 +9,8 @@ use crate::analysis::machine::Machine;
 use crate::analysis::summary::{Statistics, Summary};
 use crate::gate::snapshot::{Measured, Snapshot};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct BaselineFile {
-    format_version: u64,
     gpu: StoredGpu,
     rules: Vec<StoredRule>,
 }
@@ -27,7 +26,7 @@ pub struct StoredGpu {
     rocm_version: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredRule {
     formula: String,
     kernel: Option<String>,
@@ -36,18 +35,16 @@ struct StoredRule {
     subject: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredKernel {
     dispatches: usize,
     incomplete: usize,
-    launch_sizes: BTreeSet<(Option<u64>, Option<u64>)>,
     problem: Option<String>,
     remarks: Vec<String>,
-    samples: usize,
     statistics: Option<StoredStatistics>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredStatistics {
     max: f64,
     mean: f64,
@@ -61,21 +58,21 @@ impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rule = |StoredRule { formula, kernel, kernels, skip, subject }| {
             let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
-            Measured { formula, kernel, kernels, skip, subject }
+            Measured { formula, kernel, kernels, skip, subject, ..Measured::default() }
         };
-        Self { machine: file.gpu.into(), rules: file.rules.into_iter().map(rule).collect() }
+        Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect())
     }
 }
 
 impl From<StoredKernel> for Summary {
     fn from(stored: StoredKernel) -> Self {
-        let StoredKernel { dispatches, incomplete, launch_sizes, problem, remarks, samples, statistics } = stored;
+        let StoredKernel { dispatches, incomplete, problem, remarks, statistics } = stored;
         let statistics = statistics
             .map(|StoredStatistics { max, mean, median, median_interval, min, sum }| Statistics {
                 max,
                 mean,
                 median,
-                median_interval,
+                median_interval: median_interval.unwrap_or([min, max]),
                 min,
                 sum,
             })
@@ -83,8 +80,9 @@ impl From<StoredKernel> for Summary {
         Self {
             dispatches,
             incomplete,
-            launch_sizes,
-            samples,
+            durations: None,
+            skipped_ns: 0.0,
+            groups: Vec::new(),
             statistics,
             remarks: remarks.into_iter().map(Caveat::Stored).collect(),
         }
@@ -102,44 +100,5 @@ impl From<Machine> for StoredGpu {
     fn from(machine: Machine) -> Self {
         let Machine { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version } = machine;
         Self { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version }
-    }
-}
-
-impl From<&Snapshot> for BaselineFile {
-    fn from(snapshot: &Snapshot) -> Self {
-        let rule = |rule: &Measured| StoredRule {
-            formula: rule.formula.clone(),
-            kernel: rule.kernel.clone(),
-            kernels: rule.kernels.iter().map(|(name, summary)| (name.clone(), summary.into())).collect(),
-            skip: rule.skip,
-            subject: rule.subject.clone(),
-        };
-        Self {
-            format_version: 1,
-            gpu: snapshot.machine.clone().into(),
-            rules: snapshot.rules.iter().map(rule).collect(),
-        }
-    }
-}
-
-impl From<&Summary> for StoredKernel {
-    fn from(summary: &Summary) -> Self {
-        let stored = |&Statistics { max, mean, median, median_interval, min, sum }| StoredStatistics {
-            max,
-            mean,
-            median,
-            median_interval,
-            min,
-            sum,
-        };
-        Self {
-            dispatches: summary.dispatches,
-            incomplete: summary.incomplete,
-            launch_sizes: summary.launch_sizes.clone(),
-            problem: summary.statistics.as_ref().err().map(Caveat::to_string),
-            remarks: summary.remarks.iter().map(Caveat::to_string).collect(),
-            samples: summary.samples,
-            statistics: summary.statistics.as_ref().ok().map(stored),
-        }
     }
 }

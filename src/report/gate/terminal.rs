@@ -1,10 +1,13 @@
 //! The table for a terminal or a log.
 
-use super::{GateReport, Label, Verdict};
-use crate::report::grid::{self, Align, GAP};
+use super::{GateReport, Verdict};
+use crate::gate::moved::Moved;
+use crate::gate::snapshot::TOGETHER;
+use crate::report::grid::{self, Align, GAP, WIDTH};
+use crate::report::labels::Labels;
 use crate::support::escape::shorten;
+use crate::support::wording::amount;
 
-const WIDTH: usize = 100;
 const NO_BREAK: &str = "\u{a0}";
 const RULE: usize = 1;
 const KERNEL: usize = 2;
@@ -13,12 +16,11 @@ pub fn render(report: &GateReport, has_colour: bool) -> String {
     let titles = ["Verdict", "Rule", "Kernel"].iter().chain(report.number_titles()).chain(&["Limit", "Count"]);
     let mut rows: Vec<Vec<String>> = vec![titles.map(|title| title.to_uppercase()).collect()];
     for line in &report.lines {
-        let kernel = report.label(line).map_or("-".into(), Label::text);
-        let mut row = vec![line.verdict.word().to_owned(), shorten(&line.title(), 120), kernel];
+        let mut row = vec![line.word().to_owned(), shorten(&line.title_with_unit(), 120), report.label(line)];
         row.extend(report.numbers(line));
         // A narrow column may break between limits, but not within one.
-        let limits = line.rule.limits.to_string().replace(' ', NO_BREAK).replace(&format!(",{NO_BREAK}"), ", ");
-        row.extend([limits, line.dispatches.to_string()]);
+        let limits = line.limits().replace(' ', NO_BREAK).replace(&format!(",{NO_BREAK}"), ", ");
+        row.extend([limits, line.dispatches().to_string()]);
         rows.push(row);
     }
     let mut widths = grid::widths(&rows);
@@ -36,19 +38,35 @@ pub fn render(report: &GateReport, has_colour: bool) -> String {
     let comment_widths = [widths[0], WIDTH - widths[0] - GAP];
     for (line, row) in report.lines.iter().zip(&rows[1..]) {
         let row = grid::render_row(row, &widths, &aligns).replace(NO_BREAK, " ");
-        text += &if has_colour { row.replacen(line.verdict.word(), &coloured(line.verdict), 1) } else { row };
+        text += &if has_colour { row.replacen(line.word(), &coloured(line.verdict()), 1) } else { row };
         text.extend(
             line.comments()
                 .map(|comment| grid::render_row(&[String::new(), format!("- {comment}")], &comment_widths, &[])),
         );
     }
-    let variants = report.labels.values().filter_map(|label| label.variant);
-    let legend: String =
-        variants.map(|(number, rest)| format!("{}\n", shorten(&format!("#{number}: ...{rest}"), WIDTH))).collect();
-    if !legend.is_empty() {
-        text += &format!("\nKernels that share a short name:\n{legend}");
+    format!("{text}{}\n{}\n", report.labels.legend(), report.summary())
+}
+
+/// What `baseline` prints when it replaces a file.
+pub fn moved(moved: &[Moved]) -> String {
+    if moved.is_empty() {
+        return "Nothing moved beyond the noise since the last baseline.\n".into();
     }
-    format!("{text}\n{}\n", report.summary())
+    let labels = Labels::new(moved.iter().filter_map(|each| each.kernel));
+    let line = |Moved { rule, unit, kernel, group, change }: &Moved| {
+        let kernel = kernel.map_or(TOGETHER.into(), |kernel| labels.of(kernel));
+        let what = [shorten(&rule.label(), 60), kernel, group.to_string()].into_iter().filter(|part| !part.is_empty());
+        let share =
+            if change.share().is_finite() { format!(" ({:+.2}%)", 100.0 * change.share()) } else { String::new() };
+        let text = format!(
+            "{}: {} -> {}{share}",
+            what.collect::<Vec<_>>().join(", "),
+            amount(change.before, unit),
+            amount(change.now, unit)
+        );
+        grid::render_row(&[String::new(), text], &[0, WIDTH - GAP], &[])
+    };
+    format!("Moved since the last baseline:\n{}{}", moved.iter().map(line).collect::<String>(), labels.legend())
 }
 
 fn coloured(verdict: Verdict) -> String {

@@ -1,12 +1,14 @@
 //! A window on the text of a file, which may be gzipped or UTF-16.
 
-use flate2::bufread::MultiGzDecoder;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
+use flate2::bufread::MultiGzDecoder;
+
 use crate::support::decode::decoder;
+use crate::support::peek;
 use crate::support::progress::Progress;
 
 /// Small enough to stay in the CPU's cache between the read and the parse.
@@ -25,7 +27,7 @@ pub struct Source {
 
 impl Source {
     pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
-        let file = Counted(File::open(path)?, progress.clone());
+        let file = Counted(peek::open(path)?, progress.clone());
         let mut file = BufReader::with_capacity(32 << 10, file);
         let is_gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
         let bytes: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };

@@ -1,0 +1,30 @@
+//! Looking at the start of a file that may be a pipe, which gives each byte only once.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+const PEEKED_BYTES: u64 = 256;
+
+/// The pipes that were looked at, each with the bytes that were taken from it.
+static PEEKED: Mutex<Vec<(PathBuf, Vec<u8>, File)>> = Mutex::new(Vec::new());
+
+/// The first bytes. `open` gives them again.
+pub fn start_of(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut start) = (File::open(path)?, Vec::new());
+    file.by_ref().take(PEEKED_BYTES).read_to_end(&mut start)?;
+    if !path.is_file() {
+        PEEKED.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), start.clone(), file));
+    }
+    Ok(start)
+}
+
+pub fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let peeked = PEEKED.lock().unwrap_or_else(PoisonError::into_inner).extract_if(.., |pipe| pipe.0 == path).next();
+    let (start, file) = match peeked {
+        Some((_, start, file)) => (start, file),
+        None => (Vec::new(), File::open(path)?),
+    };
+    Ok(Cursor::new(start).chain(file))
+}
