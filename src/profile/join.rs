@@ -6,6 +6,7 @@ use super::matching::Matcher;
 use super::recording::Pass;
 use super::records::Records;
 use super::warning::ProfileWarning;
+use crate::profile::recording::Recording;
 use crate::support::collections::HashSet;
 use crate::support::packed::Packed;
 use crate::support::partition::Partition;
@@ -16,31 +17,24 @@ pub(super) struct Joined {
     pub records: Partition<RecordId>,
     pub ids: Packed,
     pub processes: Packed,
+    /// By `ProcessId`.
+    pub ranks: Vec<u32>,
 }
 
-pub(super) fn join(
-    records: &Records,
-    mut passes: Vec<Pass>,
-    by_kernel_only: bool,
-    warnings: &mut Vec<ProfileWarning>,
-) -> Joined {
-    for process in passes.iter_mut().flat_map(|pass| &mut pass.processes) {
-        if !records.have_rising_ids(process.records.iter().copied()) {
-            process.records.sort_by_cached_key(|&record| records.id(record));
+pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) -> Joined {
+    for process in recording.passes.iter_mut().flat_map(|pass| &mut pass.processes) {
+        if !recording.records.have_rising_ids(process.records.iter().copied()) {
+            process.records.sort_by_cached_key(|&record| recording.records.id(record));
         }
     }
-    let mut rows = Rows::default();
-    let mut row_of = vec![0_u32; records.len()];
-    for (process, record) in launches(&passes[0]) {
-        row_of[record.index()] = rows.add(process, record);
-    }
-    let in_first_pass = rows.heads.len();
-    let mut matcher = Matcher::new(records, &passes, by_kernel_only);
-    for pass in &passes[1..] {
-        matcher.assign(pass, &mut rows, &mut row_of);
-    }
+    let (records, passes) = (&recording.records, &recording.passes);
+    let (mut rows, mut row_of, mut matcher) = (Rows::default(), vec![0_u32; records.len()], Matcher::new(recording));
+    (0..passes.len()).for_each(|number| matcher.assign(number, &mut rows, &mut row_of));
+    let ranks = std::mem::take(&mut matcher.job.ranks);
+    warnings.extend(matcher.guesses.iter().copied().map(ProfileWarning::Guessed));
     drop(matcher);
 
+    let in_first_pass = passes[0].processes.iter().map(|process| process.records.len()).sum();
     let mut ids = assign_ids(records, &rows.heads, in_first_pass);
     let mut processes = rows.processes;
     if !ids.iter().is_sorted() {
@@ -52,17 +46,17 @@ pub(super) fn join(
         [ids, processes] = [ids, processes].map(|column| order.iter().map(|&row| column.get(row as usize)).collect());
     }
     let members = passes.iter().flat_map(launches).map(|(_, record)| (row_of[record.index()] as usize, record));
-    let joined = Joined { records: Partition::by_number(ids.len(), members), ids, processes };
+    let joined = Joined { records: Partition::by_number(ids.len(), members), ids, processes, ranks };
     if passes.len() > 1 {
         warn_of_disagreement(records, &joined, passes.len(), warnings);
     }
     joined
 }
 
-/// Each record of a pass with its process.
-pub(super) fn launches(pass: &Pass) -> impl Iterator<Item = (ProcessId, RecordId)> + Clone {
+/// Each record of a pass with the position of its process.
+pub(super) fn launches(pass: &Pass) -> impl Iterator<Item = (usize, RecordId)> + Clone {
     let processes = pass.processes.iter().enumerate();
-    processes.flat_map(|(index, process)| process.records.iter().map(move |&record| (ProcessId::new(index), record)))
+    processes.flat_map(|(index, process)| process.records.iter().map(move |&record| (index, record)))
 }
 
 /// The dispatches found so far.

@@ -33,6 +33,8 @@ pub enum Field {
     WorkgroupX,
     WorkgroupY,
     WorkgroupZ,
+    /// A hash of the name that rocpd gives a process. Unlike a PID, it is never used again.
+    Guid,
 }
 
 pub(super) const OWN_FIELDS: usize = Field::Gpu as usize;
@@ -51,8 +53,8 @@ impl Field {
             Self::Gpu => &["GPU_ID", "Agent_Id"],
             Self::Grid => &["Grid_Size", "grd"],
             Self::Workgroup => &["Workgroup_Size", "wgr"],
-            Self::Lds => &["LDS_Per_Workgroup", "LDS_Block_Size", "lds"],
-            Self::Scratch => &["Scratch_Per_Workitem", "Scratch_Size", "scr"],
+            Self::Lds => &["LDS_Per_Workgroup", "LDS_Block_Size", "lds", "Group_Segment_Size"],
+            Self::Scratch => &["Scratch_Per_Workitem", "Scratch_Size", "scr", "Private_Segment_Size"],
             Self::ArchVgpr => &["Arch_VGPR", "VGPR_Count", "vgpr"],
             Self::AccumVgpr => &["Accum_VGPR", "Accum_VGPR_Count"],
             Self::Sgpr => &["SGPR", "SGPR_Count"],
@@ -61,6 +63,7 @@ impl Field {
             Self::CorrelationId => &["Correlation_ID"],
             Self::Queue => &["Queue_ID"],
             Self::Pid => &["PID", "Process_Id"],
+            Self::Guid => &["Guid"],
             Self::GridX => &["Grid_Size_X"],
             Self::GridY => &["Grid_Size_Y"],
             Self::GridZ => &["Grid_Size_Z"],
@@ -175,6 +178,13 @@ pub struct Launch {
     pub(super) setup: SetupId,
     pub(super) own: [u64; OWN_FIELDS],
     pub span: Span,
+}
+
+/// The value of `Field::Guid`, whether the text has dashes or underscores.
+pub fn hash_guid(text: &[u8]) -> u64 {
+    let digits = text.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase);
+    // FNV-1a.
+    digits.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
 #[cfg(test)]

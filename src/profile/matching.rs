@@ -1,32 +1,37 @@
 //! Finds, for each launch of a later pass, the dispatch that it repeats.
+//!
+//! `docs/workloads.md` has the rule. Whatever is decided by order alone, where it could be otherwise, is a `Guess`.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use super::ids::{KernelId, ProcessId, RecordId, SetupId};
+use super::ids::{KernelId, ProcessId, RecordId};
 use super::join::{Rows, launches};
 use super::launch::Field;
-use super::recording::Pass;
+use super::pairing::{Job, Partner};
+use super::recording::{Pass, Process, Recording};
 use super::records::Records;
+use super::warning::Guess;
 use crate::support::collections::HashMap;
 
 /// What must be equal for two launches to be alike: the kernel, and the fields of a `Basis`.
 type LaunchKey = (KernelId, [Option<u64>; 3]);
 
-/// Alike launches of one process. The number says which of the processes that have such launches.
-type QueueKey = (LaunchKey, u32);
-
-/// What a pass is matched with the first one by.
+/// What a pass is matched with the earlier ones by.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Basis {
     fields: [Option<Field>; 3],
-    /// Processes can be paired only if both passes have as many.
+    /// A file that names no processes may have several, and then only the ranks keep launches apart.
     pairs_processes: bool,
 }
 
 impl Basis {
     fn key(self, records: &Records, record: RecordId) -> LaunchKey {
         (records.setup(record).kernel, self.fields.map(|field| records.field(record, field?)))
+    }
+
+    fn queue(self, records: &Records, job: &Job, process: ProcessId, record: RecordId) -> (LaunchKey, usize) {
+        let lane = if self.pairs_processes { process.index() } else { job.ranks[process.index()] as usize };
+        (self.key(records, record), lane)
     }
 }
 
@@ -36,88 +41,159 @@ struct Survey {
     has_workgroup: bool,
     gpus: BTreeSet<u64>,
     processes: usize,
+    is_anonymous: bool,
+    /// Whether two of its processes use one GPU.
+    shares_gpus: bool,
 }
 
 impl Survey {
     fn of(records: &Records, pass: &Pass) -> Self {
-        let examples: HashMap<SetupId, RecordId> =
-            launches(pass).map(|(_, record)| (records.setup_id(record), record)).collect();
-        let setups = || examples.values().map(|&record| records.setup(record));
+        let (mut has_grid, mut has_workgroup, mut users) = (false, false, BTreeSet::new());
+        for (index, process) in pass.processes.iter().enumerate() {
+            for setup in records.setups_of(&process.records) {
+                has_grid |= setup.has(Field::Grid);
+                has_workgroup |= setup.has(Field::Workgroup);
+                users.insert(((process.rank, setup.get(Field::Gpu)), index));
+            }
+        }
         Self {
-            has_grid: setups().any(|setup| setup.has(Field::Grid)),
-            has_workgroup: setups().any(|setup| setup.has(Field::Workgroup)),
-            gpus: setups().filter_map(|setup| setup.get(Field::Gpu)).collect(),
+            has_grid,
+            has_workgroup,
+            gpus: users.iter().filter_map(|((_, gpu), _)| *gpu).collect(),
             processes: pass.processes.len(),
+            is_anonymous: pass.processes.iter().all(|process| !process.owner.is_known() && process.label.is_none()),
+            shares_gpus: !users.iter().is_sorted_by(|a, b| a.0 != b.0),
         }
     }
 }
 
 pub(super) struct Matcher<'a> {
-    records: &'a Records,
-    passes: &'a [Pass],
-    first: OnceCell<Survey>,
-    by_kernel_only: bool,
-    /// Kept from pass to pass, so that a pass costs only as much as it has launches.
+    recording: &'a Recording,
+    surveys: Vec<Survey>,
+    /// The GPUs of the first pass, and of every pass that shares one with these.
+    common_gpus: BTreeSet<u64>,
+    pub job: Job,
+    pub guesses: BTreeSet<Guess>,
+    /// These two are kept from pass to pass, so that a pass costs only as much as it has launches.
     queues: HashMap<Basis, Queues>,
+    by_id: RowsById,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(records: &'a Records, passes: &'a [Pass], by_kernel_only: bool) -> Self {
-        Self { records, passes, first: OnceCell::new(), by_kernel_only, queues: HashMap::default() }
+    pub fn new(recording: &'a Recording) -> Self {
+        let surveys: Vec<Survey> = recording.passes.iter().map(|pass| Survey::of(&recording.records, pass)).collect();
+        let (mut common_gpus, mut known) = (surveys[0].gpus.clone(), 0);
+        while std::mem::replace(&mut known, common_gpus.len()) < common_gpus.len() {
+            for survey in &surveys {
+                if !survey.gpus.is_disjoint(&common_gpus) {
+                    common_gpus.extend(&survey.gpus);
+                }
+            }
+        }
+        let (job, guesses, queues, by_id) = Default::default();
+        Self { recording, surveys, common_gpus, job, guesses, queues, by_id }
     }
 
-    /// Puts each record of `pass` into `row_of`, and adds a row for each that repeats none.
-    pub fn assign(&mut self, pass: &Pass, rows: &mut Rows, row_of: &mut [u32]) {
-        let (records, basis) = (self.records, self.basis(pass));
-        if launches_in_the_same_order(records, basis, pass, rows) {
-            (0..).zip(launches(pass)).for_each(|(row, (_, record))| row_of[record.index()] = row);
-            return;
+    /// Puts each record of a pass into `row_of`, and adds a row for each that repeats none.
+    pub fn assign(&mut self, number: usize, rows: &mut Rows, row_of: &mut [u32]) {
+        let (records, pass, basis) = (&self.recording.records, &self.recording.passes[number], self.basis(number));
+        let (partners, is_guess) = self.job.pair(records, pass, basis.fields.contains(&Some(Field::Gpu)));
+        self.guesses.extend((is_guess && basis.pairs_processes).then_some(Guess::Processes));
+        let all = || launches(pass).map(|(process, record)| (partners[process].process, record));
+        if number == 0 {
+            return all().for_each(|(process, record)| row_of[record.index()] = rows.add(process, record));
         }
-        let queues = self.queues.entry(basis).or_default();
-        queues.catch_up(records, basis, rows);
-        let (mut keys, mut waiting) = (QueueKeys::default(), HashMap::default());
-        for (process, record) in launches(pass) {
-            let key = keys.of(records, basis, process, record);
-            let next = waiting.entry(key).or_insert_with(|| queues.ends.get(&key).map(|ends| ends.0));
-            let row = *next;
-            *next = row.and_then(|row| queues.next[row as usize]);
-            row_of[record.index()] = row.unwrap_or_else(|| rows.add(process, record));
+        let repeats = |(row, (process, record)): (usize, (ProcessId, RecordId))| {
+            let is_same = |&head| {
+                basis.key(records, head) == basis.key(records, record) && records.id(head) == records.id(record)
+            };
+            rows.heads.get(row).is_some_and(is_same) && rows.process(row) == process
+        };
+        let is_repeat = all().enumerate().all(repeats);
+        let gpus = [0, number].map(|pass| self.surveys[pass].gpus.len());
+        // A file without GPU IDs is no guess if it has the very same dispatch IDs.
+        let is_proven = gpus.contains(&0) && is_repeat && records.id(rows.heads[0]).is_some();
+        let is_off_gpu = !basis.fields.contains(&Some(Field::Gpu)) && gpus[0] + gpus[1] > 1;
+        self.guesses.extend((is_off_gpu && !is_proven).then_some(Guess::Gpus));
+        // The usual case needs no tables.
+        if is_repeat {
+            return (0..).zip(all()).for_each(|(row, (_, record))| row_of[record.index()] = row);
+        }
+        self.by_id.catch_up(records, rows);
+        self.queues.entry(basis).or_default().catch_up(records, basis, &self.job, rows);
+        let mut waiting = HashMap::default();
+        for (process, &Partner { process: partner, is_replay }) in pass.processes.iter().zip(&partners) {
+            let ids_agree = basis.pairs_processes && self.by_id.agree(records, basis, rows, process, partner);
+            for &record in &process.records {
+                let by_id = ids_agree.then(|| self.by_id.get(records, partner, record)).flatten();
+                let row = if ids_agree && is_replay {
+                    by_id
+                } else {
+                    self.queues[&basis].take(basis.queue(records, &self.job, partner, record), &mut waiting)
+                };
+                self.guesses.extend((by_id.is_some() && by_id != row).then_some(Guess::Launches));
+                row_of[record.index()] = row.unwrap_or_else(|| rows.add(partner, record));
+            }
         }
     }
 
-    fn basis(&self, pass: &Pass) -> Basis {
-        let first = self.first.get_or_init(|| Survey::of(self.records, &self.passes[0]));
-        let other = Survey::of(self.records, pass);
+    fn basis(&mut self, number: usize) -> Basis {
+        let (first, other, by_size) = (&self.surveys[0], &self.surveys[number], !self.recording.joins_by_kernel_only);
+        let on_gpu = self.recording.always_joins_on_gpu || !other.gpus.is_disjoint(&self.common_gpus);
+        let pairs_processes = first.processes == other.processes || !first.is_anonymous && !other.is_anonymous;
+
+        self.guesses.extend((!pairs_processes && (first.shares_gpus || other.shares_gpus)).then_some(Guess::Processes));
         let fields = [
-            (!self.by_kernel_only && first.has_grid && other.has_grid).then_some(Field::Grid),
-            (!self.by_kernel_only && first.has_workgroup && other.has_workgroup).then_some(Field::Workgroup),
-            (first.gpus == other.gpus).then_some(Field::Gpu),
+            (by_size && first.has_grid && other.has_grid).then_some(Field::Grid),
+            (by_size && first.has_workgroup && other.has_workgroup).then_some(Field::Workgroup),
+            on_gpu.then_some(Field::Gpu),
         ];
-        Basis { fields, pairs_processes: first.processes == other.processes }
+        Basis { fields, pairs_processes }
     }
 }
 
-/// The usual case, which needs no queues.
-fn launches_in_the_same_order(records: &Records, basis: Basis, pass: &Pass, rows: &Rows) -> bool {
-    launches(pass).enumerate().all(|(row, (process, record))| {
-        let is_alike = |&head: &RecordId| basis.key(records, head) == basis.key(records, record);
-        rows.heads.get(row).is_some_and(is_alike) && rows.process(row) == process
-    })
+#[derive(Default)]
+struct RowsById {
+    rows: HashMap<(ProcessId, u64), u32>,
+    known: usize,
 }
 
-/// The rows of alike launches, as linked lists in launch order.
+impl RowsById {
+    fn catch_up(&mut self, records: &Records, rows: &Rows) {
+        for row in std::mem::replace(&mut self.known, rows.heads.len())..rows.heads.len() {
+            if let Some(id) = records.id(rows.heads[row]) {
+                self.rows.entry((rows.process(row), id)).or_insert(row as u32);
+            }
+        }
+    }
+
+    fn get(&self, records: &Records, process: ProcessId, record: RecordId) -> Option<u32> {
+        self.rows.get(&(process, records.id(record)?)).copied()
+    }
+
+    /// Whether there are IDs, and none stands for another kind of launch than it did before.
+    fn agree(&self, records: &Records, basis: Basis, rows: &Rows, process: &Process, partner: ProcessId) -> bool {
+        let agrees = |&record: &RecordId| {
+            let head = self.get(records, partner, record).map(|row| rows.heads[row as usize]);
+            records.id(record).is_some()
+                && head.is_none_or(|head| basis.key(records, head) == basis.key(records, record))
+        };
+        !self.rows.is_empty() && process.records.iter().all(agrees)
+    }
+}
+
+/// The rows of alike launches of one process, as linked lists in launch order.
 #[derive(Default)]
 struct Queues {
-    keys: QueueKeys,
     /// The first and the last row of each.
-    ends: HashMap<QueueKey, (u32, u32)>,
+    ends: HashMap<(LaunchKey, usize), (u32, u32)>,
     next: Vec<Option<u32>>,
 }
 
 impl Queues {
-    fn catch_up(&mut self, records: &Records, basis: Basis, rows: &Rows) {
+    fn catch_up(&mut self, records: &Records, basis: Basis, job: &Job, rows: &Rows) {
         for row in self.next.len() as u32..rows.heads.len() as u32 {
-            let key = self.keys.of(records, basis, rows.process(row as usize), rows.heads[row as usize]);
+            let key = basis.queue(records, job, rows.process(row as usize), rows.heads[row as usize]);
             let (_, last) = self.ends.entry(key).or_insert((row, row));
             if *last != row {
                 self.next[*last as usize] = Some(row);
@@ -126,20 +202,10 @@ impl Queues {
             self.next.push(None);
         }
     }
-}
 
-/// Numbers the processes that have alike launches, in the order in which they appear.
-#[derive(Default)]
-struct QueueKeys {
-    processes: HashMap<LaunchKey, u32>,
-    numbers: HashMap<(LaunchKey, ProcessId), u32>,
-}
-
-impl QueueKeys {
-    fn of(&mut self, records: &Records, basis: Basis, process: ProcessId, record: RecordId) -> QueueKey {
-        let key = basis.key(records, record);
-        let process = if basis.pairs_processes { process } else { ProcessId::default() };
-        let number = || *self.processes.entry(key).and_modify(|seen| *seen += 1).or_default();
-        (key, *self.numbers.entry((key, process)).or_insert_with(number))
+    /// The next row of a queue. `waiting` has how far the pass has come in each.
+    fn take(&self, key: (LaunchKey, usize), waiting: &mut HashMap<(LaunchKey, usize), Option<u32>>) -> Option<u32> {
+        let next = waiting.entry(key).or_insert_with(|| self.ends.get(&key).map(|ends| ends.0));
+        std::mem::replace(next, next.and_then(|row| self.next[row as usize]))
     }
 }

@@ -10,15 +10,18 @@ pub mod kernel_name;
 pub mod launch;
 mod matching;
 pub mod multiplex;
+mod pairing;
 pub mod recording;
 pub mod records;
 pub mod timestamp;
+pub mod values;
 pub mod view;
 pub mod warning;
 
 use std::collections::BTreeSet;
 use std::mem;
 
+use crate::profile::timestamp::Timestamp;
 use crate::support::partition::Partition;
 use counter_name::{Spellings, split_channel};
 use ids::{CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId, SetupId};
@@ -44,15 +47,17 @@ pub struct Profile {
     /// A dispatch for each setup that one has.
     examples: Vec<DispatchId>,
     has_times: bool,
+    has_ranks: bool,
     has_only_zeros: bool,
+    has_summed_instances: bool,
 }
 
 impl Profile {
     /// `recording` must have a pass.
-    pub fn new(recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
-        let Recording { records, spellings, files, passes, policy, joins_by_kernel_only } = recording;
-        let pass_count = passes.len();
-        let joined = join::join(&records, passes, joins_by_kernel_only, warnings);
+    pub fn new(mut recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
+        let joined = join::join(&mut recording, warnings);
+        let pass_count = mem::take(&mut recording.passes).len();
+        let Recording { records, spellings, files, policy, has_summed_instances, .. } = recording;
         let places = places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
@@ -64,8 +69,9 @@ impl Profile {
             .enumerate()
             .filter(|(_, own)| mem::take(&mut is_new[records.setup_id(own[0]).index()]));
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).collect();
-        let has_times = joined.records.iter().any(|own| records.span(own[0]).times().is_some());
+        let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
         let mut profile = Self {
+            has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
             spellings,
             files,
@@ -77,6 +83,7 @@ impl Profile {
             examples,
             has_times,
             has_only_zeros: false,
+            has_summed_instances,
         };
         profile.has_only_zeros = profile.reads_only_zeros();
         doubts::warn(&profile, warnings);
@@ -121,6 +128,15 @@ impl Profile {
     #[inline]
     pub fn process(&self, dispatch: DispatchId) -> ProcessId {
         ProcessId::new(self.joined.processes.get(dispatch.index()) as usize)
+    }
+
+    /// `None` unless several workloads are read as the ranks of one job.
+    pub fn rank(&self, dispatch: DispatchId) -> Option<u32> {
+        self.has_ranks.then(|| self.joined.ranks[self.process(dispatch).index()])
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        self.has_ranks
     }
 
     /// The same for dispatches that agree in their kernel and in every shared field.
@@ -169,7 +185,7 @@ impl Profile {
 
     #[inline]
     pub fn span(&self, dispatch: DispatchId) -> Span {
-        self.records.span(self.head(dispatch))
+        first_span(&self.records, self.records_of(dispatch))
     }
 
     pub fn has_times(&self) -> bool {
@@ -179,6 +195,11 @@ impl Profile {
     /// The counter of this name, if some dispatch has a value for it.
     pub fn find_counter(&self, name: &str) -> Option<CounterId> {
         self.spellings.find(&self.records, name).filter(|counter| !self.places.group(counter.index()).is_empty())
+    }
+
+    /// The counter that stands in for an absent `X_sum`.
+    pub fn find_summed(&self, name: &str) -> Option<CounterId> {
+        self.find_counter(name.strip_suffix("_sum").filter(|_| self.has_summed_instances)?)
     }
 
     /// The counters that have a value, by name, with channels in numeric order.
@@ -253,4 +274,14 @@ fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {
         }
     }
     Partition::by_number(last_set.len(), places.iter().copied())
+}
+
+/// The times of the first pass that recorded any.
+#[inline]
+fn first_span(records: &Records, own: &[RecordId]) -> Span {
+    let first = records.span(own[0]);
+    if first.start != Timestamp::Absent {
+        return first;
+    }
+    own[1..].iter().map(|&record| records.span(record)).find(|span| span.start != Timestamp::Absent).unwrap_or(first)
 }

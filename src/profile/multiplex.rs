@@ -37,6 +37,8 @@ pub struct Fill {
     seats: Vec<Seat>,
     /// For each counter set, the positions in `order` that measured it.
     positions: Partition<u32>,
+    /// The groups that some counter was never measured in.
+    lacking: Vec<usize>,
 }
 
 impl Fill {
@@ -54,23 +56,23 @@ impl Fill {
         let Some(policy) = profile.policy.filter(|&policy| policy != Policy::Off) else { return Self::default() };
         let order = groups(profile, policy, by_shape, &dispatches.into_iter().collect::<Vec<_>>());
         let mut seats = vec![Seat::default(); profile.dispatch_count()];
-        let mut kinds = SetKinds::new(profile);
-        for (group, &group_start) in order.iter().zip(order.bounds()) {
-            let mut seen = HashSet::default();
-            let sets = group.iter().take_while(|&&dispatch| seen.insert(kinds.of(dispatch))).count();
-            let mut block_start = group_start;
-            for block in group.chunks(sets) {
-                let block_end = block_start + block.len() as u32;
-                for (position, dispatch) in (block_start..).zip(block) {
-                    seats[dispatch.index()] = Seat { group_start, position, block_end };
+        let (mut kinds, mut lacking) = (SetKinds::new(profile), Vec::new());
+        for (number, (group, &group_start)) in order.iter().zip(order.bounds()).enumerate() {
+            let own: Vec<usize> = group.iter().map(|&dispatch| kinds.of(dispatch)).collect();
+            let (needed, covered) = kinds.cover(&own);
+            lacking.extend((covered < profile.counters.len()).then_some(number));
+            let mut start = 0;
+            for end in block_ends(&own, &needed) {
+                for (position, dispatch) in (group_start + start as u32..).zip(&group[start..end]) {
+                    seats[dispatch.index()] = Seat { group_start, position, block_end: group_start + end as u32 };
                 }
-                block_start = block_end;
+                start = end;
             }
         }
         let measured = (0..).zip(order.members()).flat_map(|(position, &dispatch)| {
             profile.records_of(dispatch).iter().map(move |&record| (profile.records.set(record).index(), position))
         });
-        Self { positions: Partition::by_number(profile.records.set_count(), measured), order, seats }
+        Self { positions: Partition::by_number(profile.records.set_count(), measured), order, seats, lacking }
     }
 
     /// The next dispatch in the block that measured `counter`, else the last one before in the group.
@@ -106,12 +108,33 @@ impl Fill {
             (seat.block_end - seat.group_start) as usize
         };
         let needed = self.order.iter().map(first_block).max().unwrap_or(0);
-        let short = self.order.iter().filter(|group| group.len() < needed);
-        let kernels = short.map(|group| profile.kernel(group[0])).collect::<HashSet<_>>().len();
-        if kernels > 0 {
-            warnings.push(ProfileWarning::TooFewLaunches { kernels, needed });
+        let kernels = |is_short: bool| {
+            let groups = self.lacking.iter().map(|&group| self.order.group(group));
+            let groups = groups.filter(|group| (group.len() < needed) == is_short);
+            Some(groups.map(|group| profile.kernel(group[0])).collect::<HashSet<_>>().len())
+                .filter(|&kernels| kernels > 0)
+        };
+        warnings.extend(kernels(true).map(|kernels| ProfileWarning::TooFewLaunches { kernels, needed }));
+        warnings.extend(kernels(false).map(ProfileWarning::SetsMissed));
+    }
+}
+
+/// A block is one turn of the counter sets: it ends once it has all the `needed` ones. rocprofv3 rotates them
+/// by GPU and not by kernel, so a kernel can meet them in any order, and several times in a row.
+fn block_ends(kinds: &[usize], needed: &HashSet<usize>) -> Vec<usize> {
+    let mut seen = HashSet::default();
+    let shortest = kinds.iter().take_while(|&&kind| seen.insert(kind)).count();
+    let (mut ends, mut start) = (Vec::new(), 0);
+    seen.clear();
+    for (end, kind) in (1..).zip(kinds) {
+        seen.extend(needed.get(kind));
+        if seen.len() == needed.len() && end - start >= shortest || end == kinds.len() {
+            ends.push(end);
+            start = end;
+            seen.clear();
         }
     }
+    ends
 }
 
 /// Dispatches that may share values. AMD leaves out process, GPU and queue, and so mixes GPUs.
@@ -142,6 +165,15 @@ struct SetKinds<'a> {
 impl<'a> SetKinds<'a> {
     fn new(profile: &'a Profile) -> Self {
         Self { profile, sets: Vec::new(), by_sets: HashMap::default(), counters: IndexSet::default() }
+    }
+
+    /// Those of `kinds` that have a counter which no larger one has, and how many counters they have in all.
+    fn cover(&self, kinds: &[usize]) -> (HashSet<usize>, usize) {
+        let mut distinct = Vec::from_iter(kinds.iter().copied().collect::<IndexSet<_>>());
+        distinct.sort_by_key(|&kind| std::cmp::Reverse(self.counters[kind].len()));
+        let mut covered = HashSet::default();
+        distinct.retain(|&kind| self.counters[kind].iter().filter(|&&counter| covered.insert(counter)).count() > 0);
+        (distinct.into_iter().collect(), covered.len())
     }
 
     fn of(&mut self, dispatch: DispatchId) -> usize {
@@ -210,6 +242,21 @@ mod tests {
         assert_eq!(sources(&launches, Policy::Kernel), expected.map(|sources| sources.map(Some).to_vec()));
     }
 
+    /// The shortest stretches that have every needed set, and are no shorter than the first turn of distinct sets.
+    fn block_lengths(sets: &[[bool; 3]]) -> Vec<usize> {
+        let turn = (0..sets.len()).find(|&at| sets[..at].contains(&sets[at])).unwrap_or(sets.len());
+        let mut by_size = sets.to_vec();
+        by_size.sort_by_key(|set| set.iter().filter(|has| !**has).count());
+        let needed: Vec<_> = (0..3).filter_map(|counter| by_size.iter().find(|set| set[counter])).collect();
+        let (mut rest, mut lengths) = (sets, Vec::new());
+        while !rest.is_empty() {
+            let is_whole = |&length: &usize| needed.iter().all(|set| rest[..length].contains(set));
+            lengths.push((turn..rest.len()).find(is_whole).unwrap_or(rest.len()));
+            rest = &rest[lengths[lengths.len() - 1]..];
+        }
+        lengths
+    }
+
     proptest! {
         #![proptest_config(seeded(200))]
 
@@ -221,11 +268,13 @@ mod tests {
         ) {
             let found = sources(&launches, if by_queue { Policy::KernelLaunchParams } else { Policy::Kernel });
             for group in group_by(0..launches.len(), |&each| launches[each].0[..3 + usize::from(by_queue)].to_vec()).values() {
-                let mut seen = HashSet::default();
-                let sets = group.iter().take_while(|&&each| seen.insert(launches[each].1)).count();
+                let sets: Vec<[bool; 3]> = group.iter().map(|&each| launches[each].1).collect();
+                let lengths = block_lengths(&sets);
                 for (counter, found) in found.iter().enumerate() {
                     let mut column: Vec<_> = group.iter().map(|&each| launches[each].1[counter].then_some(each)).collect();
-                    for block in column.chunks_mut(sets) {
+                    let mut rest = &mut column[..];
+                    for &length in &lengths {
+                        let block = rest.split_off_mut(..length).unwrap();
                         (1..block.len()).rev().for_each(|at| block[at - 1] = block[at - 1].or(block[at]));
                     }
                     (1..column.len()).for_each(|at| column[at] = column[at].or(column[at - 1]));

@@ -6,6 +6,7 @@ use super::counter_name::Spellings;
 use super::ids::{FileId, RecordId};
 use super::multiplex::Policy;
 use super::records::Records;
+use crate::profile::launch::{Field, Setup};
 
 /// One execution of the job, with one choice of counters.
 pub struct Pass {
@@ -15,8 +16,30 @@ pub struct Pass {
 /// What one process launched in one pass. No ID occurs twice in it.
 pub struct Process {
     pub file: FileId,
+    pub owner: Owner,
+    /// Which of the workloads that `--ranks` reads as one job it belongs to.
+    pub rank: u32,
+    /// Its file's path without the pass, if it has the file to itself.
+    pub label: Option<String>,
     /// In file order. There is at least one.
     pub records: Vec<RecordId>,
+}
+
+/// What tells processes apart, as far as it was recorded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub guid: Option<u64>,
+    pub pid: Option<u64>,
+}
+
+impl Owner {
+    pub fn of(setup: &Setup) -> Self {
+        Self { guid: setup.get(Field::Guid), pid: setup.get(Field::Pid) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// The records that came from one file.
@@ -36,6 +59,10 @@ pub struct Recording {
     /// `None` if neither the workload nor the user has named one.
     pub policy: Option<Policy>,
     pub joins_by_kernel_only: bool,
+    /// With several chips, a launch must not be joined with one on another GPU even as a guess.
+    pub always_joins_on_gpu: bool,
+    /// Whether the profiler has added up each counter's instances, so that `X` is `X_sum`.
+    pub has_summed_instances: bool,
 }
 
 impl Recording {

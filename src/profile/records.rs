@@ -3,11 +3,11 @@
 use super::ids::{CounterId, KernelId, RecordId, SetId, SetupId};
 use super::launch::{Field, Fields, Launch, OWN_FIELDS, Setup};
 use super::timestamp::{Span, Timestamp};
+use crate::profile::recording::Owner;
+use crate::profile::timestamp::Time;
+use crate::profile::values::Values;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::packed::Packed;
-
-/// Values live in chunks, so that growing and merging never copy them.
-const CHUNK_VALUES: usize = 1 << 17;
 
 pub const MAX_COUNTERS: usize = 100_000;
 
@@ -16,17 +16,11 @@ pub struct Records {
     kernels: IndexSet<String>,
     setups: IndexSet<Setup>,
     counters: IndexSet<String>,
-    sets: IndexSet<Vec<CounterId>>,
-    chunks: Vec<Vec<f64>>,
+    pub(super) values: Values,
     setup: Packed,
     own: [Packed; OWN_FIELDS],
     /// The start and the end's distance from it, then the rest of each timestamp.
     times: [Packed; 4],
-    set: Packed,
-    /// Where the values start, counted as if every chunk were full.
-    position: Packed,
-    /// The set of the last record, which the next most likely has too.
-    last_set: SetId,
 }
 
 impl Records {
@@ -50,14 +44,6 @@ impl Records {
         CounterId::new(self.counters.get_index_of(name).unwrap_or_else(|| self.counters.insert_full(name.to_owned()).0))
     }
 
-    pub fn add_set(&mut self, counters: &[CounterId]) -> SetId {
-        if self.sets.get_index(self.last_set.index()).is_none_or(|last| last != counters) {
-            let index = self.sets.get_index_of(counters).unwrap_or_else(|| self.sets.insert_full(counters.to_vec()).0);
-            self.last_set = SetId::new(index);
-        }
-        self.last_set
-    }
-
     /// A launch that `push` can take.
     pub fn new_launch(&mut self, kernel: KernelId, fields: &Fields, span: Span) -> Launch {
         let (setup, own) = fields.split(kernel);
@@ -65,22 +51,25 @@ impl Records {
     }
 
     pub fn push(&mut self, launch: &Launch, counters: &[CounterId], values: &[f64]) -> RecordId {
-        match self.chunks.last() {
-            None => self.chunks.push(Vec::new()),
-            Some(last) if last.len() + values.len() >= CHUNK_VALUES => {
-                self.chunks.push(Vec::with_capacity(CHUNK_VALUES))
-            }
-            Some(_) => {}
-        }
-        let chunk = self.chunks.len() - 1;
-        self.position.push((chunk * CHUNK_VALUES + self.chunks[chunk].len()) as u64);
-        self.chunks[chunk].extend_from_slice(values);
-        let set = self.add_set(counters);
-        self.set.push(set.index() as u64);
+        self.push_launch(launch);
+        self.values.push(counters, values)
+    }
+
+    /// For a source that reads values apart from launches. It must end with `set_values`.
+    pub fn push_launch(&mut self, launch: &Launch) {
         self.setup.push(launch.setup.index() as u64);
         self.own.iter_mut().zip(launch.own).for_each(|(column, value)| column.push(value));
         push_span(&mut self.times, launch.span);
-        RecordId::new(self.len() - 1)
+    }
+
+    /// Keeps the launches of `kept`. `values` has a row for each of them.
+    pub fn set_values(&mut self, kept: &[RecordId], values: Values) {
+        if !kept.iter().copied().eq(self.all()) {
+            for column in self.own.iter_mut().chain(&mut self.times).chain([&mut self.setup]) {
+                *column = kept.iter().map(|record| column.get(record.index())).collect();
+            }
+        }
+        self.values = values;
     }
 
     pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
@@ -108,11 +97,11 @@ impl Records {
     }
 
     pub fn set_count(&self) -> usize {
-        self.sets.len()
+        self.values.set_count()
     }
 
     pub fn counters_in(&self, set: SetId) -> &[CounterId] {
-        &self.sets[set.index()]
+        self.values.counters_in(set)
     }
 
     /// The counters of some sets, sorted.
@@ -155,6 +144,22 @@ impl Records {
         self.field(record, Field::DispatchId)
     }
 
+    /// What the rows say of the process that made the launch.
+    pub fn owner(&self, record: RecordId) -> Owner {
+        Owner::of(self.setup(record))
+    }
+
+    /// The first start and the last end.
+    pub fn period(&self, records: impl IntoIterator<Item = RecordId>) -> Option<(Time, Time)> {
+        records.into_iter().filter_map(|record| self.span(record).times()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
+    /// The distinct setups of some records.
+    pub fn setups_of(&self, records: &[RecordId]) -> impl Iterator<Item = &Setup> + Clone + use<'_> {
+        let ids: IndexSet<SetupId> = records.iter().map(|&record| self.setup_id(record)).collect();
+        Vec::from_iter(ids).into_iter().map(|id| &self.setups[id.index()])
+    }
+
     /// True of most files, and a far cheaper proof than hashing that no ID comes twice.
     pub fn have_rising_ids(&self, records: impl Iterator<Item = RecordId>) -> bool {
         let ids = &self.own[Field::DispatchId as usize];
@@ -173,19 +178,12 @@ impl Records {
 
     #[inline]
     pub fn set(&self, record: RecordId) -> SetId {
-        SetId::new(self.set.get(record.index()) as usize)
-    }
-
-    /// The record's values, and those of later records after them.
-    #[inline]
-    pub(super) fn values_from(&self, record: RecordId) -> &[f64] {
-        let position = self.position.get(record.index()) as usize;
-        &self.chunks[position / CHUNK_VALUES][position % CHUNK_VALUES..]
+        self.values.set(record)
     }
 
     #[inline]
     pub fn pairs(&self, record: RecordId) -> impl DoubleEndedIterator<Item = (CounterId, f64)> {
-        self.counters_in(self.set(record)).iter().copied().zip(self.values_from(record).iter().copied())
+        self.counters_in(self.set(record)).iter().copied().zip(self.values.starting_at(record).iter().copied())
     }
 
     pub fn replace_spans(&mut self, span_of: impl Fn(&Self, RecordId) -> Span) {
@@ -194,25 +192,21 @@ impl Records {
         self.times = times;
     }
 
-    /// Gives the values other counters. `rename` sees each set once, and must keep its length.
-    pub fn rename_in_sets(&mut self, mut rename: impl FnMut(&mut Self, &mut [CounterId])) {
-        let sets = self.sets.len();
-        let renamed = |set: usize| {
-            let mut counters = self.sets[set].clone();
-            rename(self, &mut counters);
-            self.add_set(&counters).index() as u64
-        };
-        let renamed: Vec<u64> = (0..sets).map(renamed).collect();
-        self.set = self.set.iter().map(|set| renamed[set as usize]).collect();
+    /// Gives the values other counters. `rename` sees the names of each set once, and gives new ones by position.
+    pub fn rename_in_sets(&mut self, rename: impl Fn(&[&str]) -> Vec<(usize, String)>) {
+        self.values.rename(|set| {
+            let names: Vec<&str> = set.iter().map(|counter| self.counters[counter.index()].as_str()).collect();
+            for (position, name) in rename(&names) {
+                set[position] = CounterId::new(self.counters.insert_full(name).0);
+            }
+        });
     }
 
     /// Keeps these records, in this order.
     pub fn keep(&mut self, kept: &[RecordId]) {
-        let columns =
-            self.own.iter_mut().chain(&mut self.times).chain([&mut self.setup, &mut self.set, &mut self.position]);
-        for column in columns {
-            *column = kept.iter().map(|record| column.get(record.index())).collect();
-        }
+        let mut values = std::mem::take(&mut self.values);
+        values.keep(kept);
+        self.set_values(kept, values);
     }
 
     /// Takes over the records of `other`. `counters` has our ID for each of its counters.
@@ -230,14 +224,7 @@ impl Records {
         let setups: Vec<u64> = other.setups.into_iter().map(adopt).collect();
         self.setup.extend(other.setup.iter().map(|setup| setups[setup as usize]));
 
-        let adopt =
-            |set: Vec<CounterId>| self.sets.insert_full(set.iter().map(|own| counters[own.index()]).collect()).0 as u64;
-        let sets: Vec<u64> = other.sets.into_iter().map(adopt).collect();
-        self.set.extend(other.set.iter().map(|set| sets[set as usize]));
-
-        let offset = (self.chunks.len() * CHUNK_VALUES) as u64;
-        self.position.extend(other.position.iter().map(|position| offset + position));
-        self.chunks.extend(other.chunks);
+        self.values.append(other.values, |own| counters[own.index()]);
         for (column, more) in self.own.iter_mut().chain(&mut self.times).zip(other.own.into_iter().chain(other.times)) {
             column.append(&more);
         }

@@ -88,6 +88,10 @@ impl Timestamp {
 impl Time {
     pub const ZERO: Self = Self { whole: 0, fraction: 0 };
 
+    pub fn whole(whole: u64) -> Self {
+        Self { whole, fraction: 0 }
+    }
+
     fn parse(text: &str) -> Option<Self> {
         let (whole, decimals) = text.split_once('.').unwrap_or((text, ""));
         if !decimals.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -69,7 +69,7 @@ impl Profile {
                 [(only, position)] => (only == set).then_some(position)?,
                 _ => places[places.binary_search_by_key(&set, |place| place.0).ok()?].1,
             };
-            Some(Datum { value: self.records.values_from(record)[position as usize], record, dispatch })
+            Some(Datum { value: self.records.values.starting_at(record)[position as usize], record, dispatch })
         };
         let own = self.records_of(dispatch);
         let from = |file: FileId| own.iter().filter(|own| self.files[file.index()].range.contains(own)).find_map(read);

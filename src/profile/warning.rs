@@ -12,13 +12,20 @@ pub enum ProfileWarning {
         incomplete: usize,
         dispatches: usize,
     },
+    Guessed(Guess),
     ResourcesDiffer(usize),
     RoundedTimes(usize),
     ReversedTimes(usize),
     OnlyZeros,
+    OtherGpu {
+        named: &'static str,
+        recorded: String,
+    },
     NoCycles(usize),
     AccumulatorsWithoutLevel(Vec<String>),
     LooksMultiplexed,
+    /// A number of kernels.
+    SetsMissed(usize),
     TooFewLaunches {
         kernels: usize,
         needed: usize,
@@ -30,6 +37,14 @@ pub enum ProfileWarning {
         xcds: f64,
         repairs: Vec<(Spec, f64)>,
     },
+}
+
+/// What passes were joined in by order, for want of evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guess {
+    Gpus,
+    Processes,
+    Launches,
 }
 
 impl Display for ProfileWarning {
@@ -59,7 +74,10 @@ impl Display for ProfileWarning {
                     which(dispatches)
                 )
             }
-            Self::OnlyZeros => {
+            Self::OtherGpu { named, recorded } => {
+write!(f, "--gpu {named} is not used, as the workload says that it ran on {}", printable(recorded))
+}
+Self::OnlyZeros => {
                 f.write_str("every counter is 0; the profiler probably had no access to the GPU's counters")
             }
             Self::NoCycles(dispatches) => {
@@ -70,7 +88,24 @@ impl Display for ProfileWarning {
                 "cannot tell which level counter {} belongs to, so no metric uses it; keep the profiler's column order",
                 list_inline(names)
             ),
-            Self::LooksMultiplexed => f.write_str(
+            Self::Guessed(Guess::Gpus) => f.write_str(
+    "the passes share no GPU ID, so their launches are joined by order and values may be those of another GPU; \
+     run every pass on the same GPUs",
+),
+Self::Guessed(Guess::Processes) => f.write_str(
+    "several processes launch the same kernels on one GPU ID, so they are paired across passes by order and \
+     values may be those of another rank; name each rank's files after the rank, or collect one pass",
+),
+Self::Guessed(Guess::Launches) => f.write_str(
+    "the passes are joined by launch order, but their dispatch IDs would pair the launches otherwise, so values \
+     may be those of another launch; the program should launch the same kernels in every run",
+),
+Self::SetsMissed(kernels) => write!(
+    f,
+    "some counter sets never met a launch of {}, so those counters are missing; rotate at another interval",
+    count(*kernels, "kernel")
+),
+Self::LooksMultiplexed => f.write_str(
                 "launches of one kernel have different counters, and the gaps are not filled; if the run was \
                  multiplexed, pass --iteration-multiplexing kernel or kernel_launch_params",
             ),

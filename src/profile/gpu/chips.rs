@@ -1,5 +1,9 @@
-//! AMD Instinct models by PCI device ID.
+//! AMD Instinct models by PCI device ID, with their published figures.
 
+use super::spec::{Spec, SpecValue, Specs};
+use crate::support::wording::list_inline;
+
+#[derive(Debug)]
 pub struct Chip {
     pub model: &'static str,
     pub arch: &'static str,
@@ -7,6 +11,20 @@ pub struct Chip {
     ids: &'static [u64],
     /// XCDs (chiplets) by compute partition.
     xcds: &'static [(&'static str, u32)],
+    /// `None` where AMD publishes none.
+    pub figures: Option<Figures>,
+}
+
+/// Of one unpartitioned GPU. An MI250 is two.
+#[derive(Debug, Clone, Copy)]
+pub struct Figures {
+    cus: u32,
+    shader_engines: u32,
+    /// In MHz.
+    pub clock: u32,
+    pub memory_clock: u32,
+    /// Each moves 32 bytes per memory clock.
+    pub hbm_channels: u32,
 }
 
 const EIGHT_XCDS: &[(&str, u32)] = &[("SPX", 8), ("DPX", 4), ("QPX", 2), ("CPX", 1)];
@@ -14,32 +32,62 @@ const SIX_XCDS: &[(&str, u32)] = &[("SPX", 6), ("TPX", 2), ("CPX", 1)];
 const FOUR_XCDS: &[(&str, u32)] = &[("SPX", 4), ("DPX", 2), ("CPX", 1)];
 
 const fn chip(model: &'static str, arch: &'static str, ids: &'static [u64], xcds: &'static [(&str, u32)]) -> Chip {
-    Chip { model, arch, ids, xcds }
+    Chip { model, arch, ids, xcds, figures: None }
 }
 
 const CHIPS: &[Chip] = &[
-    chip("MI100", "gfx908", &[0x738c], &[]),
-    chip("MI210", "gfx90a", &[0x740f], &[]),
-    chip("MI250 or MI250X", "gfx90a", &[0x740c], &[]),
-    chip("MI250X", "gfx90a", &[0x7408], &[]),
-    chip("MI300A", "gfx942", &[0x74a0, 0x74b4], SIX_XCDS),
-    chip("MI300X", "gfx942", &[0x74a1, 0x74b5], EIGHT_XCDS),
+    chip("MI100", "gfx908", &[0x738c], &[]).with([120, 8, 1502, 1200, 32]),
+    chip("MI210", "gfx90a", &[0x740f], &[]).with([104, 8, 1700, 1600, 32]),
+    chip("MI250 or MI250X", "gfx90a", &[0x740c], &[]).with([104, 8, 1700, 1600, 32]),
+    chip("MI250X", "gfx90a", &[0x7408], &[]).with([110, 8, 1700, 1600, 32]),
+    chip("MI300A", "gfx942", &[0x74a0, 0x74b4], SIX_XCDS).with([228, 24, 2100, 1300, 128]),
+    chip("MI300X", "gfx942", &[0x74a1, 0x74b5], EIGHT_XCDS).with([304, 32, 2100, 1300, 128]),
     chip("MI300X HF", "gfx942", &[0x74a9, 0x74bd], EIGHT_XCDS),
     chip("MI308X", "gfx942", &[0x74a2, 0x74b6], FOUR_XCDS),
     chip("MI308X HF", "gfx942", &[0x74a8, 0x74bc], FOUR_XCDS),
-    chip("MI325X", "gfx942", &[0x74a5, 0x74b9], EIGHT_XCDS),
-    chip("MI350X", "gfx950", &[0x75a0, 0x75b0], EIGHT_XCDS),
-    chip("MI355X", "gfx950", &[0x75a3, 0x75b3], EIGHT_XCDS),
+    chip("MI325X", "gfx942", &[0x74a5, 0x74b9], EIGHT_XCDS).with([304, 32, 2100, 1500, 128]),
+    chip("MI350X", "gfx950", &[0x75a0, 0x75b0], EIGHT_XCDS).with([256, 32, 2200, 2000, 128]),
+    chip("MI355X", "gfx950", &[0x75a3, 0x75b3], EIGHT_XCDS).with([256, 32, 2400, 2000, 128]),
     chip("MI358", "gfx950", &[0x75a2, 0x75b2], EIGHT_XCDS),
-    chip("MI350P", "gfx950", &[0x75a8, 0x75b8], FOUR_XCDS),
+    chip("MI350P", "gfx950", &[0x75a8, 0x75b8], FOUR_XCDS).with([128, 16, 2200, 2000, 64]),
 ];
 
 impl Chip {
+    const fn with(self, [cus, shader_engines, clock, memory_clock, hbm_channels]: [u32; 5]) -> Self {
+        Self { figures: Some(Figures { cus, shader_engines, clock, memory_clock, hbm_channels }), ..self }
+    }
+
     pub fn find(id: u64) -> Option<&'static Self> {
         CHIPS.iter().find(|chip| chip.ids.contains(&id))
     }
 
+    /// For `--gpu`.
+    pub fn named(model: &str) -> Result<&'static Self, String> {
+        let known = || CHIPS.iter().filter(|chip| chip.figures.is_some());
+        let name = |chip: &Self| chip.model.split(' ').next().unwrap_or_default();
+        let found = known().find(|chip| name(chip).eq_ignore_ascii_case(model.trim()));
+        found.ok_or_else(|| format!("use one of {}, or --specs-correction", list_inline(known().map(name))))
+    }
+
     pub fn xcds(&self, partition: &str) -> Option<u32> {
         self.xcds.iter().find(|(name, _)| name.eq_ignore_ascii_case(partition)).map(|(_, xcds)| *xcds)
+    }
+
+    /// What an agent file of this chip would say.
+    pub fn specs(&self) -> Specs {
+        let Some(figures) = self.figures else { return Specs::new() };
+        let numbers = [
+            (Spec::GpuChipId, self.ids[0] as u32),
+            (Spec::CuPerGpu, figures.cus),
+            (Spec::SePerGpu, figures.shader_engines),
+            (Spec::MaxSclk, figures.clock),
+            (Spec::MaxMclk, figures.memory_clock),
+            (Spec::NumXcd, self.xcds("SPX").unwrap_or(1)),
+            (Spec::SimdPerCu, 4),
+            (Spec::WaveSize, 64),
+            (Spec::MaxWavesPerCu, if self.arch == "gfx908" { 40 } else { 32 }),
+        ];
+        let numbers = numbers.map(|(spec, value)| (spec.into(), Some(SpecValue::Number(value.into()))));
+        numbers.into_iter().chain([(Spec::GpuArch.into(), Some(SpecValue::Text(self.arch.into())))]).collect()
     }
 }

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::warning::ProfileWarning;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
+use crate::support::wording::list_lines;
 use chips::Chip;
 use corrections::Corrections;
 use repair::Repair;
@@ -25,6 +26,7 @@ pub struct Gpu {
     repairs: Vec<Repair>,
     /// The fields that follow from others.
     derived: Vec<Spec>,
+    chips: Vec<(String, String)>,
 }
 
 /// The description as the manifest and `info` show it.
@@ -42,6 +44,33 @@ pub struct Description {
     pub specs: Specs,
     /// `sysinfo.csv` has the layout of the caches. An agent does not.
     pub has_cache_layout: bool,
+    /// Where there are several: each chip, and where it is.
+    pub chips: Vec<(String, String)>,
+}
+
+impl Description {
+    /// It has only a name, so that times can be compared and no metric is computed.
+    pub fn of_several(mut chips: Vec<(String, String)>) -> Self {
+        chips.sort();
+        let model = chips.iter().map(|(chip, _)| chip.as_str()).collect::<Vec<_>>().join(" and ");
+        Self {
+            specs: Specs::from([(Spec::GpuModel.into(), Some(SpecValue::Text(model)))]),
+            has_cache_layout: true,
+            chips,
+        }
+    }
+
+    /// Lets `--gpu` stand in where no file says what the GPU is.
+    pub fn or_chip(self, chip: Option<&Chip>, warnings: &mut Vec<ProfileWarning>) -> Self {
+        let (Some(chip), recorded) = (chip, Gpu::as_recorded(self.specs.clone())) else { return self };
+        if recorded.arch().is_none() && self.chips.is_empty() {
+            return Self { specs: chip.specs(), ..Self::default() };
+        }
+        if recorded.chip().map_or(recorded.arch().as_deref() != Some(chip.arch), |own| own.model != chip.model) {
+            warnings.push(ProfileWarning::OtherGpu { named: chip.model, recorded: recorded.title() });
+        }
+        self
+    }
 }
 
 /// Where the value of a field comes from.
@@ -60,7 +89,7 @@ impl Gpu {
         repairs: bool,
         warnings: &mut Vec<ProfileWarning>,
     ) -> Result<Self> {
-        let mut gpu = Self::as_recorded(description.specs);
+        let mut gpu = Self { chips: description.chips, ..Self::as_recorded(description.specs) };
         let recorded_xcds = gpu.number(Spec::NumXcd);
         corrections.apply(&mut gpu.specs)?;
         gpu.corrections = corrections.clone();
@@ -82,6 +111,16 @@ impl Gpu {
     /// What is known of a GPU from its architecture alone.
     pub fn of_arch(arch: &str) -> Self {
         Self::as_recorded(Specs::from([(Spec::GpuArch.into(), Some(SpecValue::Text(arch.into())))]))
+    }
+
+    /// Metrics depend on the chip, so they cannot cover two.
+    pub fn require_one_chip(&self) -> Result<()> {
+        if self.chips.is_empty() {
+            return Ok(());
+        }
+        let chips = list_lines(self.chips.iter().map(|(chip, places)| format!("{places}: {chip}")));
+        let next_step = "choose one with --gpu-id or by its folder, or ask only for `--dump-values counter,kernel`";
+        Err(Error::new(format!("metrics need one chip, and the workload ran on several:{chips}"), next_step))
     }
 
     fn default_to(&mut self, spec: Spec, value: Option<f64>) {
