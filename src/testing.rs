@@ -28,7 +28,9 @@ pub fn folder_with(counters: &[u8]) -> TempDir {
 
 pub fn profile(counters: &str, policy: Option<Policy>) -> Profile {
     let folder = folder_with(counters.as_bytes());
-    let (_, recording) = source::read(discover(folder.path()).unwrap(), policy, pace(1), &mut Vec::new()).unwrap();
+    let (_, recording) =
+        source::read(discover(folder.path(), false).unwrap(), policy, &Default::default(), pace(1), &mut Vec::new())
+            .unwrap();
     Profile::new(recording, &mut Vec::new())
 }
 

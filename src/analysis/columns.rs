@@ -48,7 +48,8 @@ impl<'a> Columns<'a> {
             None if is_accumulator(name) => None,
             None => {
                 let old_name = || self.profile.find_counter(&name.replacen("TCC_EA0_", "TCC_EA_", 1));
-                let id = self.profile.find_counter(name).or_else(|| self.accepts_old_fabric_names.then(old_name)?);
+                let id = self.profile.find_counter(name).or_else(|| self.profile.find_summed(name));
+                let id = id.or_else(|| self.accepts_old_fabric_names.then(old_name)?);
                 id.map(|id| Column::Counter { id, prefer: level.and_then(|level| self.profile.side_file(level)) })
             }
         };

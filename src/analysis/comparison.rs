@@ -5,7 +5,7 @@ use std::fmt;
 use std::fmt::Display;
 
 use crate::analysis::change::Change;
-use crate::analysis::launches::{GroupKey, GroupTime, MIN_LAUNCHES};
+use crate::analysis::launches::{Device, GroupKey, GroupTime, MIN_LAUNCHES};
 use crate::analysis::sample::Sample;
 use crate::analysis::summary::{Group, Summary};
 
@@ -78,20 +78,20 @@ fn merged(key: GroupKey, parts: &[&Group]) -> Option<Group> {
 pub struct GroupName {
     pub key: Option<GroupKey>,
     /// In the current run, which may not have this GPU.
-    pub gpu_id: Option<u64>,
+    pub gpu: Option<Device>,
     /// Only what tells the groups of a kernel apart is shown.
     shows_gpu: bool,
     shows_shape: bool,
 }
 
 impl GroupName {
-    /// `gpus` has the current run's IDs by rank.
-    pub fn of_all(pairs: &[Pair], gpus: &[Option<u64>]) -> Vec<Self> {
+    /// `gpus` has the current run's GPUs in order.
+    pub fn of_all(pairs: &[Pair], gpus: &[Device]) -> Vec<Self> {
         let shows_gpu = pairs.iter().any(|pair| pair.key.gpu != pairs[0].key.gpu);
         let shows_shape = pairs.iter().any(|pair| pair.key.shape != pairs[0].key.shape);
         let name = |&Pair { key, .. }| Self {
             key: Some(key),
-            gpu_id: gpus.get(key.gpu as usize).copied().flatten(),
+            gpu: gpus.get(key.gpu as usize).copied(),
             shows_gpu,
             shows_shape,
         };
@@ -103,7 +103,12 @@ impl GroupName {
 impl Display for GroupName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(key) = self.key else { return Ok(()) };
-        let gpu = self.gpu_id.map_or_else(|| format!("GPU of rank {}", key.gpu), |id| format!("GPU {id}"));
+        let gpu = match self.gpu {
+            Some(Device { rank: Some(rank), id: Some(id) }) => format!("GPU {id} of rank {rank}"),
+            Some(Device { rank: Some(rank), id: None }) => format!("rank {rank}"),
+            Some(Device { id: Some(id), .. }) => format!("GPU {id}"),
+            _ => format!("GPU number {} in order", key.gpu + 1),
+        };
         let shape = key.shape.map_or_else(|| "rare shapes".into(), |shape| format!("grid/workgroup {shape}"));
         let parts = [self.shows_shape.then_some(shape), self.shows_gpu.then_some(gpu)];
         f.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(" on "))

@@ -24,8 +24,10 @@ pub struct Configs {
 impl Configs {
     /// `channels` stands in where the GPU description does not say how many there are.
     pub fn load(options: &Options, gpu: &Gpu, channels: u32, observer: &dyn Observer) -> Result<Self> {
+        gpu.require_one_chip()?;
         let arch = gpu.arch().ok_or_else(|| {
-            let next_step = "describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', or ask only for `--dump-values counter`";
+            let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', \
+    or ask only for `--dump-values counter,kernel`";
             Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
         })?;
         let (tree, reason) = locate(options.config_dir.as_deref(), Some(&arch))?;

@@ -48,6 +48,7 @@ pub enum VariableOrigin<'a> {
     Corrected,
     Repaired,
     Derived,
+    ChipTable,
 }
 
 pub enum Input<'a> {
@@ -130,6 +131,7 @@ impl<'a> Tracer<'a> {
             (SpecOrigin::Recorded, Some(file)) => {
                 VariableOrigin::Recorded(relative(file, &self.analysis.workload.folder))
             }
+            (SpecOrigin::Recorded, None) => VariableOrigin::ChipTable,
             _ => VariableOrigin::Derived,
         })
     }

@@ -7,12 +7,12 @@ use std::fmt::Display;
 
 use super::timing::durations;
 use crate::analysis::summary::Statistics;
+use crate::profile::Profile;
 use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
 use crate::profile::kernel_name::base_name;
 use crate::profile::launch::Field;
 use crate::profile::multiplex::Fill;
-use crate::profile::{BySetup, Profile};
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;
@@ -39,10 +39,23 @@ impl Display for Shape {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GroupKey {
-    /// The GPU's rank among those of the run, as IDs differ from machine to machine.
+    /// The GPU's position among those of the run, as IDs differ from machine to machine.
     pub gpu: u32,
     /// `None` for the leftover of several shapes.
     pub shape: Option<Shape>,
+}
+
+/// A GPU of the job. Those of different ranks are different ones, whatever their IDs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Device {
+    pub rank: Option<u32>,
+    pub id: Option<u64>,
+}
+
+impl Device {
+    fn of(profile: &Profile, dispatch: DispatchId) -> Self {
+        Self { rank: profile.rank(dispatch), id: profile.field(dispatch, Field::Gpu) }
+    }
 }
 
 /// In nanoseconds.
@@ -55,11 +68,10 @@ pub struct GroupTime {
 /// The dispatches of a run by the base name of their kernel.
 pub struct Kernels<'a> {
     pub profile: &'a Profile,
-    /// The GPUs that `--gpu-id` admits, by rank.
-    pub gpus: Vec<Option<u64>>,
+    /// The GPUs that `--gpu-id` admits, in order.
+    pub gpus: Vec<Device>,
     dispatches: Partition<DispatchId>,
     is_selected: Vec<bool>,
-    ranks: BySetup<'a, u32>,
 }
 
 pub struct Launches {
@@ -81,11 +93,11 @@ impl<'a> Kernels<'a> {
         let dispatches = Partition::by_number(names.len(), profile.all().map(|each| (*numbers.get(each), each)));
         let mut is_selected = vec![false; profile.dispatch_count()];
         selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
-        let gpu = |dispatch| profile.field(dispatch, Field::Gpu);
-        let gpus: BTreeSet<_> = profile.examples().map(gpu).filter(|&gpu| filter.admits_gpu(gpu)).collect();
-        let gpus: Vec<_> = gpus.into_iter().collect();
-        let ranks = profile.by_setup(|dispatch| gpus.partition_point(|known| *known < gpu(dispatch)) as u32);
-        Self { profile, gpus, dispatches, is_selected, ranks }
+        let examples: Box<dyn Iterator<Item = DispatchId>> =
+            if profile.has_ranks() { Box::new(profile.all()) } else { Box::new(profile.examples()) };
+        let gpus: BTreeSet<_> =
+            examples.map(|each| Device::of(profile, each)).filter(|gpu| filter.admits_gpu(gpu.id)).collect();
+        Self { profile, gpus: gpus.into_iter().collect(), dispatches, is_selected }
     }
 
     /// A recorded name for each kernel. Its position is the kernel's number.
@@ -142,11 +154,15 @@ impl<'a> Kernels<'a> {
 
     /// A leftover is in the order of its shapes, so that two runs pair like with like.
     fn group(&self, dispatches: &[DispatchId]) -> (Vec<GroupKey>, Partition<DispatchId>) {
-        let key = |each| {
-            let [grid, workgroup] = [Field::Grid, Field::Workgroup].map(|field| self.profile.field(each, field));
-            GroupKey { gpu: *self.ranks.get(each), shape: Some(Shape { grid, workgroup }) }
+        let shape = |each| Shape {
+            grid: self.profile.field(each, Field::Grid),
+            workgroup: self.profile.field(each, Field::Workgroup),
         };
-        let by_shape = Partition::by_key(dispatches, key);
+        let by_shape = Partition::by_key(dispatches, |each| (Device::of(self.profile, each), shape(each)));
+        let key = |each| {
+            let gpu = self.gpus.partition_point(|known| *known < Device::of(self.profile, each)) as u32;
+            GroupKey { gpu, shape: Some(shape(each)) }
+        };
         let mut shapes: Vec<(GroupKey, &[DispatchId])> = by_shape.iter().map(|own| (key(own[0]), own)).collect();
         shapes.sort_unstable_by_key(|(key, _)| *key);
         shapes.chunk_by_mut(|a, b| a.0.gpu == b.0.gpu).for_each(give_up_excess_shapes);

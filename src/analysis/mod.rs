@@ -35,12 +35,14 @@ use crate::config::variables::{NormalUnit, Variables};
 use crate::profile::Profile;
 use crate::profile::filter::Filter;
 use crate::profile::gpu::Gpu;
+use crate::profile::gpu::chips::Chip;
 use crate::profile::gpu::corrections::Corrections;
 use crate::profile::ids::DispatchId;
 use crate::profile::multiplex::{Fill, Policy};
 use crate::profile::view::View;
 use crate::source;
 use crate::source::discover::{Found, discover};
+use crate::source::strand::Pids;
 use crate::source::workload::Workload;
 use crate::support::error::{Error, Result};
 use crate::support::observer::Observer;
@@ -62,7 +64,20 @@ pub struct Options {
     pub policy: Option<Policy>,
     pub corrections: Corrections,
     pub repairs_gpu: bool,
+    pub chip: Option<&'static Chip>,
+    pub pids: Pids,
+    pub as_ranks: bool,
     pub pace: Pace,
+}
+
+impl Options {
+    /// For a command that reads two workloads. `--pid` may name processes of either, but must name one of the first.
+    pub fn for_two(&self) -> [Self; 2] {
+        [false, true].map(|may_lack_all| Self {
+            pids: Pids { may_be_elsewhere: true, may_lack_all, ..self.pids.clone() },
+            ..self.clone()
+        })
+    }
 }
 
 /// The GPU and the configs are read on first use, as a dump of counters needs neither.
@@ -82,17 +97,17 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn open(path: &Path, options: &'a Options, observer: &'a dyn Observer) -> Result<Self> {
-        Self::read(discover(path)?, options, "", observer)
+        Self::read(discover(path, options.as_ranks)?, options, "", observer)
     }
 
     pub fn read(found: Found, options: &'a Options, label: &'a str, observer: &'a dyn Observer) -> Result<Self> {
-        let (workload, recording) =
-            observer.watch(label, |warnings| source::read(found, options.policy, options.pace, warnings))?;
+        let (workload, recording) = observer
+            .watch(label, |warnings| source::read(found, options.policy, &options.pids, options.pace, warnings))?;
         let profile = observer.watch(label, |warnings| Profile::new(recording, warnings));
-        workload.require_one_chip()?;
+
         let fill = Fill::new(&profile, profile.all());
         observer.watch(label, |warnings| fill.warn(&profile, warnings));
-        let peaks = Peaks::of(Some(&workload.folder));
+        let peaks = Peaks::of(Some(&workload.files[0].found.home));
         Ok(Self {
             workload,
             profile,
@@ -126,12 +141,13 @@ impl<'a> Analysis<'a> {
 
     fn described(&self) -> Result<&(Gpu, Vec<PathBuf>)> {
         let describe = || {
-            let (description, files) =
-                self.observer.watch(self.label, |warnings| self.workload.describe_gpu(warnings))?;
-            let Options { corrections, repairs_gpu, .. } = self.options;
-            let gpu = self
+            let (description, files) = self
                 .observer
-                .watch(self.label, |warnings| Gpu::new(description, corrections, *repairs_gpu, warnings))?;
+                .watch(self.label, |warnings| self.workload.describe_gpu(&self.options.filter, warnings))?;
+            let Options { corrections, repairs_gpu, chip, .. } = self.options;
+            let gpu = self.observer.watch(self.label, |warnings| {
+                Gpu::new(description.or_chip(*chip, warnings), corrections, *repairs_gpu, warnings)
+            })?;
             Ok((gpu, files))
         };
         self.gpu.get_or_init(describe).as_ref().map_err(Error::clone)
@@ -189,7 +205,7 @@ impl<'a> Analysis<'a> {
 
     /// The files of the workload that have been read so far.
     pub fn inputs(&self) -> Vec<&Path> {
-        let counters = self.workload.files.iter().map(|file| &file.found.path);
+        let counters = self.workload.files.iter().flat_map(|file| file.found.paths_read());
         let description = self.gpu.get().into_iter().flatten().flat_map(|(_, files)| files);
         counters
             .chain(&self.workload.settings_file)

@@ -11,9 +11,11 @@ use pmcdump::analysis::Options;
 use pmcdump::analysis::grouping::Grouping;
 use pmcdump::config::variables::NormalUnit;
 use pmcdump::profile::filter::{Filter, IdRange};
+use pmcdump::profile::gpu::chips::Chip;
 use pmcdump::profile::gpu::corrections::Corrections;
 use pmcdump::profile::multiplex::Policy;
 use pmcdump::report::csv::metrics::MetricLayout;
+use pmcdump::source::strand::Pids;
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{quote, shell_word};
 use pmcdump::support::progress::Pace;
@@ -58,7 +60,7 @@ Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could 
 struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
-    /// The profile: a folder, or a single counter file
+    /// The profile: a folder, or a single counter file, trace or database
     #[arg(short, long, value_name = "WORKLOAD")]
     path: Vec<PathBuf>,
     #[command(flatten)]
@@ -108,9 +110,9 @@ pub struct Dump {
     /// Prefix of the file names [default: from the workload's path]
     #[arg(long)]
     pub name: Option<String>,
-    /// Which files to write
-    #[arg(long, value_name = "WHICH", default_value = "all", value_parser = choice::<DumpValues>())]
-    pub dump_values: DumpValues,
+    /// Which files to write, as in counter,kernel
+    #[arg(long, value_name = "WHICH", default_value = "all", value_delimiter = ',', value_parser = choice::<DumpValues>())]
+    pub dump_values: Vec<DumpValues>,
     /// What one metric value covers
     #[arg(long, value_name = "WHAT", default_value = "dispatch", value_parser = choice::<Grouping>())]
     pub group_by: Grouping,
@@ -164,9 +166,18 @@ pub struct ReadingFlags {
     /// Only these GPUs
     #[arg(long = "gpu-id", value_name = "ID", num_args = 1.., value_delimiter = ',')]
     pub gpu_ids: Vec<u64>,
+    /// Only these processes, which are taken to be one run
+    #[arg(long = "pid", value_name = "PID", num_args = 1.., value_delimiter = ',')]
+    pub pids: Vec<u64>,
+    /// Read each workload under the folder, or each counter file in it, as a rank of one job
+    #[arg(long)]
+    pub ranks: bool,
     /// How to fill the gaps of a multiplexed run [default: from profiling_config.yaml]
     #[arg(long, value_name = "POLICY", value_parser = choice::<Policy>())]
     pub iteration_multiplexing: Option<Policy>,
+    /// The model, such as MI325X, where no file of the workload describes the GPU
+    #[arg(long = "gpu", value_name = "MODEL", value_parser = Chip::named)]
+    pub chip: Option<&'static Chip>,
     /// Override fields of the GPU description, as in 'num_xcd:8,max_mclk:1500'
     #[arg(long, value_name = "NAME:VALUE,...")]
     pub specs_correction: Option<Corrections>,
@@ -199,6 +210,9 @@ impl ReadingFlags {
             policy: self.iteration_multiplexing,
             corrections: self.specs_correction.clone().unwrap_or_default(),
             repairs_gpu: !self.keep_sysinfo,
+            chip: self.chip,
+            pids: Pids { chosen: self.pids.clone(), ..Pids::default() },
+            as_ranks: self.ranks,
             pace: Pace {
                 threads: threads.map_or(1, NonZeroUsize::get),
                 meter: (!self.quiet).then_some(progress_bar::meter),
@@ -209,7 +223,7 @@ impl ReadingFlags {
 
 #[derive(Args)]
 pub struct Info {
-    /// The profile: a folder, or a single counter file
+    /// The profile: a folder, or a single counter file, trace or database
     pub workload: PathBuf,
     /// Print JSON
     #[arg(long)]

@@ -36,7 +36,14 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
         let earlier = stored.as_ref().ok_or(Reason::NoBaseline).and_then(|stored| stored.comparable(rule, measured));
         judge_rule(&Context { rule, measured, gpus: &current.gpus }, &earlier)
     };
-    rules.list.iter().zip(&current.rules).flat_map(judge_one).collect()
+    let mut lines: Vec<Line> = rules.list.iter().zip(&current.rules).flat_map(judge_one).collect();
+    let doubt = |side: &Snapshot| side.distrust.clone().map(Reason::Distrust);
+    for line in &mut lines {
+        let earlier = baseline.filter(|_| line.rule.limits.need_baseline()).and_then(doubt);
+        let doubts = [doubt(current), earlier.map(|reason| Reason::InBaseline(reason.into()))];
+        line.findings.extend(doubts.into_iter().flatten().map(|reason| (Verdict::Unjudged, reason)));
+    }
+    lines
 }
 
 fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a>, Reason>) -> Vec<Line<'a>> {

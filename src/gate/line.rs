@@ -5,6 +5,7 @@ use super::decide::{decide, is_gain};
 use crate::analysis::caveat::Caveat;
 use crate::analysis::change::Change;
 use crate::analysis::comparison::{GroupName, Pair, pair_groups};
+use crate::analysis::launches::Device;
 use crate::analysis::summary::{Group, Statistic, Summary};
 use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
@@ -60,7 +61,7 @@ impl GroupLine {
 pub struct Context<'a> {
     pub rule: &'a Rule,
     pub measured: &'a Measured,
-    pub gpus: &'a [Option<u64>],
+    pub gpus: &'a [Device],
 }
 
 impl<'a> Line<'a> {

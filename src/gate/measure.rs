@@ -40,6 +40,9 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
         verify_unused_configs(analysis.options, analysis.observer)?;
         None
     };
+    if rules.use_variables() {
+        gpu.require_one_chip()?;
+    }
     let standard = Variables::standard(analysis.options.normal_unit, false);
     let variables = configs.map_or(&standard, |configs| &configs.definitions.variables);
     let metrics = configs.map_or(&[][..], |configs| &configs.definitions.metrics);
@@ -75,7 +78,8 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
         }
     }
     let names = names.all().iter().map(ToString::to_string).collect();
-    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, gpus: kernels.gpus, names })
+    let distrust = analysis.workload.distrust.map(str::to_owned);
+    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, distrust, gpus: kernels.gpus, names })
 }
 
 /// The rules by the kernels and the `skip` that they are about, so that those launches are grouped once.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::launches::Device;
 use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::profile::filter::Filter;
@@ -11,8 +12,10 @@ use crate::support::collections::{HashSet, IndexSet};
 pub struct Snapshot {
     pub machine: Machine,
     pub rules: Vec<Measured>,
-    /// These two are known only of a workload: its GPU IDs by rank, and all its kernels.
-    pub gpus: Vec<Option<u64>>,
+    /// Why the values may be those of another run.
+    pub distrust: Option<String>,
+    /// These two are known only of a workload: its GPUs in order, and all its kernels.
+    pub gpus: Vec<Device>,
     pub names: Vec<String>,
 }
 
@@ -40,7 +43,7 @@ pub const TOGETHER: &str = "(together)";
 
 impl Snapshot {
     pub fn stored(machine: Machine, rules: Vec<Measured>) -> Self {
-        Self { machine, rules, gpus: Vec::new(), names: Vec::new() }
+        Self { machine, rules, distrust: None, gpus: Vec::new(), names: Vec::new() }
     }
 
     /// Drops the kernels that `--kernel` would have left out of the workload.

@@ -11,7 +11,7 @@ use crate::profile::gpu::spec::Spec;
 use crate::profile::kernel_name::short_name;
 use crate::profile::multiplex::Policy;
 use crate::report::grid::{self, Align};
-use crate::source::workload::{Layout, Workload};
+use crate::source::workload::{Format, Layout, Workload};
 use crate::support::escape::{printable, shorten};
 use crate::support::json;
 use crate::support::wording::{count, list_inline, rounded};
@@ -78,8 +78,14 @@ pub fn json(overview: &Overview, warnings: &[String]) -> String {
 }
 
 fn layout(workload: &Workload, passes: usize) -> String {
-    let shape = if workload.files[0].is_long { "long" } else { "wide" };
-    let files = match workload.layout {
+    let first = &workload.files[0];
+    let shape = match first.found.format {
+        Format::Database => "rocpd database",
+        Format::Trace => "kernel trace",
+        Format::Csv if first.is_long => "long",
+        Format::Csv => "wide",
+    };
+    let files = match first.found.layout {
         Layout::Joined if workload.files[0].is_long && passes > 1 => "passes stacked in one file",
         Layout::Joined if workload.files[0].is_long => "one pass",
         Layout::Joined => "passes joined in one file",

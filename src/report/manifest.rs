@@ -67,7 +67,8 @@ pub fn render(
 }
 
 fn reading_options(analysis: &Analysis) -> Vec<(&'static str, serde_json::Value)> {
-    let Options { hash_file, normal_unit, filter, corrections, repairs_gpu, .. } = analysis.options;
+    let Options { hash_file, normal_unit, filter, corrections, repairs_gpu, chip, pids, as_ranks, .. } =
+        analysis.options;
     vec![
         ("hash_file", json!(hash_file.as_deref().map(file_name))),
         ("normal_unit", json!(normal_unit.to_string())),
@@ -76,6 +77,9 @@ fn reading_options(analysis: &Analysis) -> Vec<(&'static str, serde_json::Value)
         ("gpu_id", json!(filter.gpus)),
         ("iteration_multiplexing", json!(analysis.profile.policy().map(|policy| policy.to_string()))),
         ("specs_correction", corrections.0.iter().map(|(key, value)| (key.name(), value.as_str())).collect()),
+        ("gpu", json!(chip.map(|chip| chip.model))),
+        ("pid", json!(pids.chosen)),
+        ("ranks", json!(as_ranks)),
         ("keep_sysinfo", json!(!repairs_gpu)),
     ]
 }

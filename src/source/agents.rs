@@ -1,19 +1,21 @@
 //! rocprofv3's `*agent_info.csv`: a row for each CPU and GPU of the machine.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::{Listing, csv_stem};
-use super::workload::InputFile;
-use crate::profile::gpu::Gpu;
+use super::folder::Listing;
+use super::names;
 use crate::profile::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
+use crate::profile::launch::{Field, hash_guid};
+use crate::source::csv::contents::Contents;
+use crate::source::description::chip_title;
 use crate::support::collections::HashMap;
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;
 use crate::support::progress::Progress;
 use crate::support::table::Table;
-use crate::support::wording::list_lines;
 
-const COLUMNS: [(&str, Spec); 10] = [
+pub const COLUMNS: [(&str, Spec); 10] = [
     ("Name", Spec::GpuArch),
     ("Product_Name", Spec::GpuModel),
     ("Device_Id", Spec::GpuChipId),
@@ -28,71 +30,63 @@ const COLUMNS: [(&str, Spec); 10] = [
 
 /// A GPU that ran dispatches of the workload.
 pub struct Agent {
+    pub gpu: Option<u64>,
     pub specs: Specs,
-    pub info_file: PathBuf,
-    counter_file: String,
+    pub file: PathBuf,
+    /// The chip that it would be if the profiler had numbered its agents in the other way.
+    pub other_chip: Option<String>,
 }
 
-/// What the agent files say, file by file. A file without one is left out.
-pub fn read_all(files: &[InputFile]) -> Vec<Result<Vec<Agent>>> {
-    let mut listings = HashMap::default();
-    let mut info_file = |counter_file: &Path| {
-        let (stem, folder) = (csv_stem(counter_file)?, counter_file.parent()?);
-        let prefix = stem.strip_suffix("counter_collection").unwrap_or_default();
-        listings
-            .entry(folder.to_owned())
-            .or_insert_with(|| Listing::of(folder))
-            .find(&format!("{prefix}agent_info.csv"))
-    };
-    files.iter().filter_map(|file| Some(agents_of(file, &info_file(&file.found.path)?))).collect()
-}
+/// Finds the agent files of counter files. Each folder is listed once.
+#[derive(Default)]
+pub struct AgentFiles(HashMap<PathBuf, Listing>);
 
-/// Files from different chips cannot be one workload, whatever is asked of them.
-pub fn require_one_chip<'a>(agents: impl Iterator<Item = &'a Agent> + Clone) -> Result<()> {
-    let chip = |agent: &Agent| {
-        let gpu = Gpu::as_recorded(agent.specs.clone());
-        format!("{}, {} CUs", gpu.title(), gpu.number(Spec::CuPerGpu).unwrap_or(0.0) as u64)
-    };
-    let first = agents.clone().next().map(chip);
-    if agents.clone().all(|agent| Some(chip(agent)) == first) {
-        return Ok(());
+impl AgentFiles {
+    /// Empty without an agent file.
+    pub fn agents_of(&mut self, counter_file: &Path, contents: &Contents) -> Result<Vec<Agent>> {
+        let folder = counter_file.parent().unwrap_or(Path::new("."));
+        let listing = self.0.entry(folder.to_owned()).or_insert_with(|| Listing::of(folder));
+        let name = format!("{}_agent_info.csv", names::prefix(counter_file));
+        let Some(path) = listing.find(name.trim_start_matches('_')) else { return Ok(Vec::new()) };
+        let rows = read_gpus(&path)?;
+        let used = contents.records.setups().map(|setup| (setup.get(Field::Gpu), setup.get(Field::Guid)));
+        let agent = |(gpu, guid)| {
+            // `rocpd convert` lists the agents of each process.
+            let is_own = |row: &&GpuRow| row.guid.zip(guid).is_none_or(|(left, right)| left == right);
+            let own: Vec<&GpuRow> = rows.iter().filter(is_own).collect();
+            identify(gpu, &own, contents.counts_gpus_only, &path)
+        };
+        used.collect::<BTreeSet<_>>().into_iter().map(agent).collect()
     }
-    let files = list_lines(agents.map(|agent| format!("{}: {}", agent.counter_file, chip(agent))));
-    Err(Error::new(
-        format!("the counter files come from different chips:{files}"),
-        "keep each chip's files in its own folder",
-    ))
 }
 
-fn agents_of(file: &InputFile, info_file: &Path) -> Result<Vec<Agent>> {
-    let gpus = read_gpus(info_file)?;
-    let mut agents = Vec::new();
-    for &id in &file.gpus {
-        let named = id.and_then(|id| {
-            if file.counts_gpus_only { gpus.get(id as usize) } else { gpus.iter().find(|gpu| gpu.0 == Some(id as f64)) }
-        });
-        // Where all GPUs are alike, it does not matter which one ran.
-        let alike = gpus.first().filter(|first| gpus.iter().all(|gpu| gpu.1 == first.1));
-        let (_, specs) = named.or(alike).ok_or_else(|| {
-            let next_step = "use the agent_info file of the same run, or delete it and pass --specs-correction";
-            Error::in_file(info_file, "no row describes the GPU that ran the dispatches", next_step)
-        })?;
-        agents.push(Agent {
-            specs: specs.clone(),
-            info_file: info_file.to_owned(),
-            counter_file: file.found.name.clone(),
-        });
-    }
-    Ok(agents)
+fn identify(gpu: Option<u64>, rows: &[&GpuRow], counts_gpus_only: bool, path: &Path) -> Result<Agent> {
+    let by = |number: usize| rows.iter().find(|row| gpu.is_some_and(|id| row.numbers[number] == Some(id as f64)));
+    let (named, absolute) =
+        if counts_gpus_only { (gpu.and_then(|id| rows.get(id as usize)), None) } else { (by(0), by(1)) };
+    // Where all GPUs are alike, it does not matter which one ran.
+    let alike = rows.first().filter(|first| rows.iter().all(|row| row.specs == first.specs));
+    let row = named.or(absolute).or(alike).ok_or_else(|| {
+        let next_step = "use the agent_info file of the same run, or delete it and pass --gpu MODEL";
+        Error::in_file(path, "no row describes the GPU that ran the dispatches", next_step)
+    })?;
+    let other_chip = absolute.map(|other| chip_title(&other.specs)).filter(|other| *other != chip_title(&row.specs));
+    Ok(Agent { gpu, specs: row.specs.clone(), file: path.to_owned(), other_chip })
 }
 
-/// The GPU rows, each with its node ID.
-fn read_gpus(path: &Path) -> Result<Vec<(Option<f64>, Specs)>> {
+struct GpuRow {
+    /// `Logical_Node_Id`, and `Node_Id`, which `--agent-index absolute` goes by.
+    numbers: [Option<f64>; 2],
+    guid: Option<u64>,
+    specs: Specs,
+}
+
+fn read_gpus(path: &Path) -> Result<Vec<GpuRow>> {
     let mut table = Table::open(path, &Progress::default(), |name| squash(name) == "agenttype")?
         .ok_or_else(|| Error::at(path, 1, "found no header with an Agent_Type column", "restore rocprofv3's file"))?;
     let names: Vec<String> = table.header.names.iter().map(|name| squash(name)).collect();
     let find = |wanted: &str| names.iter().position(|name| *name == squash(wanted));
-    let (agent_type, node) = (find("Agent_Type"), find("Logical_Node_Id").or_else(|| find("Node_Id")));
+    let (agent_type, guid, nodes) = (find("Agent_Type"), find("Guid"), ["Logical_Node_Id", "Node_Id"].map(find));
     let mut gpus = Vec::new();
     while let Some(row) = table.next_row()? {
         if !agent_type.is_some_and(|column| row.cells.bare(column).eq_ignore_ascii_case(b"GPU")) {
@@ -106,7 +100,9 @@ fn read_gpus(path: &Path) -> Result<Vec<(Option<f64>, Specs)>> {
             };
             found.insert(spec.into(), value);
         }
-        gpus.push((node.map(|column| row.number(column)).transpose()?.flatten(), found));
+        let [logical, absolute] = nodes.map(|column| column.map_or(Ok(None), |column| row.number(column)));
+        let guid = guid.map(|column| hash_guid(row.cells.bare(column)));
+        gpus.push(GpuRow { numbers: [logical?, absolute?], guid, specs: found });
     }
     Ok(gpus)
 }

@@ -19,7 +19,7 @@ impl Listing {
             (name.to_lowercase().trim_end_matches(".gz").to_owned(), folder.join(name))
         };
         // Backwards, so that the first of several spellings wins.
-        Self(list(folder, 1, false).unwrap_or_default().into_iter().rev().map(entry).collect())
+        Self(list_files(folder, 1).unwrap_or_default().into_iter().rev().map(entry).collect())
     }
 
     pub fn find(&self, name: &str) -> Option<PathBuf> {
@@ -36,14 +36,27 @@ pub fn csv_stem(path: &Path) -> Option<String> {
     Some(file_name(path).to_lowercase().trim_end_matches(".gz").strip_suffix(".csv")?.to_owned())
 }
 
-/// The files or the folders down to `depth`, sorted, without hidden ones.
-pub fn list(folder: &Path, depth: usize, folders: bool) -> Result<Vec<PathBuf>> {
+/// The files down to `depth`, sorted, without hidden ones. Links are followed.
+pub fn list_files(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    list(folder, depth, false)
+}
+
+pub fn list_folders(folder: &Path) -> Result<Vec<PathBuf>> {
+    list(folder, 1, true)
+}
+
+fn list(folder: &Path, depth: usize, wants_folders: bool) -> Result<Vec<PathBuf>> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let is_shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut paths = Vec::new();
-    for entry in WalkDir::new(folder).min_depth(1).max_depth(depth) {
-        let path = entry.map_err(|error| Error::reading(folder, &error.into()))?.path().to_owned();
-        if path.is_dir() == folders && !file_name(&path).starts_with('.') {
-            paths.push(path);
+    for entry in WalkDir::new(folder).min_depth(1).max_depth(1).into_iter().filter_entry(is_shown) {
+        let entry = entry.map_err(|error| Error::reading(folder, &error.into()))?;
+        let is_folder = if entry.path_is_symlink() { entry.path().is_dir() } else { entry.file_type().is_dir() };
+        if is_folder && depth > 1 {
+            paths.extend(list(entry.path(), depth - 1, wants_folders)?);
+        }
+        if is_folder == wants_folders {
+            paths.push(entry.into_path());
         }
     }
     paths.sort();

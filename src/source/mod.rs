@@ -2,52 +2,140 @@
 
 mod agents;
 mod csv;
+mod description;
 pub mod discover;
+mod examine;
 mod folder;
+mod header;
+mod leftovers;
+mod names;
+mod passes;
+mod rocpd;
 pub mod roofline;
 mod settings;
+mod stacked;
+mod stale;
+pub mod strand;
 mod sysinfo;
 pub mod warning;
 pub mod workload;
 
 use crate::profile::launch::Field;
 use crate::profile::multiplex::Policy;
-use crate::profile::recording::Recording;
-use crate::profile::records::MAX_COUNTERS;
+use crate::profile::recording::{Pass, Recording};
+use crate::profile::records::{MAX_COUNTERS, Records};
+use crate::support::collections::{IndexSet, group_by};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Pace;
+use agents::{Agent, AgentFiles};
 use discover::Found;
+use strand::{Pids, Strand};
 use warning::SourceWarning;
-use workload::{InputFile, Workload};
+use workload::{CounterFile, Format, InputFile, Workload};
 
 /// `policy` overrides the one that the workload names.
 pub fn read(
     found: Found,
     policy: Option<Policy>,
+    pids: &Pids,
     pace: Pace,
     warnings: &mut Vec<SourceWarning>,
 ) -> Result<(Workload, Recording)> {
-    let mut recording = Recording::default();
-    let settings_file = settings::read(&found.folder, policy, &mut recording)?;
-    let mut files = Vec::new();
-    csv::read_all(&found.files, pace, csv::Tuning::default(), warnings, |file, contents| {
-        files.push(InputFile {
-            found: file.clone(),
-            is_long: contents.is_long,
-            gpus: contents.records.setups().map(|setup| setup.get(Field::Gpu)).collect(),
-            counts_gpus_only: contents.counts_gpus_only,
-        });
-        recording.add_file(contents.records, file.level);
-        if recording.records().counter_names().len() > MAX_COUNTERS {
-            return Err(csv::too_many_counters(&file.path, 1));
-        }
-        Ok(())
-    })?;
+    warnings.extend(found.warnings);
+    let mut reader = Reader::default();
+    let settings_file = settings::read(&found.files[0].home, policy, &mut reader.recording)?;
+    let (databases, tables): (Vec<_>, Vec<_>) =
+        found.files.into_iter().partition(|file| file.format == Format::Database);
+    // CSV goes first, as it wins over a database of the same process.
+    reader.read_tables(&tables, pace, warnings)?;
+    reader.read_databases(&databases, pace, warnings)?;
+    let Reader { mut recording, files, .. } = reader;
+
     if recording.records().is_empty() {
         let next_step = "profile again, and check that the program launches a kernel that the profiler's filters admit";
-        return Err(Error::in_file(&found.files[0].path, "the workload has no dispatches", next_step));
+        return Err(Error::in_file(&files[0].found.path, "the workload has no dispatches", next_step));
     }
-    recording.passes = csv::passes::sort(&recording, &files, found.layout, warnings);
-    let agents = agents::read_all(&files);
-    Ok((Workload { folder: found.folder, layout: found.layout, files, settings_file, agents }, recording))
+    let mut strands = strand::of_files(&recording, &files, warnings);
+    strand::choose(&mut strands, pids)?;
+    let chosen = strands.iter().map(|strand| strand.process.file).collect();
+    let is_accepted = strands.iter().any(|strand| strand.pid().is_some_and(|pid| pids.chosen.contains(&pid)));
+    recording.passes = arrange(&recording, strands, found.as_ranks, is_accepted, warnings);
+    let distrust = warnings.iter().find_map(SourceWarning::distrust);
+    let workload = Workload { folder: found.folder, files, settings_file, distrust, chosen };
+    recording.always_joins_on_gpu = workload.has_several_chips()?;
+    Ok((workload, recording))
+}
+
+/// The n-th pass of the job is the n-th of each rank. With `is_accepted`, the user has said that it is one run.
+fn arrange(
+    recording: &Recording,
+    strands: Vec<Strand>,
+    as_ranks: bool,
+    is_accepted: bool,
+    warnings: &mut Vec<SourceWarning>,
+) -> Vec<Pass> {
+    let ranks = group_by(strands, |strand| strand.process.rank);
+    let (is_one_folder, mut passes) = (ranks.len() == 1, Vec::<Pass>::new());
+    for own in ranks.into_values() {
+        let mut sorted = passes::sort(own, recording.is_multiplexed(), as_ranks, warnings);
+        if let [only] = &mut sorted[..]
+            && as_ranks
+            && is_one_folder
+        {
+            let mut files = IndexSet::default();
+            only.iter_mut().for_each(|strand| strand.process.rank = files.insert_full(strand.process.file).0 as u32);
+        } else if !is_accepted {
+            warnings.extend(leftovers::find(recording.records(), &sorted));
+        }
+        passes.resize_with(passes.len().max(sorted.len()), || Pass { processes: Vec::new() });
+        for (pass, strands) in passes.iter_mut().zip(sorted) {
+            pass.processes.extend(strands.into_iter().map(|strand| strand.process));
+        }
+    }
+    passes
+}
+
+#[derive(Default)]
+struct Reader {
+    recording: Recording,
+    files: Vec<InputFile>,
+}
+
+impl Reader {
+    fn add(&mut self, found: CounterFile, records: Records, is_long: bool, agents: Result<Vec<Agent>>) -> Result<()> {
+        self.recording.add_file(records, found.level);
+        if self.recording.records().counter_names().len() > MAX_COUNTERS {
+            return Err(csv::too_many_counters(&found.path, 1));
+        }
+        self.files.push(InputFile { found, is_long, agents });
+        Ok(())
+    }
+
+    fn read_tables(&mut self, files: &[CounterFile], pace: Pace, warnings: &mut Vec<SourceWarning>) -> Result<()> {
+        let (mut agent_files, mut joined) = (AgentFiles::default(), Vec::new());
+        csv::read_all(files, pace, csv::Tuning::default(), warnings, |file, mut contents| {
+            let trace = csv::trace::supply_times(file, &mut contents.records)?;
+            joined.extend((!file.joined_from.is_empty()).then(|| (file.clone(), stale::Claims::of(&contents.records))));
+            self.recording.has_summed_instances |= contents.is_from_rocprofv3;
+            let agents = agent_files.agents_of(&file.path, &contents);
+            self.add(CounterFile { trace, ..file.clone() }, contents.records, contents.is_long, agents)
+        })?;
+        for (file, claims) in joined {
+            // A pass that was cut off is itself a sign of a run that never came to its join.
+            if claims.are_stale(&file.joined_from, pace).unwrap_or(true) {
+                warnings.push(SourceWarning::Stale { joined: file.name, first_pass: file.joined_from[0].name.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    fn read_databases(&mut self, files: &[CounterFile], pace: Pace, warnings: &mut Vec<SourceWarning>) -> Result<()> {
+        let mut seen = self.recording.records().setups().filter_map(|setup| setup.get(Field::Guid)).collect();
+        for file in files {
+            let (records, agents) = rocpd::read(file, &mut seen, pace, warnings)?;
+            self.recording.has_summed_instances = true;
+            self.add(file.clone(), records, true, agents)?;
+        }
+        Ok(())
+    }
 }

@@ -1,15 +1,14 @@
 //! The files that a profile was read from.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::agents::{self, Agent};
-use super::folder::find_file;
-use super::sysinfo;
-use super::warning::SourceWarning;
-use crate::profile::gpu::Description;
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
+use super::agents::Agent;
+use super::names;
+use crate::profile::counter_name::level_in;
+use crate::profile::ids::FileId;
+use crate::support::error::Result;
+use crate::support::paths::{file_name, relative};
 
 /// A file to be read.
 #[derive(Debug, Clone)]
@@ -17,8 +16,47 @@ pub struct CounterFile {
     pub path: PathBuf,
     /// The path within the workload.
     pub name: String,
+    /// Where its `sysinfo.csv` and their like are.
+    pub home: PathBuf,
+    pub layout: Layout,
+    pub format: Format,
     /// For a side file, the level counter that it is named after.
     pub level: Option<&'static str>,
+    /// The number of its pass folder.
+    pub(super) pass: Option<u32>,
+    pub(super) rank: u32,
+    /// The kernel trace of the same process, which has the times if this file lacks them.
+    pub(super) trace: Option<PathBuf>,
+    /// For a joined file, the per-pass files beside it.
+    pub(super) joined_from: Vec<CounterFile>,
+}
+
+impl CounterFile {
+    pub(super) fn new(home: &Path, path: PathBuf, layout: Layout, format: Format) -> Self {
+        let name = relative(&path, home);
+        Self {
+            pass: name.split('/').next().and_then(names::pass_number),
+            level: level_in(&file_name(&path)),
+            home: home.to_owned(),
+            rank: 0,
+            trace: None,
+            joined_from: Vec::new(),
+            path,
+            name,
+            layout,
+            format,
+        }
+    }
+
+    /// With its trace, if that has supplied the times.
+    pub fn paths_read(&self) -> impl Iterator<Item = &PathBuf> + Clone {
+        [&self.path].into_iter().chain(&self.trace)
+    }
+
+    /// With the files that may be read for its sake.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> + Clone {
+        self.paths_read().chain(self.joined_from.iter().map(|file| &file.path))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,42 +69,30 @@ pub enum Layout {
     SingleFile,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Format {
+    Csv,
+    /// CSV with launches and no counters.
+    Trace,
+    Database,
+}
+
 /// A file that was read.
 pub struct InputFile {
     pub found: CounterFile,
     pub is_long: bool,
-    /// The GPUs that ran its dispatches.
-    pub(super) gpus: BTreeSet<Option<u64>>,
-    pub(super) counts_gpus_only: bool,
+    /// The GPUs that ran its dispatches. A fault matters only once their description is needed.
+    pub(super) agents: Result<Vec<Agent>>,
 }
 
 pub struct Workload {
-    /// Where `sysinfo.csv` and its like are.
+    /// What the names of the files start from.
     pub folder: PathBuf,
-    pub layout: Layout,
     /// By `FileId`.
     pub files: Vec<InputFile>,
     pub settings_file: Option<PathBuf>,
-    /// For each file that has any. A fault matters only once the description is needed.
-    pub(super) agents: Vec<Result<Vec<Agent>>>,
-}
-
-impl Workload {
-    pub fn require_one_chip(&self) -> Result<()> {
-        agents::require_one_chip(self.agents.iter().flatten().flatten())
-    }
-
-    /// What is recorded of the GPU, which may be nothing, and the files that say so.
-    pub fn describe_gpu(&self, warnings: &mut Vec<SourceWarning>) -> Result<(Description, Vec<PathBuf>)> {
-        if let Some(path) = find_file(&self.folder, "sysinfo.csv") {
-            return Ok((Description { specs: sysinfo::read(&path, warnings)?, has_cache_layout: true }, vec![path]));
-        }
-        let mut agents: Vec<&Agent> = Vec::new();
-        for own in &self.agents {
-            agents.extend(own.as_ref().map_err(Error::clone)?);
-        }
-        let specs = agents.first().map(|agent| agent.specs.clone()).unwrap_or_default();
-        let files: IndexSet<&PathBuf> = agents.iter().map(|agent| &agent.info_file).collect();
-        Ok((Description { specs, has_cache_layout: false }, files.into_iter().cloned().collect()))
-    }
+    /// Why its values may not be those of the run that the user means.
+    pub distrust: Option<&'static str>,
+    /// The files that `--pid` has left.
+    pub(super) chosen: BTreeSet<FileId>,
 }

@@ -43,6 +43,19 @@ impl Packed {
         self.len += 1;
     }
 
+    /// The position of `value` in a sorted column. `near` is tried first, and is left just after it.
+    pub fn find_sorted(&self, value: u64, near: &mut usize) -> Option<usize> {
+        let (mut low, mut high) =
+            if *near < self.len && self.get(*near) == value { (*near, *near) } else { (0, self.len) };
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.get(middle) < value { low = middle + 1 } else { high = middle }
+        }
+        let found = (low < self.len && self.get(low) == value).then_some(low)?;
+        *near = found + 1;
+        Some(found)
+    }
+
     pub fn append(&mut self, other: &Self) {
         if other.largest > self.largest {
             self.widen(other.largest);

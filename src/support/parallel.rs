@@ -35,6 +35,22 @@ pub fn map<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// As `map`, with one other task that starts first.
+pub fn beside<T: Sync, R: Send, O: Send>(
+    threads: usize,
+    other: impl Fn() -> O + Sync,
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+) -> (O, Vec<R>) {
+    let tasks: Vec<Option<&T>> = [None].into_iter().chain(items.iter().map(Some)).collect();
+    let done = map(threads, &tasks, |task| task.map_or_else(|| (Some(other()), None), |item| (None, Some(work(item)))));
+    let (others, results): (Vec<_>, Vec<_>) = done.into_iter().unzip();
+    (
+        others.into_iter().flatten().next().expect("the first task is the other one"),
+        results.into_iter().flatten().collect(),
+    )
+}
+
 /// Runs `work` on the items in parallel, and `deliver` on each result in order.
 ///
 /// A thread delivers its own result when its turn comes, so it holds one at a time and can reuse

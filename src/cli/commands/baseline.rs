@@ -21,7 +21,7 @@ use crate::cli::flags::Baseline;
 pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;
     let mut file = Pending::create(&flags.output)?;
-    let found = discover(&flags.workload)?;
+    let found = discover(&flags.workload, options.as_ranks)?;
     atomic::spare_inputs(&flags.output, found.paths().chain([&flags.rules]), "-o")?;
     let analysis = Analysis::read(found, options, "", console)?;
     let snapshot = measure(&analysis, &rules, &analysis.select()?, Side::Baseline)?;

@@ -24,13 +24,14 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
     }
     spare_inputs(flags, [&flags.rules].into_iter().chain(&flags.baseline))?;
     let junit_file = flags.junit.as_deref().map(Pending::create).transpose()?;
-    let open = |path: &Path, label| {
-        let found = discover(path)?;
+    let [own_options, baseline_options] = options.for_two();
+    let open = |path: &Path, options, label| {
+        let found = discover(path, flags.reading.ranks)?;
         spare_inputs(flags, found.paths())?;
         Analysis::read(found, options, label, console)
     };
     // Each workload is dropped once it is measured, so that the two are never in memory together.
-    let current = open(&flags.workload, "")
+    let current = open(&flags.workload, if flags.baseline.is_some() { &own_options } else { options }, "")
         .and_then(|analysis| measure(&analysis, &rules, &analysis.select()?, Side::Current))?;
     let load_baseline = |path| match stored::load(path)? {
         Some((mut stored, version)) => {
@@ -40,7 +41,7 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
             stored.narrow(&options.filter, &current);
             Ok(stored)
         }
-        None => measure_baseline(&open(path, "baseline: ")?, &rules, &current.machine),
+        None => measure_baseline(&open(path, &baseline_options, "baseline: ")?, &rules, &current.machine),
     };
     let baseline = flags.baseline.as_deref().map(load_baseline).transpose()?;
     let report = GateReport::new(judge(&rules, &current, baseline.as_ref()), baseline.is_some());

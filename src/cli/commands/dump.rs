@@ -1,13 +1,7 @@
 //! `pmcdump -p WORKLOAD`: the counters, metrics and kernel-info files.
 
-use pmcdump::support::observer::Observer;
 use std::path::{Component, Path};
 
-use serde_json::json;
-
-use super::Outcome;
-use crate::cli::console::Console;
-use crate::cli::flags::{Dump, DumpValues};
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::grouping::Grouping;
 use pmcdump::analysis::timing::Timings;
@@ -20,15 +14,21 @@ use pmcdump::report::manifest;
 use pmcdump::source::discover::{Found, discover};
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{printable, quote};
+use pmcdump::support::observer::Observer;
 use pmcdump::support::paths::{file_name, show_path};
 use pmcdump::support::wording::count;
+use serde_json::json;
+
+use super::Outcome;
+use crate::cli::console::Console;
+use crate::cli::flags::{Dump, DumpValues};
 
 const LARGE_FILE_BYTES: usize = 1_000_000_000;
 
 pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> Result<Outcome> {
-    let found = discover(path)?;
+    let found = discover(path, options.as_ranks)?;
     let name = flags.name.clone().unwrap_or_else(|| default_name(path, &found));
-    let wants = |kind| [kind, DumpValues::All].contains(&flags.dump_values);
+    let wants = |kind| flags.dump_values.contains(&kind) || flags.dump_values.contains(&DumpValues::All);
     let create =
         |wanted: bool, ending: &str| wanted.then(|| create_output(path, &found, &name, ending, flags)).transpose();
     let mut counters_file = create(wants(DumpValues::Counter), "counters.csv")?;
@@ -38,7 +38,7 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
 
     let analysis = Analysis::read(found, options, "", console)?;
     let profile = &analysis.profile;
-    if flags.dump_values != DumpValues::Kernel {
+    if wants(DumpValues::Counter) || wants(DumpValues::Metric) {
         analysis.require_counters()?;
     }
     let dispatches = analysis.select()?;
@@ -129,7 +129,7 @@ fn write_metrics(
 fn recorded_flags(name: &str, flags: &Dump) -> serde_json::Value {
     json!({
         "name": printable(name),
-        "dump_values": flags.dump_values.to_string(),
+        "dump_values": flags.dump_values.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
         "group_by": flags.group_by.to_string(),
         "layout": flags.layout.to_string(),
         "block": flags.selection.blocks,

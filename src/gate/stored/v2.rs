@@ -15,6 +15,8 @@ use crate::gate::snapshot::{Measured, Snapshot};
 pub struct BaselineFile {
     format_version: u64,
     gpu: StoredGpu,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    distrust: Option<String>,
     rules: Vec<StoredRule>,
 }
 
@@ -109,7 +111,7 @@ impl From<BaselineFile> for Snapshot {
             let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
             Measured { subject, formula, skip, kernel, exclude, together, kernels, ..Measured::default() }
         };
-        Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect())
+        Self { distrust: file.distrust, ..Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect()) }
     }
 }
 
@@ -168,6 +170,7 @@ impl From<&Snapshot> for BaselineFile {
         };
         Self {
             format_version: 2,
+            distrust: snapshot.distrust.clone(),
             gpu: snapshot.machine.clone().into(),
             rules: snapshot.rules.iter().map(rule).collect(),
         }

@@ -22,6 +22,7 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], p
     let header = (leading.into_iter().map(Field::name).chain(["Kernel_Name"]).chain(sizes().map(Field::name)))
         .chain(["Start_Timestamp", "End_Timestamp"])
         .chain(optional.iter().map(|field| field.name()))
+        .chain(profile.has_ranks().then_some("Rank"))
         .map(str::to_owned)
         .chain(counters.iter().map(|&(_, name)| name.to_owned()));
     write_header(file, header)?;
@@ -45,6 +46,10 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], p
         }
         optional.iter().for_each(|&field| push_field(out, field));
 
+        if let Some(rank) = profile.rank(dispatch) {
+            cell::push_whole(out, Some(rank.into()));
+            out.push(b',');
+        }
         profile.measured_row(dispatch, by_counter);
         for &(counter, _) in &counters {
             cell::push_number(out, by_counter[counter.index()]);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::profile::ids::KernelId;
-use crate::profile::launch::{Field, Fields, Launch, LaunchColumn};
+use crate::profile::launch::{Field, Fields, Launch, LaunchColumn, hash_guid};
 use crate::profile::records::Records;
 use crate::profile::timestamp::{Span, Timestamp};
 use crate::support::collections::HashMap;
@@ -18,17 +18,19 @@ pub enum ColumnRole {
     Kernel,
     CounterName,
     CounterValue,
+    /// The kind of event, which only traces have.
+    Kind,
     Unused,
 }
 
-const OTHER_SPELLINGS: [(ColumnRole, &[&str]); 5] = [
+const OTHER_SPELLINGS: [(ColumnRole, &[&str]); 6] = [
+    (ColumnRole::Kind, &["Kind"]),
     (ColumnRole::Kernel, &["Kernel_Name"]),
     (ColumnRole::CounterName, &["Counter_Name"]),
     (ColumnRole::CounterValue, &["Counter_Value"]),
     (
         ColumnRole::Unused,
         &[
-            "GUID",
             "TID",
             "Thread_Id",
             "Stream_Id",
@@ -83,7 +85,14 @@ impl LaunchColumns {
             .filter_map(|(column, name)| ColumnRole::find(name).map(|(role, rank)| (rank, column, role)))
             .collect();
         known.sort_by_key(|&(rank, column, _)| std::cmp::Reverse((rank, column)));
-        let positions: HashMap<ColumnRole, usize> = known.into_iter().map(|(_, column, role)| (role, column)).collect();
+        let mut positions: HashMap<ColumnRole, usize> =
+            known.into_iter().map(|(_, column, role)| (role, column)).collect();
+        let named = |wanted: &str| header.names.iter().position(|name| name == wanted);
+        // The first `rocpd convert` calls the GUID `Pid`.
+        if let (Some(guid), Some(pid)) = (named("Pid"), named("Process_Id")) {
+            let role = |field| ColumnRole::Launch(LaunchColumn::Field(field));
+            positions.extend([(role(Field::Guid), guid), (role(Field::Pid), pid)]);
+        }
         let find = |role| positions.get(&role).copied();
         let position = |&field: &Field| Some((field, find(ColumnRole::Launch(LaunchColumn::Field(field)))?));
         Self {
@@ -103,6 +112,10 @@ impl LaunchColumns {
     pub fn read(&mut self, row: &Row, records: &mut Records) -> Result<Launch> {
         let mut fields = Fields::default();
         for &(field, column) in &self.fields {
+            if field == Field::Guid {
+                fields.set(field, Some(row.cells.bare(column)).filter(|text| !text.is_empty()).map(hash_guid));
+                continue;
+            }
             let Some(cell) = row.numeric(column) else { continue };
             let mut digits = &*cell;
             if field == Field::Gpu {
@@ -147,4 +160,13 @@ fn read_timestamp(row: &Row, column: Option<usize>) -> Result<Timestamp> {
         None => Ok(Timestamp::Absent),
         Some((column, cell)) => Timestamp::parse(&cell).ok_or_else(|| row.not_a("timestamp", column)),
     }
+}
+
+/// A trace gives the kind of each event, and then its times.
+pub fn is_trace(header: &Header) -> bool {
+    let mut roles = header.names.iter().map(|name| ColumnRole::of(name));
+    let is_uncounted = !roles.clone().any(|role| role == Some(ColumnRole::CounterName));
+    is_uncounted
+        && roles.any(|role| role == Some(ColumnRole::Kind))
+        && roles.any(|role| role == Some(ColumnRole::Launch(LaunchColumn::Start)))
 }

@@ -20,6 +20,7 @@ pub struct Contents {
     pub(super) lines: Packed,
     pub is_long: bool,
     pub counts_gpus_only: bool,
+    pub is_from_rocprofv3: bool,
     pub(super) line_count: u64,
     /// How many rows the short cut read, so that a test can tell that it ran.
     pub(super) skipped_rows: u64,
@@ -44,7 +45,7 @@ impl Contents {
         self.lines.extend(part.lines.iter().map(|line| self.line_count + line));
         self.line_count += part.line_count;
         self.skipped_rows += part.skipped_rows;
-        self.is_long = part.is_long;
+        (self.is_long, self.is_from_rocprofv3) = (part.is_long, part.is_from_rocprofv3);
         self.counts_gpus_only |= part.counts_gpus_only;
         let differs_from_next =
             |last: RecordId| self.records.launch(last) != self.records.launch(RecordId::new(last.index() + 1));
@@ -61,6 +62,8 @@ impl Contents {
                 warnings.push(SourceWarning::RepeatedRows { file: file.name.clone(), places });
             }
             name_accumulators(&mut self.records, file.level);
+        } else {
+            scattered::require_each_launch_once(self, &file.path)?;
         }
         Ok(())
     }
@@ -96,18 +99,12 @@ fn mark_padded_timestamps(records: &mut Records) {
 }
 
 /// In a long file the level of an accumulator can differ from launch to launch.
-fn name_accumulators(records: &mut Records, level: Option<&str>) {
+pub fn name_accumulators(records: &mut Records, level: Option<&str>) {
     if !records.counter_names().any(is_accumulator) {
         return;
     }
-    records.rename_in_sets(|records, counters| {
-        let names: Vec<&str> = counters.iter().map(|&counter| records.counter_name(counter)).collect();
-        let totals: Vec<(usize, String)> = (0..names.len())
-            .filter(|&position| is_accumulator(names[position]))
-            .filter_map(|position| Some((position, name_accumulator(&names, position, level)?)))
-            .collect();
-        for (position, name) in totals {
-            counters[position] = records.add_counter(&name);
-        }
+    records.rename_in_sets(|names| {
+        let accumulators = (0..names.len()).filter(|&position| is_accumulator(names[position]));
+        accumulators.filter_map(|position| Some((position, name_accumulator(names, position, level)?))).collect()
     });
 }

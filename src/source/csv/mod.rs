@@ -1,14 +1,13 @@
 //! Reads counter files into records, each file on its own.
 
-mod columns;
+pub mod columns;
 pub mod contents;
 mod long;
 mod parts;
-pub mod passes;
 mod scattered;
-mod stacked;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod wide;
 
 use std::path::Path;
@@ -17,6 +16,7 @@ use super::warning::SourceWarning;
 use super::workload::CounterFile;
 use crate::profile::records::MAX_COUNTERS;
 use crate::support::error::{Error, Result};
+use crate::support::names::squash;
 use crate::support::parallel;
 use crate::support::progress::{Pace, Progress};
 use crate::support::table::Table;
@@ -125,5 +125,12 @@ fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progres
                 return Err(Error::at(&file.path, table.header.line, cause, "export the file again with both columns"));
             }
         };
-    Ok(Contents { is_long, counts_gpus_only: columns.counts_gpus_only, line_count: table.line() - 1, ..contents })
+    let is_from_rocprofv3 = table.header.names.iter().any(|name| squash(name) == "agentid");
+    Ok(Contents {
+        is_long,
+        is_from_rocprofv3,
+        counts_gpus_only: columns.counts_gpus_only,
+        line_count: table.line() - 1,
+        ..contents
+    })
 }

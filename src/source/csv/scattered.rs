@@ -6,6 +6,7 @@ use std::path::Path;
 use super::contents::Contents;
 use crate::profile::ids::{CounterId, RecordId};
 use crate::profile::launch::Field;
+use crate::profile::recording::Owner;
 use crate::profile::records::Records;
 use crate::support::collections::{HashMap, HashSet, IndexMap};
 use crate::support::error::{Error, Result};
@@ -49,12 +50,11 @@ fn unite(contents: &mut Contents, pieces: &[RecordId], united: &mut Vec<RecordId
         if !repeated.is_empty() && !is_unique {
             united.push(with_values(contents, first, &mem::take(&mut values)));
             first = piece;
-        } else if !repeated.is_empty() && repeated.len() == records.pairs(piece).count() {
-            if let Some((counter, _)) = repeated.iter().find(|(counter, value)| values[counter] != *value) {
-                let cause = format!("this dispatch has a second value for {}", quote(records.counter_name(*counter)));
-                let next_step = "keep one row per dispatch and counter; add up rows that are per instance";
-                return Err(Error::at(path, contents.line(piece), cause, next_step));
-            }
+        } else if let Some((counter, _)) = repeated.iter().find(|(counter, value)| values[counter] != *value) {
+            let cause = format!("this dispatch has a second value for {}", quote(records.counter_name(*counter)));
+            let next_step = "keep one row per dispatch and counter; add up rows that are per instance";
+            return Err(Error::at(path, contents.line(piece), cause, next_step));
+        } else if !repeated.is_empty() {
             repeats += 1;
         }
         for (counter, value) in contents.records.pairs(piece) {
@@ -92,4 +92,24 @@ fn ids_identify_launches(records: &Records) -> bool {
 fn with_values(contents: &mut Contents, record: RecordId, values: &IndexMap<CounterId, f64>) -> RecordId {
     let (counters, values): (Vec<CounterId>, Vec<f64>) = values.iter().unzip();
     contents.push(&contents.records.launch(record), &counters, &values, contents.line(record))
+}
+
+/// A wide file has a row per launch, so a second one would count it twice.
+pub fn require_each_launch_once(contents: &Contents, path: &Path) -> Result<()> {
+    let records = &contents.records;
+    if records.have_rising_ids(records.all()) {
+        return Ok(());
+    }
+    let key = |&record: &RecordId| {
+        let Owner { guid, pid } = records.owner(record);
+        (records.id(record), records.span(record).times(), guid, pid, records.field(record, Field::Gpu))
+    };
+    let mut sorted: Vec<RecordId> =
+        records.all().filter(|&record| records.id(record).is_some() && is_timed(records, record)).collect();
+    sorted.sort_by_key(key);
+    let Some(pair) = sorted.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1])).min_by_key(|pair| pair[1]) else {
+        return Ok(());
+    };
+    let cause = format!("this dispatch has the ID and the timestamps of the one on line {}", contents.line(pair[0]));
+    Err(Error::at(path, contents.line(pair[1]), cause, "keep one row per dispatch"))
 }

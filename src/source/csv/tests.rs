@@ -6,8 +6,7 @@ use super::{Tuning, read_all};
 use crate::profile::launch::Field;
 use crate::source::discover::discover;
 use crate::source::warning::SourceWarning;
-use crate::support::error::Error;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::paths::show_path;
 use crate::testing::{folder_with, pace, seeded};
 
@@ -30,7 +29,7 @@ const FAST: Tuning = Tuning { part_bytes: 90, skips_repeated_bytes: true };
 fn read(bytes: &[u8], tuning: Tuning) -> Result<(Contents, Vec<SourceWarning>)> {
     let folder = folder_with(bytes);
     let (mut read, mut warnings) = (Contents::default(), Vec::new());
-    read_all(&discover(folder.path()).unwrap().files, pace(2), tuning, &mut warnings, |_, contents| {
+    read_all(&discover(folder.path(), false).unwrap().files, pace(2), tuning, &mut warnings, |_, contents| {
         read = contents;
         Ok(())
     })

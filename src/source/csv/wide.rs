@@ -6,13 +6,20 @@ use super::too_many_counters;
 use crate::profile::counter_name::{copy_stem, is_accumulator, name_accumulator};
 use crate::profile::ids::CounterId;
 use crate::profile::records::{MAX_COUNTERS, Records};
+use crate::source::csv::columns::is_trace;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 use crate::support::table::{Header, Table, number};
 
 pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>) -> Result<Contents> {
     let mut contents = Contents::default();
-    let counter_columns = counter_columns(&table.header, level, &mut contents.records)?;
+    // Whatever columns a later version adds to a trace, they are no counters.
+
+    let counter_columns = if is_trace(&table.header) {
+        Vec::new()
+    } else {
+        counter_columns(&table.header, level, &mut contents.records)?
+    };
     let is_comma_separated = table.header.delimiter == b',';
     let (mut counters, mut values) = (Vec::new(), Vec::new());
     while let Some(row) = table.next_row()? {

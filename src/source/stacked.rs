@@ -2,17 +2,32 @@
 
 use crate::profile::ids::{CounterId, RecordId, SetId};
 use crate::profile::launch::Field;
+use crate::profile::recording::Owner;
 use crate::profile::records::{Records, shared};
 use crate::support::collections::{HashMap, HashSet, group_by};
 
-/// Each list is one process in one pass. `all` must not be empty.
-pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexed: bool) -> Vec<Vec<RecordId>> {
+/// The records of one file, each list being one process in one pass.
+pub struct Split {
+    pub lists: Vec<Vec<RecordId>>,
+    /// Whether the file shows that they are all of one pass.
+    pub is_one_pass: bool,
+}
+
+/// `all` must not be empty.
+pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexed: bool) -> Split {
     let may_stack_passes = is_long && !is_multiplexed;
+    let has_owners = records.setups_of(&all).any(|setup| Owner::of(setup) != records.owner(all[0]));
+    let by_owner = |own: Vec<RecordId>| match has_owners {
+        true => group_by(own, |&record| records.owner(record)).into_values().collect(),
+        false => vec![own],
+    };
     if records.id(all[0]).is_none() {
-        return if may_stack_passes { split_unnumbered(records, all) } else { vec![all] };
+        let passes = if may_stack_passes { split_unnumbered(records, all) } else { vec![all] };
+        return Split { is_one_pass: passes.len() == 1, lists: passes.into_iter().flat_map(by_owner).collect() };
     }
-    if has_unique_ids(records, &all) {
-        return vec![all];
+    // Processes that rocpd has merged number their dispatches on their own, even if no ID happens to collide.
+    if has_unique_ids(records, &all) && !(has_owners && records.owner(all[0]).guid.is_some()) {
+        return Split { is_one_pass: true, lists: by_owner(all) };
     }
     let split = |own: Vec<RecordId>| {
         if has_unique_ids(records, &own) {
@@ -23,7 +38,7 @@ pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexe
             split_where_an_id_returns(records, own)
         }
     };
-    group_by(all, |&record| records.field(record, Field::Pid)).into_values().flat_map(split).collect()
+    Split { is_one_pass: !is_long, lists: by_owner(all).into_iter().flat_map(split).collect() }
 }
 
 fn has_unique_ids(records: &Records, own: &[RecordId]) -> bool {

@@ -1,0 +1,105 @@
+//! What one process launched in one pass, before it is known which pass that is.
+
+use std::collections::BTreeSet;
+
+use super::workload::{Format, InputFile, Layout};
+use super::{names, stacked};
+use crate::profile::ids::{CounterId, FileId};
+use crate::profile::recording::{Owner, Process, Recording};
+use crate::profile::timestamp::Time;
+use crate::source::warning::SourceWarning;
+use crate::support::collections::{HashMap, IndexSet};
+use crate::support::error::{Error, Result};
+use crate::support::wording::list_inline;
+
+pub struct Strand<'a> {
+    pub process: Process,
+    pub file: &'a InputFile,
+    /// Sorted.
+    pub counters: Vec<CounterId>,
+    pub period: Option<(Time, Time)>,
+    /// How many earlier strands of the file have its owner, as when a process replays its kernels.
+    pub turn: usize,
+    /// Whether the file shows that all its strands are of one pass.
+    pub is_files_only_pass: bool,
+}
+
+impl Strand<'_> {
+    /// A trace has no column for it, but is named after it.
+    pub fn pid(&self) -> Option<u64> {
+        self.process.owner.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
+    }
+}
+
+/// The strands of all files, in order.
+pub fn of_files<'a>(
+    recording: &Recording,
+    files: &'a [InputFile],
+    warnings: &mut Vec<SourceWarning>,
+) -> Vec<Strand<'a>> {
+    let (records, mut strands) = (recording.records(), Vec::new());
+    for (index, file) in files.iter().enumerate() {
+        let all = recording.records_of(FileId::new(index));
+        if all.is_empty() {
+            // rocprofv3 writes a database also for a launcher, which has no kernels.
+            warnings.extend(
+                (file.found.format != Format::Database).then(|| SourceWarning::NoDispatches(file.found.name.clone())),
+            );
+            continue;
+        }
+        let split = stacked::split(records, all, file.is_long, recording.is_multiplexed());
+        let is_named = file.found.layout == Layout::FilePerProcess && split.lists.len() == 1;
+        let mut turns = HashMap::<Owner, usize>::default();
+        for own in split.lists {
+            let owner = records.owner(own[0]);
+            let label = is_named.then(|| names::without_pass(&file.found.name));
+            strands.push(Strand {
+                file,
+                counters: records.union(own.iter().map(|&record| records.set(record))),
+                period: records.period(own.iter().copied()),
+                turn: if split.is_one_pass {
+                    0
+                } else {
+                    *turns.entry(owner).and_modify(|turn| *turn += 1).or_default()
+                },
+                is_files_only_pass: split.is_one_pass,
+                process: Process { file: FileId::new(index), owner, rank: file.found.rank, label, records: own },
+            });
+        }
+    }
+    drop_traced_processes(&mut strands, warnings);
+    strands
+}
+
+/// Beside processes with counters, those that were only traced are left out, as rocprofv3's CSV leaves them out.
+fn drop_traced_processes(strands: &mut Vec<Strand>, warnings: &mut Vec<SourceWarning>) {
+    if strands.iter().any(|strand| !strand.counters.is_empty()) {
+        let is_traced = |strand: &mut Strand| strand.counters.is_empty() && strand.file.found.format != Format::Csv;
+        let files: IndexSet<String> =
+            strands.extract_if(.., is_traced).map(|strand| strand.file.found.name.clone()).collect();
+        warnings.extend((!files.is_empty()).then(|| SourceWarning::OnlyTraced(files.into_iter().collect())));
+    }
+}
+
+/// Keeps the processes that `--pid` names.
+pub fn choose(strands: &mut Vec<Strand>, pids: &Pids) -> Result<()> {
+    let known: BTreeSet<u64> = strands.iter().filter_map(Strand::pid).collect();
+    let has_some = pids.chosen.iter().any(|pid| known.contains(pid));
+    let is_spared = |absent: &&u64| pids.may_be_elsewhere && (has_some || pids.may_lack_all) || known.contains(absent);
+    if let Some(absent) = pids.chosen.iter().find(|pid| !is_spared(pid)) {
+        let known = if known.is_empty() { "no PIDs".into() } else { format!("PID {}", list_inline(known)) };
+        let cause = format!("--pid {absent} matches no process; the workload has {known}");
+        return Err(Error::new(cause, "pass one of its PIDs, or leave the option out"));
+    }
+    strands.retain(|strand| !has_some || strand.pid().is_some_and(|pid| pids.chosen.contains(&pid)));
+    Ok(())
+}
+
+#[derive(Clone, Default)]
+pub struct Pids {
+    pub chosen: Vec<u64>,
+    /// Whether a command reads a second workload, which may have some of them.
+    pub may_be_elsewhere: bool,
+    /// Whether this is that second workload. It is read whole if it has none of them.
+    pub may_lack_all: bool,
+}
