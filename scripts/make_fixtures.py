@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from synthetic_gpu import AXPY, FILL, GEMM, LEVELS, SOFTMAX, SYSINFO, Kernel, Row, launches
+from synthetic_rocpd import add_process
 
 ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
 LAUNCH = [
@@ -45,6 +46,7 @@ AGENT: Row = {
     "Max_Engine_Clk_Fcompute": 2100, "Num_Xcc": 8,
 }  # fmt: skip
 AGENTS: list[Row] = [{**dict.fromkeys(AGENT, 0), "Agent_Type": "CPU", "Name": "synthetic CPU"}, AGENT]
+AGENTS.append({**AGENT, "Logical_Node_Id": 3})
 
 
 def write(path: Path, rows: Sequence[Row], columns: Iterable[str] = (), names: dict[str, str] | None = None) -> None:
@@ -112,10 +114,39 @@ def write_layouts(root: Path) -> None:
         write(described("results-gzip") / f"results_pmc_perf_{number}.csv.gz", long[number])
         for name, processes in (("rocprofv3/pmc", 1), ("rocprofv3-two-processes/pass", 2)):
             for pid in range(100 * (number + 1), 100 * (number + 1) + processes):
-                own = [{**row, "PID": pid, "GPU_ID": "Agent 2"} for row in runs[number]]
+                own = [{**row, "PID": pid, "GPU_ID": f"Agent {2 + pid % 100}"} for row in runs[number]]
                 folder = root / f"{name}_{number + 1}/node"
                 write(folder / f"{pid}_counter_collection.csv", melt(own, counters, [*LAUNCH, "PID"]), names=V3_NAMES)
                 write(folder / f"{pid}_agent_info.csv", AGENTS)
+
+
+def write_trace(path: Path, rows: Sequence[Row]) -> None:
+    axes = {"Grid_Size": "Grid_Size_X", "Workgroup_Size": "Workgroup_Size_X"}
+    write(path, [{"Kind": "KERNEL_DISPATCH", **row} for row in rows], ["Kind", *LAUNCH], V3_NAMES | axes)
+
+
+def write_split_layouts(root: Path) -> None:
+    """The launches of `write_layouts` in databases, and with their times in a file of their own."""
+    rows = launches([GEMM, AXPY, GEMM, AXPY, GEMM], random.Random(3))
+    for old in root.glob("rocpd*/**/*.db"):
+        old.unlink()
+    for number, counters in enumerate(PASSES):
+        pid = 100 * (number + 1)
+        add_process(root / f"rocpd/pass_{number + 1}/node/{pid}_results.db", pid, rerun(rows, number), counters, AGENTS)
+    converted: list[Row] = []
+    for rank in (0, 1):
+        own = [{**row, "GPU_ID": 2 + rank, "PID": 100 + rank, "Guid": f"0000-000{rank}"} for row in rows]
+        add_process(root / "rocpd-merged/merged.db", 100 + rank, own, COUNTERS, AGENTS)
+        converted += melt(own, COUNTERS, ["Guid", *LAUNCH, "PID"])
+    write(root / "rocpd-convert/out_counter_collection_trace.csv", converted, names=V3_NAMES)
+    agents = [{"Guid": f"0000-000{rank}", **agent} for rank in (0, 1) for agent in AGENTS]
+    write(root / "rocpd-convert/out_agent_info.csv", agents)
+
+    write(root / "rocprofv3-traced/100_counter_collection.csv", melt(rows, COUNTERS, LAUNCH[:-2]), names=V3_NAMES)
+    write_trace(root / "rocprofv3-traced/100_kernel_trace.csv", rows)
+    old_launch = [column for column in LAUNCH if column != "Accum_VGPR"]
+    write(root / "rocprof-v1-two-files/counters.csv", rows, old_launch[:-2] + COUNTERS, OLD_NAMES)
+    write(root / "rocprof-v1-two-files/results.csv", rows, old_launch, OLD_NAMES)
 
 
 def write_multiplexed(folder: Path, policy: str, group_of: Callable[[Row], object]) -> None:
@@ -137,6 +168,10 @@ def main() -> None:
     unswizzled = replace(GEMM, l2_hit_rate=0.66, nanoseconds=round(GEMM.nanoseconds * 1.14))
     write_profile(root / "mi325x-regressed", [unswizzled, SOFTMAX, AXPY], seed=2)
     write_layouts(root / "layouts")
+    write_split_layouts(root / "layouts")
+    traced = launches([FILL, *[GEMM, SOFTMAX, AXPY] * 8], random.Random(5))
+    write_trace(root / "kernel-trace/100_kernel_trace.csv", traced)
+    write(root / "kernel-trace/100_agent_info.csv", AGENTS)
     write_multiplexed(root / "multiplexed/kernel", "kernel", lambda row: row["Kernel_Name"])
     by_size = "kernel_launch_params"
     write_multiplexed(root / "multiplexed" / by_size, by_size, lambda row: (row["Kernel_Name"], row["Grid_Size"]))

@@ -4,17 +4,17 @@ use insta::assert_snapshot;
 
 use crate::sandbox::Sandbox;
 
-const LONG: &str = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n";
+pub const LONG: &str = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n";
 
 /// Dumps the counters of a workload made of `files`: some columns, then the warnings.
-fn read(files: &[(&str, &str)], columns: &[&str]) -> (Vec<String>, String) {
+pub fn read(files: &[(&str, &str)], columns: &[&str]) -> (Vec<String>, String) {
     let sandbox = Sandbox::empty();
     files.iter().for_each(|(name, text)| sandbox.write(&format!("w/{name}"), text));
     let run = sandbox.ok("pmcdump -q -p w --name x --dump-values counter");
     (sandbox.columns("x_counters.csv", columns), run.stderr)
 }
 
-fn assert_reads(files: &[(&str, &str)], columns: &[&str], expected: &[&str]) {
+pub fn assert_reads(files: &[(&str, &str)], columns: &[&str], expected: &[&str]) {
     let (rows, warnings) = read(files, columns);
     assert_eq!((rows.iter().map(String::as_str).collect::<Vec<_>>().as_slice(), warnings.as_str()), (expected, ""));
 }
@@ -80,10 +80,14 @@ fn passes_join_by_kernel_size_and_occurrence() {
 }
 
 #[test]
-fn the_gpu_counts_only_when_the_passes_name_the_same_ones() {
+fn passes_join_on_the_gpu_where_they_share_one() {
     let first = ("results_0.csv", "Kernel_Name,GPU_ID,A\nk,0,1\nk,1,2\n");
     assert_reads(&[first, ("results_1.csv", "Kernel_Name,GPU_ID,B\nk,1,20\nk,0,10\n")], &["A", "B"], &["1|10", "2|20"]);
-    assert_reads(&[first, ("results_1.csv", "Kernel_Name,GPU_ID,B\nk,5,10\nk,4,20\n")], &["A", "B"], &["1|10", "2|20"]);
+    let (rows, lacking) = read(&[first, ("results_1.csv", "Kernel_Name,GPU_ID,B\nk,1,20\n")], &["A", "B"]);
+    assert_eq!(rows, ["1|", "2|20"]);
+    let (rows, guessed) = read(&[first, ("results_1.csv", "Kernel_Name,GPU_ID,B\nk,5,10\nk,4,20\n")], &["A", "B"]);
+    assert_eq!(rows, ["1|10", "2|20"]);
+    assert_snapshot!(lacking + &guessed);
 }
 
 #[test]
@@ -116,7 +120,9 @@ fn files_without_ids() {
 fn processes_whose_ids_collide_in_one_file() {
     let header = "Dispatch_ID,PID,Kernel_Name,Counter_Name,Counter_Value\n";
     let long = format!("{header}1,7,k,A,1\n1,8,k,A,2\n2,7,k,A,3\n1,17,k,B,10\n2,17,k,B,30\n1,18,k,B,20\n");
-    assert_reads(&[("pmc_perf.csv", &long)], &["Dispatch_ID", "PID", "A", "B"], &["0|7|1|10", "1|8|2|20", "2|7|3|30"]);
+    let (rows, warnings) = read(&[("pmc_perf.csv", &long)], &["Dispatch_ID", "PID", "A", "B"]);
+    assert_eq!(rows, ["0|7|1|10", "1|8|2|20", "2|7|3|30"]);
+    assert!(warnings.contains("paired across passes by order"), "{warnings}");
     let wide = "Index,KernelName,A\n5,k,1\n6,k,2\n5,k,3\n";
     assert_reads(&[("run.csv", wide)], &["Dispatch_ID", "A"], &["0|1", "1|2", "2|3"]);
 }
@@ -165,11 +171,11 @@ fn the_first_layout_in_a_folder_wins() {
         ("results_0.csv", "Kernel_Name,A\nk,3\n"),
         ("mine.CSV", "Kernel_Name,A\nk,4\n"),
         ("timestamps.csv", "Kernel_Name,A\nk,5\n"),
-        ("marker_trace_counter_collection.csv", "Kernel_Name,A\nk,6\n"),
+        ("out_spm_counter_collection_trace.csv", "Kernel_Name,A\nk,6\n"),
         ("notes.csv", "who,what\n"),
     ];
     for first in 0..4 {
-        assert_reads(&files[first..], &["A"], &[&(first + 1).to_string()]);
+        assert_eq!(read(&files[first..], &["A"]).0, [(first + 1).to_string()]);
     }
 }
 

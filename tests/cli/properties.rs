@@ -11,7 +11,7 @@ const NAMES: &str = "Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,Start_Timestamp,En
 const OLD_NAMES: &str = "Index,KernelName,gpu-id,grd,BeginNs,EndNs";
 const V3_NAMES: &str = "Dispatch_Id,Kernel_Name,Agent_Id,Grid_Size,Start_Timestamp,End_Timestamp";
 
-fn seeded(cases: u32) -> Config {
+pub fn seeded(cases: u32) -> Config {
     Config {
         cases,
         rng_seed: RngSeed::Fixed(942),
