@@ -36,6 +36,18 @@ pub(super) enum Step {
     },
 }
 
+impl Step {
+    pub fn operands(&self) -> impl Iterator<Item = StepId> {
+        let operands = match *self {
+            Self::Constant(_) | Self::Read(_) => [None; 3],
+            Self::Spread(from) => [Some(from), None, None],
+            Self::Apply(_, operands) => operands.map(Some),
+            Self::Reduce { values, fraction, .. } => [Some(values), fraction, None],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Output {
     pub step: StepId,
@@ -160,6 +172,7 @@ impl Binder<'_> {
                 (_, Some((Some(time), Missing::Timestamps))) => Operand::Time(*time, None),
                 (_, Some((Some(column), _))) => self.read(*column),
                 (Node::EachDispatch, _) => self.read(Column::One),
+                (Node::LeftOut(_), _) => Operand::Constant(0.0),
                 (Node::Number(value), _) => Operand::Constant(*value),
                 (Node::Apply(operator, ids), _) => self.apply(*operator, &of(ids)),
                 (Node::Reduce(reduction, ids), _) => self.reduce(*reduction, &of(ids)),

@@ -5,14 +5,18 @@ use super::columns::Columns;
 use super::evaluate::Results;
 use super::remarks::Remarks;
 use super::scope::WorkloadScope;
-use crate::config::metric::{CellRole, Content, Metric};
+use crate::config::metric::{CellRole, Content, MAX_TERMS, Metric};
 use crate::formula::missing::Missing;
 use crate::profile::Profile;
 use crate::profile::counter_name::split_channel;
 use crate::profile::gpu::Gpu;
 use crate::profile::gpu::spec::Spec;
 use crate::support::collections::IndexSet;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
+use crate::support::wording::is_percent;
+
+/// A value that only rounding puts above its peak is not above it.
+const ROUNDING: f64 = 1.0 + 1e-12;
 
 pub struct BoundMetric<'a> {
     pub metric: &'a Metric,
@@ -26,6 +30,11 @@ pub struct BoundMetric<'a> {
     /// The program's outputs that give the main value and the percent of peak.
     main_output: Option<usize>,
     percent_output: Option<usize>,
+    /// The cell that the main value cannot exceed, as an output. For a share there is 100 instead.
+    peak_output: Option<usize>,
+    is_share: bool,
+    /// The size of its expanded formulas.
+    terms: usize,
 }
 
 /// Binds those of `metrics` that apply: a channel's row needs that channel's counters.
@@ -36,13 +45,18 @@ pub fn bind_all<'a>(
     single: bool,
 ) -> Result<Vec<BoundMetric<'a>>> {
     let channels = columns.profile.channels();
-    let mut bound = Vec::new();
+    let (mut bound, mut terms) = (Vec::<BoundMetric>::new(), 0);
     for &metric in metrics {
         if metric
             .channel
             .is_none_or(|channel| channels.contains(&channel) && has_channel_counters(metric, columns.profile))
         {
             bound.push(BoundMetric::new(metric, scope, columns, single, channels.len())?);
+            terms += bound[bound.len() - 1].terms;
+            if terms > MAX_TERMS {
+                let cause = "with their variables expanded, the metrics are over the limit of 2,000,000 terms";
+                return Err(Error::new(cause, "choose fewer with --block, or shorten the collectables"));
+            }
         }
     }
     Ok(bound)
@@ -70,14 +84,18 @@ impl<'a> BoundMetric<'a> {
         channels: usize,
     ) -> Result<Self> {
         let (mut program, mut bindings, mut absent) = (Program::default(), Vec::new(), IndexSet::default());
+        let mut terms = 0;
         for cell in &metric.cells {
             let Content::Formula(formula, _) = &cell.content else {
                 bindings.push(None);
                 continue;
             };
-            let binding = program.add(&formula.expand(metric.level.as_deref(), scope)?, columns, single);
-            if let Binding::Absent(missing) = &binding {
-                absent.extend(missing.iter().cloned());
+            let expanded = metric.expand(formula, scope)?;
+            terms += expanded.nodes.len();
+            let binding = program.add(&expanded, columns, single);
+            match &binding {
+                Binding::Absent(missing) => absent.extend(missing.iter().cloned()),
+                Binding::Output(..) => absent.extend(expanded.left_out()),
             }
             bindings.push(Some(binding));
         }
@@ -86,7 +104,20 @@ impl<'a> BoundMetric<'a> {
         let output_of = |cell: Option<usize>| bindings[cell?].as_ref()?.output();
         let main_output = output_of(metric.main);
         let percent_output = output_of(metric.cells.iter().position(|cell| cell.role == CellRole::PercentOfPeak));
-        Ok(Self { metric, program, bindings, absent, standing, main_output, percent_output })
+        let peak_output = output_of(metric.cells.iter().position(|cell| cell.role == CellRole::Peak));
+        let is_share = is_percent(metric.unit());
+        Ok(Self {
+            metric,
+            program,
+            bindings,
+            absent,
+            standing,
+            main_output,
+            percent_output,
+            peak_output,
+            is_share,
+            terms,
+        })
     }
 
     /// Whether no dispatch can give it a value. Its peak does not count.
@@ -99,8 +130,11 @@ impl<'a> BoundMetric<'a> {
     /// What there is to say about the values of one group.
     #[inline]
     pub(super) fn note(&self, results: &Results, group: usize) -> Note<'_> {
-        let is_above_peak = self.percent_output.is_some_and(|output| results.get(output, group).0 > 100.0);
-        let mut remarks = self.standing | Remarks::ABOVE_PEAK.when(is_above_peak);
+        let get = |output: Option<usize>| output.map_or(f64::NAN, |output| results.get(output, group).0);
+        let (main, most) = (get(self.main_output), 100.0 * ROUNDING);
+        let is_above_peak =
+            get(self.percent_output) > most || main > ROUNDING * get(self.peak_output) || self.is_share && main > most;
+        let mut remarks = self.standing | Remarks::ABOVE_PEAK.when(is_above_peak) | Remarks::NEGATIVE.when(main < 0.0);
         for output in self.program.outputs() {
             // One dispatch has no Std Dev, which is worth a remark only if that is the main value.
             remarks |=

@@ -64,8 +64,8 @@ impl<'a> Catalog<'a> {
     pub fn scope(&self) -> Result<WorkloadScope<'_>> {
         let variables = &self.configs()?.definitions.variables;
         match self {
-            Self::OfWorkload(analysis) => analysis.scope(variables),
-            Self::OfArch(parts) => Ok(WorkloadScope { variables, gpu: &parts.0, peaks: &parts.2 }),
+            Self::OfWorkload(analysis) => Ok(WorkloadScope { profile: None, ..analysis.scope(variables)? }),
+            Self::OfArch(parts) => Ok(WorkloadScope { variables, gpu: &parts.0, peaks: &parts.2, profile: None }),
         }
     }
 
@@ -89,7 +89,7 @@ impl<'a> Catalog<'a> {
     /// All formulas of a metric, expanded.
     pub fn formulas(&self, metric: &Metric) -> Result<Vec<Formula>> {
         let scope = self.scope()?;
-        metric.formulas().map(|(formula, _)| formula.expand(metric.level.as_deref(), &scope)).collect()
+        metric.formulas().map(|(formula, _)| metric.expand(formula, &scope)).collect()
     }
 }
 

@@ -24,6 +24,7 @@ pub enum Caveat {
         samples: usize,
     },
     Clamped,
+    LeftOut(Missing),
     /// As a baseline file words it.
     Stored(String),
 }
@@ -56,6 +57,7 @@ impl Display for Caveat {
                 write!(f, "no value in {without} of {}: {why}", count(*dispatches, "dispatch"))
             }
             Self::Imputed { samples } => write!(f, "imputed, with {}", count(*samples, "sample")),
+            Self::LeftOut(part) => part.fmt(f),
             Self::Clamped => f.write_str("clamped"),
             Self::Stored(words) => f.write_str(words),
         }

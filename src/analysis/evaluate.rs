@@ -10,6 +10,8 @@ use crate::profile::view::{Column, View};
 use crate::support::partition::Partition;
 
 pub const DISPATCHES_PER_BATCH: usize = 1024;
+/// Beyond this many in all, a step's values are freed after their last use, and not kept for the next batch.
+const MAX_KEPT_VALUES: usize = if cfg!(test) { 0 } else { 1 << 20 };
 
 /// Some groups of dispatches, laid end to end.
 #[derive(Clone, Copy)]
@@ -152,6 +154,8 @@ impl Program {
 
     fn compute(&self, batch: Batch, scratch: &mut Scratch) {
         let groups = 0..batch.groups();
+        let last_uses =
+            if self.steps.len() * batch.dispatches.len() > MAX_KEPT_VALUES { self.last_uses() } else { Vec::new() };
         for (id, (step, extent)) in self.steps.iter().enumerate() {
             let (earlier, [out, ..]) = scratch.values.split_at_mut(id) else { continue };
             if !matches!(step, Step::Read(_)) {
@@ -180,7 +184,21 @@ impl Program {
                     reduction.apply(&mut scratch.kept, fraction.map_or(f64::NAN, |from| earlier[from][group]))
                 })),
             }
+            step.operands()
+                .filter(|&from| last_uses.get(from) == Some(&id))
+                .for_each(|from| earlier[from] = Vec::new());
         }
+    }
+
+    /// For each step, the last one that needs its values. Those that results are made from have none.
+    fn last_uses(&self) -> Vec<StepId> {
+        let mut last = vec![StepId::MAX; self.steps.len()];
+        for (id, (step, _)) in self.steps.iter().enumerate() {
+            step.operands().for_each(|from| last[from] = id);
+        }
+        let results = self.outputs.iter().flat_map(|output| output.clamped.iter().chain([&output.step]));
+        results.chain(self.inputs.keys()).for_each(|&kept| last[kept] = StepId::MAX);
+        last
     }
 
     #[inline]

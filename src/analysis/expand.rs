@@ -1,5 +1,6 @@
 //! Replaces the variables of a formula by what they stand for, and applies `coll_level`.
 
+use crate::config::metric::Metric;
 use crate::formula::missing::Missing;
 use crate::formula::{Formula, Node, NodeId};
 use crate::profile::counter_name::{ACCUMULATOR, total_of};
@@ -17,6 +18,9 @@ pub enum Meaning<'a> {
 /// Definitions must have no cycle, and no chain past the nesting limit.
 pub trait Scope {
     fn meaning(&self, variable: &str) -> Result<Meaning<'_>>;
+
+    /// False if there is no workload to ask.
+    fn lacks(&self, counter: &str) -> bool;
 }
 
 impl Formula {
@@ -24,6 +28,22 @@ impl Formula {
         let mut expander = Expander { scope, expanded: Self::default(), variables: HashMap::default() };
         expander.append(self, level)?;
         Ok(expander.expanded)
+    }
+}
+
+impl Metric {
+    /// `formula` is one of its own.
+    pub fn expand(&self, formula: &Formula, scope: &dyn Scope) -> Result<Formula> {
+        let mut expanded = formula.expand(self.level.as_deref(), scope)?;
+        for node in &mut expanded.nodes {
+            if let Node::Name(name) = node
+                && self.optional.contains(name)
+                && scope.lacks(name)
+            {
+                *node = Node::LeftOut(std::mem::take(name));
+            }
+        }
+        Ok(expanded)
     }
 }
 

@@ -74,7 +74,7 @@ impl<'a> Explanation<'a> {
         for (cell, binding) in metric.cells.iter().zip(&bound.bindings) {
             let value = binding.as_ref().and_then(Binding::output).map_or(f64::NAN, |output| results.get(output, 0).0);
             cells.push(match &cell.content {
-                Content::Formula(formula, _) => Some((formula.expand(metric.level.as_deref(), &scope)?, value)),
+                Content::Formula(formula, _) => Some((metric.expand(formula, &scope)?, value)),
                 _ => None,
             });
         }
@@ -109,7 +109,7 @@ impl<'a> Tracer<'a> {
         while let Some(&name) = names.get_index(variables.len()) {
             let alone = Formula { nodes: vec![Node::Variable(name.to_owned())] }.expand(None, &self.scope)?;
             let series = Series::of(&alone, &self.columns, self.analysis.view().fill, &[self.dispatch]);
-            let origin = match (self.scope.variables.0.get(name), series.missing.first()) {
+            let origin = match (self.scope.variables.defined.get(name), series.missing.first()) {
                 (Some(definition), _) => {
                     names.extend(definition.formula.variables());
                     VariableOrigin::Defined(definition)
@@ -126,6 +126,7 @@ impl<'a> Tracer<'a> {
         Ok(match (self.scope.gpu.origin(&SpecKey::of(variable)), self.analysis.gpu_files()?.first()) {
             _ if variable == DENOMINATOR => VariableOrigin::NormalUnit,
             _ if variable.ends_with(PEAK_SUFFIX) => VariableOrigin::Roofline,
+            _ if self.scope.hardware(&SpecKey::of(variable)).is_some() => VariableOrigin::ChipTable,
             (SpecOrigin::Corrected, _) => VariableOrigin::Corrected,
             (SpecOrigin::Repaired, _) => VariableOrigin::Repaired,
             (SpecOrigin::Recorded, Some(file)) => {

@@ -30,6 +30,7 @@ pub mod timing;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use crate::config::locate::locate;
 use crate::config::metric::Metric;
 use crate::config::variables::{NormalUnit, Variables};
 use crate::profile::Profile;
@@ -71,6 +72,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// The configs and the hash database, whether or not this run will need them.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let configs = locate(self.config_dir.as_deref(), None).map(|(tree, _)| tree.files()).unwrap_or_default();
+        configs.into_iter().chain(self.hash_file.clone()).collect()
+    }
+
     /// For a command that reads two workloads. `--pid` may name processes of either, but must name one of the first.
     pub fn for_two(&self) -> [Self; 2] {
         [false, true].map(|may_lack_all| Self {
@@ -171,7 +178,7 @@ impl<'a> Analysis<'a> {
 
     /// What the variables of a formula mean for this workload.
     pub fn scope<'s>(&'s self, variables: &'s Variables) -> Result<WorkloadScope<'s>> {
-        Ok(WorkloadScope { variables, gpu: self.gpu()?, peaks: &self.peaks })
+        Ok(WorkloadScope { variables, gpu: self.gpu()?, peaks: &self.peaks, profile: Some(&self.profile) })
     }
 
     /// Binds those of `metrics` that apply. `single` promises groups of one dispatch.

@@ -16,11 +16,12 @@ bitflags::bitflags! {
         const LACKS_INPUT = 1 << 9;
         /// Every counter was filled in from other dispatches, so this is no new sample.
         const NOTHING_MEASURED = 1 << 10;
+        const NEGATIVE = 1 << 11;
     }
 }
 
 impl Remarks {
-    const WORDS: [(Self, &str); 9] = [
+    const WORDS: [(Self, &str); 10] = [
         (Self::ZERO_DENOMINATOR, "zero denominator"),
         (Self::NO_FORMULA, "no formula"),
         (Self::ONE_DISPATCH, "needs two dispatches"),
@@ -28,6 +29,7 @@ impl Remarks {
         (Self::IMPUTED, "imputed"),
         (Self::CLAMPED, "clamped"),
         (Self::ABOVE_PEAK, "above peak"),
+        (Self::NEGATIVE, "negative"),
         (Self::PARTIAL, "partial"),
         (Self::SUMMED_OVER_XCDS, "summed over XCDs"),
     ];

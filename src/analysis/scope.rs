@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::expand::{Meaning, Scope};
 use crate::config::variables::{DENOMINATOR, Variables};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
+use crate::profile::Profile;
 use crate::profile::gpu::Gpu;
 use crate::profile::gpu::spec::SpecKey;
 use crate::source::roofline::Roofline;
@@ -15,6 +16,8 @@ pub struct WorkloadScope<'a> {
     pub variables: &'a Variables,
     pub gpu: &'a Gpu,
     pub peaks: &'a Peaks,
+    /// `None` where all optional counters are wanted, as in a list of what to collect.
+    pub profile: Option<&'a Profile>,
 }
 
 /// `roofline.csv`, read on first use so that a damaged file matters only to metrics that need it.
@@ -40,16 +43,31 @@ impl Peaks {
     }
 }
 
+impl WorkloadScope<'_> {
+    /// AMD's configs get what was recorded, so that they give AMD's values.
+    pub fn hardware(&self, key: &SpecKey) -> Option<f64> {
+        self.gpu.hardware(key).filter(|_| self.variables.are_builtin)
+    }
+
+    pub fn number(&self, key: &SpecKey) -> Option<f64> {
+        self.hardware(key).or_else(|| self.gpu.number(key.clone()))
+    }
+}
+
 impl Scope for WorkloadScope<'_> {
+    fn lacks(&self, counter: &str) -> bool {
+        self.profile.is_some_and(|profile| profile.find_counter(counter).is_none())
+    }
+
     fn meaning(&self, variable: &str) -> Result<Meaning<'_>> {
-        if let Some(definition) = self.variables.0.get(variable) {
+        if let Some(definition) = self.variables.defined.get(variable) {
             return Ok(Meaning::Formula(&definition.formula));
         }
         if variable == DENOMINATOR {
             return Ok(Meaning::EachDispatch);
         }
         let (value, missing) = match variable.strip_suffix(PEAK_SUFFIX) {
-            None => (self.gpu.number(SpecKey::of(variable)), Missing::Sysinfo(variable.to_owned())),
+            None => (self.number(&SpecKey::of(variable)), Missing::Sysinfo(variable.to_owned())),
             Some(column) => {
                 let roofline = self.peaks.get()?;
                 let missing = Missing::Peak { column: column.to_owned(), has_file: roofline.is_some() };

@@ -118,11 +118,9 @@ impl Summary {
         } else {
             // Without a counter nothing is borrowed, so each dispatch is a sample even under multiplexing.
             let blocks = Some(fill).filter(|fill| reads_counters && !fill.is_empty());
-            without_value(Caveat::NotFinite).with_values(
-                Series::of(formula, columns, fill, dispatches),
-                blocks,
-                launches,
-            )
+            let empty =
+                Self { remarks: formula.left_out().map(Caveat::LeftOut).collect(), ..without_value(Caveat::NotFinite) };
+            empty.with_values(Series::of(formula, columns, fill, dispatches), blocks, launches)
         }
     }
 

@@ -30,7 +30,7 @@ fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)
     let (variables, gpu) = (Variables::standard(NormalUnit::PerKernel, true), Gpu::default());
     let formula = Formula::parse(source)
         .unwrap()
-        .expand(None, &WorkloadScope { variables: &variables, gpu: &gpu, peaks: &Peaks::default() })
+        .expand(None, &WorkloadScope { variables: &variables, gpu: &gpu, peaks: &Peaks::default(), profile: None })
         .unwrap();
     let mut program = Program::default();
     let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE), single) else {

@@ -1,4 +1,4 @@
-//! Which counters an architecture has, from rocprofiler-sdk's `counter_defs.yaml`.
+//! Which counters an architecture has, from rocprofiler-sdk's `counter_defs.yaml` or `sdk_config.yaml`.
 
 use std::path::Path;
 

@@ -31,8 +31,9 @@ pub fn lint(
     counter_defs: Option<&Path>,
     warnings: &mut Vec<ConfigWarning>,
 ) -> Result<Findings> {
-    let beside = || tree.beside("../profile_configs/counter_defs.yaml");
+    let beside = || tree.counter_defs();
     let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
+    warnings.extend((counters.is_none() && tree.kind != TreeKind::Builtin).then_some(ConfigWarning::NoCounterDefs));
     let counters = counters.transpose()?.unwrap_or_default();
     // `per_cycle` makes `$denom` a formula that can be part of a cycle.
     let load = |recipe| {
@@ -83,7 +84,7 @@ fn check(
             metric.formulas().flat_map(|(formula, place)| checker.faults(formula, place, metric.level.is_some()));
         faults.extend(found.filter(|fault| seen.insert(fault.cause.clone())).map(|fault| fault.of(&metric.name)));
     }
-    for (name, definition) in &variables.0 {
+    for (name, definition) in &variables.defined {
         let found = definition.place.iter().flat_map(|place| checker.faults(&definition.formula, place, false));
         faults.extend(found.map(|fault| fault.of(name)));
     }
@@ -105,10 +106,10 @@ impl Checker<'_> {
         let mut faults = Vec::new();
         let mut add = |cause: String, next_step: &str| faults.push(Fault::new(place.clone(), cause, next_step));
         for name in formula.variables() {
-            if !(self.variables.0.contains_key(name) || is_field(name) || name.ends_with(PEAK_SUFFIX)) {
+            if !(self.variables.defined.contains_key(name) || is_field(name) || name.ends_with(PEAK_SUFFIX)) {
                 let known = self
                     .variables
-                    .0
+                    .defined
                     .keys()
                     .map(String::as_str)
                     .chain(Spec::ALL.iter().map(|spec| -> &str { spec.name() }));

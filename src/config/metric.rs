@@ -11,6 +11,9 @@ use crate::support::escape::quote;
 use crate::support::yaml::YamlValue;
 
 const MAX_CHANNELS: u32 = 4096;
+/// Text counts too, as each channel has its own copy.
+pub const MAX_TERMS: usize = 2_000_000;
+const BYTES_PER_TERM: usize = 16;
 const TEXT_KEYS: [&str; 5] = ["unit", "xfer", "coherency", "type", "transaction"];
 const FIVE_NUMBERS: [(&str, &str, &str); 5] = [
     ("Min", "MIN", ""),
@@ -38,6 +41,8 @@ pub struct Metric {
     pub channel: Option<u32>,
     /// Its `coll_level`.
     pub level: Option<String>,
+    /// Counters that count as 0 in a workload that lacks them.
+    pub optional: Vec<String>,
     pub cells: Vec<Cell>,
     /// The cell with the main value.
     pub main: Option<usize>,
@@ -84,6 +89,20 @@ impl Metric {
         })
     }
 
+    fn terms(&self) -> usize {
+        let text = self.cells.iter().map(|cell| cell.title.len()).sum::<usize>()
+            + self.description.len()
+            + self.table.len()
+            + self.name.len();
+        self.formulas().map(|(formula, _)| formula.nodes.len()).sum::<usize>()
+            + self.cells.len()
+            + text / BYTES_PER_TERM
+    }
+
+    pub fn main_formula(&self) -> Option<&Formula> {
+        if let Content::Formula(formula, _) = &self.cells[self.main?].content { Some(formula) } else { None }
+    }
+
     /// `2.1.21 System Speed-of-Light/L2 Cache Hit Rate`.
     pub fn label(&self) -> String {
         format!("{} {}/{}", self.id, self.table, self.name)
@@ -93,7 +112,7 @@ impl Metric {
 /// Every metric, by ID. `range_of` gives the value of a variable that counts channels.
 pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, faults: &mut Vec<Fault>) -> Vec<Metric> {
     let mut metrics = Vec::new();
-    let mut found = Vec::new();
+    let (mut found, mut terms) = (Vec::new(), 0);
     for (&table_id, table) in &panels.tables {
         let channels = channel_count(table, range_of).unwrap_or_else(|fault| {
             found.push(fault);
@@ -107,19 +126,28 @@ pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, f
             for (channel, number) in copies.into_iter().zip(&mut numbers) {
                 let mut builder = Builder { table, row, unit, placeholder: token.zip(channel), faults: Vec::new() };
                 let (cells, main) = builder.cells();
-                let level = row.fields.get("coll_level").and_then(PanelCell::text).filter(|level| *level != "pmc_perf");
+                let level = builder.level();
+                let optional =
+                    builder.text("optional").unwrap_or_default().split_whitespace().map(str::to_owned).collect();
                 metrics.push(Metric {
                     id: MetricId([table_id / 100, table_id % 100, number]),
                     table: table.title.clone(),
                     name: builder.fill_in(name),
                     name_is_channel: table.header.get("metric").is_some_and(|title| title == "Channel"),
                     channel,
-                    level: level.map(|level| level.trim_end_matches("_ACCUM").to_owned()),
+                    level,
+                    optional,
                     cells,
                     main,
                     description: panels.descriptions.get(&(table.panel, name.clone())).cloned().unwrap_or_default(),
                 });
                 found.extend(builder.faults.into_iter().map(|fault| fault.of(name)));
+                terms += metrics.last().map_or(0, Metric::terms) + row.bytes() / BYTES_PER_TERM;
+                if terms > MAX_TERMS {
+                    let cause = "with their channels written out, the metrics are over the limit of 2,000,000 terms";
+                    faults.push(Fault::new(table.place.clone(), cause, "use shorter formulas or fewer channels"));
+                    return metrics;
+                }
             }
         }
     }
@@ -157,6 +185,18 @@ impl Builder<'_> {
 
     fn text(&self, key: &str) -> Option<String> {
         self.row.fields.get(key)?.text().map(|text| self.fill_in(text))
+    }
+
+    fn level(&mut self) -> Option<String> {
+        let field = self.row.fields.get("coll_level")?;
+        let level = field.text().filter(|level| *level != "pmc_perf")?;
+        // It becomes part of a counter's name, and those stand unquoted in notes.
+        if !level.chars().all(|character| character.is_alphanumeric() || "_.-".contains(character)) {
+            let cause = format!("`coll_level` {} is not the name of a counter", quote(level));
+            self.faults.push(Fault::new(field.place.clone(), cause, "name a level counter, such as SQ_LEVEL_WAVES"));
+            return None;
+        }
+        Some(level.trim_end_matches("_ACCUM").to_owned())
     }
 
     fn cells(&mut self) -> (Vec<Cell>, Option<usize>) {

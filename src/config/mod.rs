@@ -16,6 +16,7 @@ pub mod warning;
 
 use std::path::{Path, PathBuf};
 
+use crate::config::tree::TreeKind;
 use crate::formula::Reduction;
 use crate::support::error::Result;
 use crate::support::yaml::{self, Yaml};
@@ -46,7 +47,8 @@ impl Definitions {
 
         let speed_of_light = metrics.iter().filter(|metric| metric.id.0[0] == SPEED_OF_LIGHT_BLOCK);
         let pools = speed_of_light.flat_map(Metric::formulas).any(|(formula, _)| formula.uses(Reduction::Sum));
-        let mut variables = Variables::standard(unit, pools);
+        let mut variables =
+            Variables { are_builtin: tree.kind == TreeKind::Builtin, ..Variables::standard(unit, pools) };
         if let Some(path) = tree.beside(&format!("collectables/{}_collectables.yaml", recipe.arch))
             && let Some(document) = loader.document(&path)?
         {

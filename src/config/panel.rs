@@ -7,6 +7,8 @@ use crate::support::collections::{HashMap, IndexMap};
 use crate::support::escape::quote;
 use crate::support::yaml::{Entry, Yaml, YamlValue};
 
+const MAX_COLUMNS: usize = 100;
+
 #[derive(Default, Clone)]
 pub struct Panels {
     pub tables: BTreeMap<u32, PanelTable>,
@@ -101,6 +103,13 @@ impl Panels {
             let next_step = "add one, such as `header: {metric: Metric, value: Avg}`";
             faults.push(Fault::new(place.clone(), format!("table {id} has no `header`"), next_step));
         }
+        if table.header.len() > MAX_COLUMNS {
+            return faults.push(Fault::new(
+                place,
+                format!("table {id} is over the limit of {MAX_COLUMNS} columns"),
+                "split it",
+            ));
+        }
         if self.tables.insert(id, table).is_some() {
             let cause = format!("table ID {id} is used twice, and this table hides the earlier one");
             faults.push(Fault::new(place, cause, "give each table its own ID").tolerated());
@@ -182,6 +191,10 @@ impl PanelTable {
 }
 
 impl PanelRow {
+    pub fn bytes(&self) -> usize {
+        self.fields.values().filter_map(PanelCell::text).map(str::len).sum()
+    }
+
     pub fn set_fields(&mut self, entry: &Entry, file: &Place, faults: &mut Vec<Fault>) {
         if !entry.node.is_map() && !entry.node.is_null() {
             let fault = Fault::new(

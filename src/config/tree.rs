@@ -127,6 +127,18 @@ impl Tree {
         Some(self.root.join(path)).filter(|path| self.kind != TreeKind::Builtin && path.is_file())
     }
 
+    pub fn counter_defs(&self) -> Option<PathBuf> {
+        ["counter_defs", "sdk_config"].iter().find_map(|name| self.beside(&format!("../profile_configs/{name}.yaml")))
+    }
+
+    /// Every file that may be read, for any architecture.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let own = self.archs.values().flat_map(|arch| arch.panels.iter().chain(&arch.deltas)).cloned();
+        let others =
+            yaml_files(&self.root.join("collectables")).unwrap_or_default().into_iter().chain(self.counter_defs());
+        own.chain(others).filter(|_| self.kind != TreeKind::Builtin).collect()
+    }
+
     /// The architectures that have panels or can be built from deltas.
     pub fn served(&self) -> Vec<&str> {
         let targets = self.archs.values().flat_map(|arch| &arch.deltas).filter_map(|delta| delta_target(delta));

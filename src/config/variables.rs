@@ -39,7 +39,10 @@ pub struct Definition {
     pub place: Option<Place>,
 }
 
-pub struct Variables(pub IndexMap<String, Definition>);
+pub struct Variables {
+    pub defined: IndexMap<String, Definition>,
+    pub are_builtin: bool,
+}
 
 impl Variables {
     /// `pools` is whether the panels divide sums, as from ROCm 7.13, or average ratios.
@@ -64,7 +67,9 @@ impl Variables {
             let formula = Formula::parse(source).expect("the standard variables parse");
             (name.to_owned(), Definition { formula, place: None })
         };
-        Self(sources.into_iter().chain(unit.denominator().map(|source| (DENOMINATOR, source))).map(define).collect())
+        let defined =
+            sources.into_iter().chain(unit.denominator().map(|source| (DENOMINATOR, source))).map(define).collect();
+        Self { defined, are_builtin: false }
     }
 
     pub fn add_collectables(&mut self, document: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
@@ -81,10 +86,10 @@ impl Variables {
                     faults.push(fault.of(&entry.key));
                     Formula { nodes: vec![crate::formula::Node::None] }
                 });
-            self.0.insert(entry.key.clone(), Definition { formula, place: Some(place) });
+            self.defined.insert(entry.key.clone(), Definition { formula, place: Some(place) });
         }
         let mut depths = HashMap::default();
-        for (name, definition) in &self.0 {
+        for (name, definition) in &self.defined {
             if let (Some(place), Err(cause)) = (&definition.place, self.depth(name, &mut Vec::new(), &mut depths)) {
                 faults.push(Fault::new(place.clone(), cause, "write one of these formulas out in full").of(name));
                 break;
@@ -99,7 +104,7 @@ impl Variables {
         path: &mut Vec<&'a str>,
         known: &mut HashMap<&'a str, usize>,
     ) -> Result<usize, String> {
-        let Some(definition) = self.0.get(name) else { return Ok(0) };
+        let Some(definition) = self.defined.get(name) else { return Ok(0) };
         if path.contains(&name) {
             return Err(format!(
                 "the variables form a cycle: {}",

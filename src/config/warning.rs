@@ -20,6 +20,7 @@ pub enum ConfigWarning {
     DeltasNotHashed {
         database: PathBuf,
     },
+    NoCounterDefs,
     CountersNotChecked {
         arch: String,
     },
@@ -42,6 +43,10 @@ impl Display for ConfigWarning {
             Self::DeltasNotHashed { database } => {
                 write!(f, "{} has no delta hashes, so the deltas are not verified", show_path(database))
             }
+            Self::NoCounterDefs => f.write_str(
+                "counters are not checked, as profile_configs/ beside the configs has neither counter_defs.yaml nor \
+     sdk_config.yaml; name one with --counter-defs",
+            ),
             Self::CountersNotChecked { arch } => {
                 write!(f, "the counter definitions do not cover {}, so its counters are not checked", quote(arch))
             }

@@ -8,7 +8,12 @@ pub enum Missing {
     Counter(String),
     Sysinfo(String),
     Timestamps,
-    Peak { column: String, has_file: bool },
+    /// A part that the value does without.
+    LeftOut(String),
+    Peak {
+        column: String,
+        has_file: bool,
+    },
 }
 
 pub const PEAK_SUFFIX: &str = "_empirical_peak";
@@ -17,7 +22,7 @@ impl Missing {
     /// The name of the variable that stands for it.
     pub fn variable(&self) -> String {
         match self {
-            Self::Counter(name) | Self::Sysinfo(name) => name.clone(),
+            Self::Counter(name) | Self::Sysinfo(name) | Self::LeftOut(name) => name.clone(),
             Self::Timestamps => "timestamps".into(),
             Self::Peak { column, .. } => format!("{column}{PEAK_SUFFIX}"),
         }
@@ -28,6 +33,7 @@ impl Missing {
         match self {
             Self::Counter(name) => ["missing counter ", name],
             Self::Sysinfo(name) => ["missing sysinfo ", name],
+            Self::LeftOut(part) => ["without ", part],
             Self::Timestamps => ["missing timestamps", ""],
             Self::Peak { has_file: false, .. } => ["missing roofline.csv", ""],
             Self::Peak { column, .. } => ["missing roofline.csv column ", column],

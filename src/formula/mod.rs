@@ -9,6 +9,7 @@ mod print;
 mod tests;
 
 use missing::Missing;
+
 pub use operator::{Operator, Reduction};
 pub use parse::{MAX_NESTING, SyntaxError};
 
@@ -33,6 +34,8 @@ pub enum Node {
     EachDispatch,
     /// After expansion: a variable without a value.
     Absent(Missing),
+    /// After expansion: an optional counter that the workload lacks, and that counts as 0.
+    LeftOut(String),
 }
 
 /// Operands come before what uses them, and the last node is the result. So no stage after the
@@ -58,6 +61,14 @@ impl Formula {
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         self.nodes.iter().filter_map(|node| match node {
             Node::Variable(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn left_out(&self) -> impl Iterator<Item = Missing> {
+        self.nodes.iter().filter_map(|node| match node {
+            // The end of `SQ_INSTS_VALU_MFMA_MOPS_F8` says what is not counted.
+            Node::LeftOut(name) => Some(Missing::LeftOut(name.rsplit('_').next().unwrap_or_default().to_owned())),
             _ => None,
         })
     }

@@ -43,6 +43,7 @@ fn layout(node: &Node) -> (Precedence, Vec<Piece>) {
     match node {
         Node::Number(value) => atom(value.to_string()),
         Node::None => atom("None".into()),
+        Node::LeftOut(_) => atom("0".into()),
         Node::EachDispatch => atom("1".into()),
         Node::Name(name) => atom(name.clone()),
         Node::SideCounter { name, level } => atom(format!("{name}@{level}")),

@@ -17,6 +17,10 @@ pub enum ProfileWarning {
     RoundedTimes(usize),
     ReversedTimes(usize),
     OnlyZeros,
+    MemoryClock {
+        recorded: f64,
+        right: Option<f64>,
+    },
     OtherGpu {
         named: &'static str,
         recorded: String,
@@ -76,6 +80,13 @@ impl Display for ProfileWarning {
             }
             Self::OtherGpu { named, recorded } => {
 write!(f, "--gpu {named} is not used, as the workload says that it ran on {}", printable(recorded))
+}
+Self::MemoryClock { recorded, right } => {
+    write!(f, "max_mclk is {recorded}, which is the shader clock; ")?;
+    match right {
+        Some(right) => write!(f, "using this chip's {right} (--keep-sysinfo keeps it as it is)"),
+        None => f.write_str("memory peaks will be wrong until you pass --specs-correction max_mclk:MHZ"),
+    }
 }
 Self::OnlyZeros => {
                 f.write_str("every counter is 0; the profiler probably had no access to the GPU's counters")

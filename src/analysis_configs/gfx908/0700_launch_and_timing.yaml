@@ -58,6 +58,16 @@ Panel Config:
         Issue Wait Share:
           value: 100 * SUM(SQ_WAIT_INST_ANY) / SUM(SQ_WAVE_CYCLES)
           unit: Percent
+  - metric_table:
+      id: 703
+      title: Clock
+      header: {metric: Metric, value: Avg, unit: Unit, peak: Peak, pct_of_peak: Pct of Peak}
+      metric:
+        Effective Clock:
+          value: 1000 * SUM($GRBM_GUI_ACTIVE_PER_XCD) / SUM(End_Timestamp - Start_Timestamp)
+          unit: MHz
+          peak: $max_sclk
+          pct_of_peak: true
   metrics_description:
     Grid Size: Work-items in the launch.
     Workgroup Size: Work-items in one workgroup.
@@ -74,3 +84,6 @@ Panel Config:
     Executing Share: Share of a wavefront's life spent on running instructions.
     Dependency Wait Share: Share of a wavefront's life spent waiting for memory or at barriers.
     Issue Wait Share: Share of a wavefront's life spent ready to run, while the unit that it needs is taken.
+    Effective Clock: >-
+      Active cycles for each microsecond of a dispatch. Far above the peak, the profiler has also counted idle
+      cycles around it, which dilutes every figure per cycle.

@@ -24,9 +24,14 @@ Panel Config:
         LDS Unaligned Stall Cycles:
           value: SUM(SQ_LDS_UNALIGNED_STALL) / SUM($denom)
           unit: (Cycles + $normUnit)
+        LDS Stall Share:
+          value: >-
+            100 * SUM(SQ_LDS_BANK_CONFLICT + SQ_LDS_ADDR_CONFLICT + SQ_LDS_UNALIGNED_STALL) / SUM(SQ_LDS_IDX_ACTIVE)
+          unit: Percent
   metrics_description:
     LDS Utilization: Share of all CU cycles in which the LDS worked, conflicts included.
     LDS Latency: How long an average LDS instruction takes to complete.
     LDS Bank Conflict Cycles: Cycles lost because lanes used different addresses in one bank.
     LDS Address Conflict Cycles: Cycles lost because lanes updated one address.
     LDS Unaligned Stall Cycles: Cycles lost to accesses that are not aligned.
+    LDS Stall Share: Share of the working cycles of the LDS that are lost to conflicts and unaligned accesses.

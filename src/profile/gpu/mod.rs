@@ -2,6 +2,7 @@
 
 pub mod chips;
 pub mod corrections;
+mod hardware;
 mod repair;
 pub mod spec;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::warning::ProfileWarning;
+use crate::profile::gpu::chips::Figures;
 use crate::support::error::{Error, Result};
 use crate::support::wording::list_lines;
 use chips::Chip;
@@ -26,6 +28,7 @@ pub struct Gpu {
     repairs: Vec<Repair>,
     /// The fields that follow from others.
     derived: Vec<Spec>,
+    hardware: Vec<(Spec, f64)>,
     chips: Vec<(String, String)>,
 }
 
@@ -36,6 +39,8 @@ pub struct GpuSummary<'a> {
     arch: Option<String>,
     fields: BTreeMap<&'static str, &'a SpecValue>,
     repairs: &'a [Repair],
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    builtin_fields: BTreeMap<&'static str, SpecValue>,
 }
 
 /// What a workload says about its GPU.
@@ -94,12 +99,16 @@ impl Gpu {
         corrections.apply(&mut gpu.specs)?;
         gpu.corrections = corrections.clone();
         if repairs {
-            repair::repair(&mut gpu, recorded_xcds, warnings);
+            repair::repair_xcds(&mut gpu, recorded_xcds, warnings);
+            repair::repair_memory_clock(&mut gpu, warnings);
         }
         if !description.has_cache_layout {
             gpu.derive_cache_layout();
         }
         gpu.fill_defaults();
+        if repairs {
+            gpu.hardware = gpu.hardware_figures();
+        }
         Ok(gpu)
     }
 
@@ -137,9 +146,7 @@ impl Gpu {
             _ => self.number(Spec::NumXcd).filter(|_| self.has_chiplets()).map(|xcds| xcds * L2_CHANNELS_PER_XCD),
         };
         self.default_to(Spec::TotalL2Chan, channels);
-        // Two CUs of a shader engine share a scalar cache.
-        let sizes = self.number(Spec::CuPerGpu).zip(self.number(Spec::SePerGpu));
-        self.default_to(Spec::SqcPerGpu, sizes.map(|(cus, engines)| (cus / engines / 2.0).ceil() * engines));
+        self.default_to(Spec::SqcPerGpu, self.scalar_caches());
     }
 
     fn fill_defaults(&mut self) {
@@ -147,11 +154,7 @@ impl Gpu {
             return;
         }
         let memory_channels = if self.has_chiplets() {
-            match self.text(Spec::MemoryPartition).map(str::to_uppercase).as_deref() {
-                Some("NPS4") => Some(32.0),
-                Some("NPS8") => Some(16.0),
-                _ => Some(128.0),
-            }
+            self.hbm_channels()
         } else {
             // A chip without chiplets is one XCD, whatever a profiler left in the field.
             self.specs.retain(|key, value| *key != Spec::NumXcd.into() || value.is_some());
@@ -183,6 +186,16 @@ impl Gpu {
 
     fn chip(&self) -> Option<&'static Chip> {
         Chip::find(self.number(Spec::GpuChipId)? as u64)
+    }
+
+    /// What AMD publishes of the chip, which older files name without its ID.
+    pub fn figures(&self) -> Option<Figures> {
+        self.chip().or_else(|| Chip::named(&self.model()?).ok())?.figures
+    }
+
+    /// A field as the hardware has it, where the description differs.
+    pub fn hardware(&self, key: &SpecKey) -> Option<f64> {
+        self.hardware.iter().find(|(spec, _)| SpecKey::Known(*spec) == *key).map(|(_, value)| *value)
     }
 
     /// `gfx90a` for the target ID `gfx90a:sramecc+:xnack-`.
@@ -227,6 +240,8 @@ impl Gpu {
 
     pub fn summary(&self) -> GpuSummary<'_> {
         let fields = Spec::ALL.iter().filter_map(|&spec| Some((spec.name(), self.get(spec)?))).collect();
-        GpuSummary { model: self.model(), arch: self.arch(), fields, repairs: &self.repairs }
+        let builtin_fields =
+            self.hardware.iter().map(|&(spec, value)| (spec.name(), SpecValue::Number(value))).collect();
+        GpuSummary { model: self.model(), arch: self.arch(), fields, repairs: &self.repairs, builtin_fields }
     }
 }

@@ -1,6 +1,4 @@
 //! Mends a description that no chip can have.
-//!
-//! ROCm 6.4 describes an MI325X as one XCD with 16 L2 channels, which puts metrics off by 8 times.
 
 use serde::Serialize;
 
@@ -17,8 +15,10 @@ pub struct Repair {
     pub to: SpecValue,
 }
 
+/// ROCm 6.4 describes an MI325X as one XCD with 16 L2 channels, which puts metrics off by 8 times.
+///
 /// `gpu` has the user's corrections already, and they stay. `recorded_xcds` is what the file said.
-pub fn repair(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<ProfileWarning>) {
+pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<ProfileWarning>) {
     let Some(cus) = gpu.number(Spec::CuPerGpu).filter(|_| gpu.has_chiplets()) else { return };
     let is_impossible = |xcds: &f64| cus / xcds > MAX_CUS_PER_XCD;
     let Some(wrong) = gpu.number(Spec::NumXcd).filter(is_impossible).or(recorded_xcds.filter(is_impossible)) else {
@@ -41,6 +41,18 @@ pub fn repair(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<Prof
     repairs.retain(|&(spec, value)| replace(gpu, spec, value));
     if !repairs.is_empty() {
         warnings.push(warning(gpu, repairs));
+    }
+}
+
+/// ROCm 7.2 records the shader clock as the memory clock. No Instinct chip has the two equal.
+pub fn repair_memory_clock(gpu: &mut Gpu, warnings: &mut Vec<ProfileWarning>) {
+    let Some(recorded) = gpu.number(Spec::MaxMclk).filter(|_| !gpu.corrections.has(Spec::MaxMclk)) else { return };
+    let figures = gpu.figures();
+    if [gpu.number(Spec::MaxSclk), figures.map(|chip| chip.clock.into())].contains(&Some(recorded)) {
+        let right = figures.map(|chip| f64::from(chip.memory_clock));
+        if right.is_none_or(|right| replace(gpu, Spec::MaxMclk, right)) {
+            warnings.push(ProfileWarning::MemoryClock { recorded, right });
+        }
     }
 }
 

@@ -42,6 +42,8 @@ pub enum Spec {
     SqcPerGpu,
     LdsBanksPerCu,
     PipesPerGpu,
+    #[strum(serialize = "num_gl1c")]
+    NumGl1c,
     WorkgroupMaxSize,
     GpuL1,
     GpuL2,

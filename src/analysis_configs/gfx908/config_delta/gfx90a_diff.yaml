@@ -6,6 +6,7 @@ Modification:
     metrics:
     - L2 Cache BW:
         value: 128 * SUM(TCC_REQ_sum) / SUM(End_Timestamp - Start_Timestamp)
+        peak: $max_sclk / 1000 * $total_l2_chan * 128
     - L2-Fabric Read BW:
         value: >-
           SUM(32 * TCC_EA_RDREQ_32B_sum + 64 * (TCC_EA_RDREQ_sum - TCC_EA_RDREQ_32B_sum)) /
@@ -93,7 +94,7 @@ Addition:
   metric_descriptions:
     VALU FLOPs: >-
       Rate of vector floating-point operations in any precision, as if all 64 lanes were active. A fused
-      multiply-add counts twice.
+      multiply-add counts twice, and a packed instruction only once, in the value and in the peak.
     VALU IOPs: Rate of vector integer operations, as if all 64 lanes were active.
     MFMA FLOPs (BF16): Rate of matrix-core operations on bfloat16 values.
     MFMA FLOPs (F16): Rate of matrix-core operations on half-precision values.

@@ -7,8 +7,6 @@ Modification:
     - vL1D Cache BW:
         value: 128 * SUM(TCP_TOTAL_CACHE_ACCESSES_sum) / SUM(End_Timestamp - Start_Timestamp)
         peak: $max_sclk / 1000 * $cu_per_gpu * 128
-    - L2 Cache BW:
-        peak: $max_sclk / 1000 * $total_l2_chan * 128
     - L2-Fabric Read BW:
         value: >-
           SUM(128 * TCC_BUBBLE_sum + 32 * TCC_EA0_RDREQ_32B_sum + 64 * (TCC_EA0_RDREQ_sum - TCC_BUBBLE_sum -
@@ -47,6 +45,7 @@ Modification:
     id: 1702
     metrics:
     - Total FLOP Rate:
+        optional: SQ_INSTS_VALU_MFMA_MOPS_F8
         value: >-
           SUM(64 * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
           SQ_INSTS_VALU_FMA_F16 + SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 +
@@ -55,6 +54,7 @@ Modification:
           SQ_INSTS_VALU_MFMA_MOPS_BF16 + SQ_INSTS_VALU_MFMA_MOPS_F32 + SQ_INSTS_VALU_MFMA_MOPS_F64 +
           SQ_INSTS_VALU_MFMA_MOPS_F8)) / SUM(End_Timestamp - Start_Timestamp)
     - vL1D Arithmetic Intensity:
+        optional: SQ_INSTS_VALU_MFMA_MOPS_F8
         value: >-
           SUM(64 * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
           SQ_INSTS_VALU_FMA_F16 + SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 +
@@ -63,6 +63,7 @@ Modification:
           SQ_INSTS_VALU_MFMA_MOPS_BF16 + SQ_INSTS_VALU_MFMA_MOPS_F32 + SQ_INSTS_VALU_MFMA_MOPS_F64 +
           SQ_INSTS_VALU_MFMA_MOPS_F8)) / SUM(128 * TCP_TOTAL_CACHE_ACCESSES_sum)
     - L2 Arithmetic Intensity:
+        optional: SQ_INSTS_VALU_MFMA_MOPS_F8
         value: >-
           SUM(64 * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
           SQ_INSTS_VALU_FMA_F16 + SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 +
@@ -71,6 +72,7 @@ Modification:
           SQ_INSTS_VALU_MFMA_MOPS_BF16 + SQ_INSTS_VALU_MFMA_MOPS_F32 + SQ_INSTS_VALU_MFMA_MOPS_F64 +
           SQ_INSTS_VALU_MFMA_MOPS_F8)) / SUM(128 * TCC_REQ_sum)
     - Fabric Arithmetic Intensity:
+        optional: SQ_INSTS_VALU_MFMA_MOPS_F8
         value: >-
           SUM(64 * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + SQ_INSTS_VALU_TRANS_F16 + 2 *
           SQ_INSTS_VALU_FMA_F16 + SQ_INSTS_VALU_ADD_F32 + SQ_INSTS_VALU_MUL_F32 + SQ_INSTS_VALU_TRANS_F32 +
