@@ -8,6 +8,7 @@ use std::path::Path;
 
 use pmcdump::support::collections::IndexSet;
 use pmcdump::support::error::{Error, Result};
+use pmcdump::support::escape::{printable, printable_lines};
 use pmcdump::support::observer::Observer;
 
 #[derive(Default)]
@@ -21,11 +22,25 @@ pub struct Console {
 
 /// If stderr is closed, there is nowhere to complain.
 pub fn to_stderr(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", printable_lines(&line.to_string()));
+}
+
+pub fn to_stdout(text: &str) -> Result<()> {
+    write_stdout(&printable_lines(text))
+}
+
+/// On a terminal, a verdict at the start of a line gets its colour.
+pub fn to_stdout_coloured(text: &str) -> Result<()> {
+    let has_colour = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let colours = [("FAIL", 31), ("UNJUDGED", 33), ("PASS", 32)].into_iter().filter(|_| has_colour);
+    let paint = |text: String, (word, colour)| {
+        text.replace(&format!("\n{word} "), &format!("\n\x1b[1;{colour}m{word}\x1b[0m "))
+    };
+    write_stdout(&colours.fold(printable_lines(text), paint))
 }
 
 /// A reader that stops early, such as `head`, must not change the exit code.
-pub fn to_stdout(text: &str) -> Result<()> {
+fn write_stdout(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -33,10 +48,6 @@ pub fn to_stdout(text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-pub fn stdout_has_colour() -> bool {
-    io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 impl Console {
@@ -64,12 +75,12 @@ impl Observer for Console {
     }
 }
 
-/// A workflow command that marks a file on GitHub Actions. Empty anywhere else.
-pub fn annotation(file: &str, line: Option<u64>, title: &str, message: &str) -> String {
+/// Marks a file on GitHub Actions, and does nothing anywhere else. With `on_stderr`, stdout stays JSON.
+pub fn annotate(file: &str, line: Option<u64>, title: &str, message: &str, on_stderr: bool) -> Result<()> {
     if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
-        return String::new();
+        return Ok(());
     }
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     // GitHub places an annotation only if its path is relative to the checkout.
     let workspace = env::var_os("GITHUB_WORKSPACE").unwrap_or_default();
@@ -77,5 +88,10 @@ pub fn annotation(file: &str, line: Option<u64>, title: &str, message: &str) -> 
     let within = whole.strip_prefix(&workspace).ok().filter(|_| !workspace.is_empty());
     let file = within.map_or(file.into(), Path::to_string_lossy);
     let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
-    format!("::error file={}{line},title={}::{}\n", property(&file), property(title), data(message))
+    let command = format!("::error file={}{line},title={}::{}\n", property(&file), property(title), data(message));
+    if on_stderr {
+        let _ = io::stderr().write_all(command.as_bytes());
+        return Ok(());
+    }
+    write_stdout(&command)
 }

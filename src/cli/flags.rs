@@ -205,7 +205,7 @@ impl ReadingFlags {
             filter: Filter {
                 kernels: self.kernels.clone(),
                 dispatches: self.dispatches.clone(),
-                gpus: self.gpu_ids.clone(),
+                gpus: self.gpu_ids.iter().copied().collect(),
             },
             policy: self.iteration_multiplexing,
             corrections: self.specs_correction.clone().unwrap_or_default(),
@@ -331,7 +331,7 @@ pub struct Lint {
     /// Only this architecture
     #[arg(long)]
     pub arch: Option<String>,
-    /// Which counters exist [default: profile_configs/counter_defs.yaml beside the configs]
+    /// Which counters exist [default: counter_defs.yaml or sdk_config.yaml in profile_configs/]
     #[arg(long, value_name = "FILE")]
     pub counter_defs: Option<PathBuf>,
 }

@@ -61,7 +61,7 @@ fn variable(Variable { name, value, origin }: &Variable) -> Vec<String> {
         VariableOrigin::NormalUnit => "--normal-unit per_kernel".into(),
         VariableOrigin::Roofline => "roofline.csv".into(),
         VariableOrigin::Recorded(file) => printable(file),
-        VariableOrigin::ChipTable => "--gpu".into(),
+        VariableOrigin::ChipTable => "the published figure for the chip".into(),
         VariableOrigin::Corrected => "--specs-correction".into(),
         VariableOrigin::Repaired => "repaired, as the recorded value is impossible".into(),
         VariableOrigin::Derived => "derived from the rest of the GPU description".into(),

@@ -57,10 +57,6 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
         rest = rest[cut..].trim_start();
     }
     lines.push(rest.to_owned());
-    // A CI runner takes a line that starts with `::` for a command, however far it is indented.
-    for line in lines.iter_mut().filter(|line| line.starts_with("::")) {
-        line.insert(0, '\\');
-    }
     lines
 }
 
@@ -73,6 +69,5 @@ mod tests {
         assert_eq!(wrap("L2 Cache Hit Rate", 8), ["L2 Cache", "Hit Rate"]);
         assert_eq!(wrap("Conflicts/Access", 13), ["Conflicts/", "Access"]);
         assert_eq!(wrap("abcde 堆击烘", 4), ["abcd", "e", "堆击", "烘"]);
-        assert_eq!(wrap("one ::stop", 6), ["one", r"\::stop"]);
     }
 }

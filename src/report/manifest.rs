@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::json;
 
-use super::atomic::Pending;
 use crate::analysis::configs::Configs;
 use crate::analysis::{Analysis, Options};
 use crate::profile::gpu::GpuSummary;
+use crate::report::output::Pending;
 use crate::support::digest::{sha256, sha256_of_file};
 use crate::support::error::{Error, Result};
 use crate::support::paths::{file_name, relative};
@@ -74,7 +74,7 @@ fn reading_options(analysis: &Analysis) -> Vec<(&'static str, serde_json::Value)
         ("normal_unit", json!(normal_unit.to_string())),
         ("kernel", filter.kernels.iter().map(ToString::to_string).collect()),
         ("dispatch", filter.dispatches.iter().map(ToString::to_string).collect()),
-        ("gpu_id", json!(filter.gpus)),
+        ("gpu_id", filter.gpus.iter().copied().collect()),
         ("iteration_multiplexing", json!(analysis.profile.policy().map(|policy| policy.to_string()))),
         ("specs_correction", corrections.0.iter().map(|(key, value)| (key.name(), value.as_str())).collect()),
         ("gpu", json!(chip.map(|chip| chip.model))),

@@ -1,6 +1,5 @@
 //! Typed results to bytes.
 
-pub mod atomic;
 pub mod csv;
 pub mod explain;
 pub mod gate;
@@ -11,3 +10,4 @@ pub mod list;
 pub mod manifest;
 pub mod markdown;
 pub mod note;
+pub mod output;

@@ -4,14 +4,30 @@
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() {
+        if is_unprintable(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
         }
     }
     // CI runners obey `##[command]` anywhere in a line.
-    safe.replace("##[", "## [")
+    safe.replace("##[", "## [").replace("##vso[", "## vso[")
+}
+
+/// Control characters, those that break or reverse a line, and the two more that XML forbids.
+pub fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// As `printable`, for text of several lines. Everything for a log goes through here last.
+pub fn printable_lines(text: &str) -> String {
+    let safe = |line: &str| {
+        // A CI runner takes a line that starts with `::` for a command, however far it is indented.
+        let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
+        [printable(indent), if rest.starts_with("::") { "\\".into() } else { String::new() }, printable(rest)].concat()
+    };
+    text.split('\n').map(safe).collect::<Vec<_>>().join("\n")
 }
 
 /// At most `limit` characters of printable text.

@@ -2,6 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::support::escape::is_unprintable;
+
 /// The `format_version` of reports and manifests. Baselines, which are read back, have their own.
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -9,7 +11,15 @@ pub const FORMAT_VERSION: u32 = 1;
 pub fn document(value: &impl Serialize) -> String {
     let text = serde_json::to_string_pretty(value).expect("our documents have only text keys");
     // CI runners obey `##[command]` anywhere in a line of output.
-    text.replace("##[", r"##\u005b") + "\n"
+    let text = text.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b");
+    let mut safe = String::with_capacity(text.len() + 1);
+    for character in text.chars().chain(['\n']) {
+        match character != '\n' && is_unprintable(character) {
+            true => safe += &format!("\\u{:04x}", u32::from(character)),
+            false => safe.push(character),
+        }
+    }
+    safe
 }
 
 /// Writes a whole number without `.0`.

@@ -43,14 +43,19 @@ impl Packed {
         self.len += 1;
     }
 
-    /// The position of `value` in a sorted column. `near` is tried first, and is left just after it.
-    pub fn find_sorted(&self, value: u64, near: &mut usize) -> Option<usize> {
-        let (mut low, mut high) =
-            if *near < self.len && self.get(*near) == value { (*near, *near) } else { (0, self.len) };
+    pub fn partition_point(&self, is_before: impl Fn(u64) -> bool) -> usize {
+        let (mut low, mut high) = (0, self.len);
         while low < high {
             let middle = low.midpoint(high);
-            if self.get(middle) < value { low = middle + 1 } else { high = middle }
+            if is_before(self.get(middle)) { low = middle + 1 } else { high = middle }
         }
+        low
+    }
+
+    /// The position of `value` in a sorted column. `near` is tried first, and is left just after it.
+    pub fn find_sorted(&self, value: u64, near: &mut usize) -> Option<usize> {
+        let is_near = *near < self.len && self.get(*near) == value;
+        let low = if is_near { *near } else { self.partition_point(|own| own < value) };
         let found = (low < self.len && self.get(low) == value).then_some(low)?;
         *near = found + 1;
         Some(found)

@@ -5,8 +5,8 @@ use pmcdump::gate::measure::{Side, doubts, measure};
 use pmcdump::gate::moved::moved;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
-use pmcdump::report::atomic::{self, Pending};
 use pmcdump::report::gate::terminal;
+use pmcdump::report::output::commit;
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
@@ -20,16 +20,15 @@ use crate::cli::flags::Baseline;
 
 pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = Rules::load(&flags.rules, console)?;
-    let mut file = Pending::create(&flags.output)?;
+
     let found = discover(&flags.workload, options.as_ranks)?;
-    atomic::spare_inputs(&flags.output, found.paths().chain([&flags.rules]), "-o")?;
+    let file = super::outputs(options, [&found], [&flags.rules]).create(&flags.output, "-o")?;
     let analysis = Analysis::read(found, options, "", console)?;
     let snapshot = measure(&analysis, &rules, &analysis.select()?, Side::Baseline)?;
     doubts(&rules, &snapshot).iter().for_each(|doubt| console.warn(doubt));
     // A file that cannot be read is replaced all the same: that is how a damaged baseline is mended.
-    let replaced = flags.output.is_file().then(|| stored::load(&flags.output).ok()).flatten().flatten();
-    file.write(stored::render(&snapshot).as_bytes())?;
-    atomic::commit(&mut [file])?;
+    let replaced = file.replaces_file().then(|| stored::load(&flags.output).ok()).flatten().flatten();
+    commit(vec![file.with(&stored::render(&snapshot))?])?;
     console.note(&format_args!("wrote {} for {}", show_path(&flags.output), count(rules.list.len(), "rule")));
     if let Some((old, _)) = replaced {
         let changes = (console as &dyn Observer).watch("", |warnings| moved(&rules, &old, &snapshot, warnings));

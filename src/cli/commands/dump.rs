@@ -7,10 +7,10 @@ use pmcdump::analysis::grouping::Grouping;
 use pmcdump::analysis::timing::Timings;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::profile::ids::DispatchId;
-use pmcdump::report::atomic::{self, Pending};
 use pmcdump::report::csv::metrics::{MetricLayout, MetricsFile};
 use pmcdump::report::csv::{counters, kernel_info};
 use pmcdump::report::manifest;
+use pmcdump::report::output::{Outputs, Pending, commit};
 use pmcdump::source::discover::{Found, discover};
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{printable, quote};
@@ -29,8 +29,10 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
     let found = discover(path, options.as_ranks)?;
     let name = flags.name.clone().unwrap_or_else(|| default_name(path, &found));
     let wants = |kind| flags.dump_values.contains(&kind) || flags.dump_values.contains(&DumpValues::All);
-    let create =
-        |wanted: bool, ending: &str| wanted.then(|| create_output(path, &found, &name, ending, flags)).transpose();
+    let mut outputs = super::outputs(options, [&found], []);
+    let mut create = |wanted: bool, ending: &str| {
+        wanted.then(|| create_output(&mut outputs, path, &found, &name, ending, flags)).transpose()
+    };
     let mut counters_file = create(wants(DumpValues::Counter), "counters.csv")?;
     let mut metrics_file = create(wants(DumpValues::Metric), "metrics.csv")?;
     let mut kernels_file = create(wants(DumpValues::Kernel), "kernel_info.csv")?;
@@ -59,12 +61,13 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
         file.write(manifest::render(&analysis, recorded_flags(&name, flags), &files, &console.warnings())?.as_bytes())?;
         files.push(file);
     }
-    atomic::commit(&mut files)?;
+    let written: Vec<String> = files.iter().map(|file| show_path(&file.path)).collect();
+    commit(files)?;
     let (counters, total) = (count(profile.counters().len(), "counter"), count(profile.dispatch_count(), "dispatch"));
     let share =
         if dispatches.len() < profile.dispatch_count() { format!("{} of ", dispatches.len()) } else { String::new() };
     console.note(&format_args!("dumped {share}{total} with {counters}"));
-    files.iter().for_each(|file| console.note(&format_args!("wrote {}", show_path(&file.path))));
+    written.iter().for_each(|path| console.note(&format_args!("wrote {path}")));
     Ok(Outcome::Done)
 }
 
@@ -82,7 +85,14 @@ fn default_name(path: &Path, found: &Found) -> String {
     if parts.is_empty() { "workload".into() } else { parts[parts.len().saturating_sub(2)..].join("_") }
 }
 
-fn create_output(path: &Path, found: &Found, name: &str, ending: &str, flags: &Dump) -> Result<Pending> {
+fn create_output(
+    outputs: &mut Outputs,
+    path: &Path,
+    found: &Found,
+    name: &str,
+    ending: &str,
+    flags: &Dump,
+) -> Result<Pending> {
     if name.is_empty() || name.contains('/') {
         return Err(Error::new(format!("--name {} is not a file name", quote(name)), "choose the folder with -o"));
     }
@@ -92,8 +102,7 @@ fn create_output(path: &Path, found: &Found, name: &str, ending: &str, flags: &D
         return Err(Error::new("the current folder is the workload, which is not written to unasked", next_step));
     }
     let target = flags.output_dir.clone().unwrap_or_default().join(format!("{name}_{ending}"));
-    atomic::spare_inputs(&target, found.paths(), "--name or -o")?;
-    let mut file = Pending::create(&target)?;
+    let mut file = outputs.create(&target, "--name or -o")?;
     if flags.manifest {
         file.keep_hash();
     }

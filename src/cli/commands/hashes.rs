@@ -1,20 +1,20 @@
 //! `pmcdump hashes verify` and `update`.
 
+use pmcdump::config::hashes::drift::{Drift, DriftKind};
+use pmcdump::config::hashes::{Database, update_command};
+use pmcdump::config::tree::Tree;
+use pmcdump::config::warning::ConfigWarning;
+use pmcdump::report::output::Outputs;
+use pmcdump::support::error::Result;
+use pmcdump::support::json;
 use pmcdump::support::observer::Observer;
+use pmcdump::support::paths::show_path;
+use pmcdump::support::wording::count;
 use serde_json::json;
 
 use super::Outcome;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::HashTarget;
-use pmcdump::config::hashes::drift::{Drift, DriftKind};
-use pmcdump::config::hashes::{Database, update_command};
-use pmcdump::config::tree::Tree;
-use pmcdump::config::warning::ConfigWarning;
-use pmcdump::report::atomic;
-use pmcdump::support::error::Result;
-use pmcdump::support::json;
-use pmcdump::support::paths::show_path;
-use pmcdump::support::wording::count;
 
 fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {
     let tree = Tree::open(&target.dir)?;
@@ -41,14 +41,12 @@ pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
         console.warn(&ConfigWarning::DeltasNotHashed { database: database.path.clone() });
     }
     let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
-    let annotate = |drift: &Drift| {
+    for drift in &drifts {
         let message = [drift.details(), format!("accept it with: {command}")].join("\n");
-        console::annotation(&drift.path, None, drift.title(), message.trim_start())
-    };
-    let annotations: String = drifts.iter().map(annotate).collect();
+        console::annotate(&drift.path, None, drift.title(), message.trim_start(), target.json)?;
+    }
+
     if target.json {
-        // The runner reads commands from stderr too, and stdout stays JSON.
-        annotations.lines().for_each(console::to_stderr);
         console::to_stdout(&json::document(&json!({
             "format_version": json::FORMAT_VERSION,
             "database": database.path.to_string_lossy(),
@@ -68,7 +66,7 @@ pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
             "If the configs are right, accept them with"
         };
         let ending = format!("{faults} against {name}. {advice}:\n    {command}\n");
-        console::to_stdout(&[annotations, listing(&drifts), ending].concat())?;
+        console::to_stdout(&[listing(&drifts), ending].concat())?;
     }
     Ok(if drifts.is_empty() { Outcome::Done } else { Outcome::Failed })
 }
@@ -78,7 +76,7 @@ pub fn update(target: &HashTarget) -> Result<Outcome> {
     let text = database.updated(&tree, target.arch.as_deref())?;
     let (changes, _) = database.verify(&tree, target.arch.as_deref())?;
     if !changes.is_empty() {
-        atomic::replace(&database.path, text.as_bytes())?;
+        Outputs::sparing(tree.files()).replace(&database.path, "--hash-file", &text)?;
     }
     let name = show_path(&database.path);
     console::to_stdout(&if target.json {

@@ -1,27 +1,31 @@
 //! `pmcdump lint`.
 
-use super::Outcome;
-use crate::cli::console;
-use crate::cli::flags::Lint;
-use pmcdump::config::fault::Fault;
 use pmcdump::config::lint::lint;
 use pmcdump::config::tree::Tree;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::wording::{count, list_inline};
 
+use super::Outcome;
+use crate::cli::console;
+use crate::cli::flags::Lint;
+
 pub fn run(flags: &Lint, observer: &dyn Observer) -> Result<Outcome> {
     let tree = Tree::open(&flags.dir)?;
     let findings =
         observer.watch("", |warnings| lint(&tree, flags.arch.as_deref(), flags.counter_defs.as_deref(), warnings))?;
-    let describe = |fault: &Fault| {
-        let annotation =
-            console::annotation(&fault.place.file.to_string_lossy(), Some(fault.place.line), "lint", &fault.message());
-        format!("{annotation}{}\n", fault.to_error())
-    };
-    let report: String = findings.faults.iter().map(describe).collect();
+    for fault in &findings.faults {
+        console::annotate(
+            &fault.place.file.to_string_lossy(),
+            Some(fault.place.line),
+            "lint",
+            &fault.message(),
+            false,
+        )?;
+        console::to_stdout(&format!("{}\n", fault.to_error()))?;
+    }
     let faults =
         if findings.faults.is_empty() { "ok: no faults".into() } else { count(findings.faults.len(), "fault") };
-    console::to_stdout(&format!("{report}{faults} in {}\n", list_inline(&findings.archs)))?;
+    console::to_stdout(&format!("{faults} in {}\n", list_inline(&findings.archs)))?;
     Ok(if findings.faults.is_empty() { Outcome::Done } else { Outcome::Failed })
 }

@@ -9,11 +9,16 @@ mod info;
 mod lint;
 mod list;
 
-use crate::cli::console::{self, Console};
-use crate::cli::flags::{Command, HashAction, ReadingFlags};
+use std::path::PathBuf;
+
 use pmcdump::analysis::Options;
+use pmcdump::report::output::Outputs;
+use pmcdump::source::discover::Found;
 use pmcdump::support::error::Result;
 use pmcdump::support::wording::count;
+
+use crate::cli::console::{self, Console};
+use crate::cli::flags::{Command, HashAction, ReadingFlags};
 
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +43,16 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Lint(flags) => lint::run(&flags, &Console::default()),
         Command::Completions(shell) => console::to_stdout(&shell.script()).map(|()| Outcome::Done),
     }
+}
+
+/// The outputs of a command that reads these workloads, their configs, and other files.
+fn outputs<'a>(
+    options: &Options,
+    workloads: impl IntoIterator<Item = &'a Found>,
+    others: impl IntoIterator<Item = &'a PathBuf>,
+) -> Outputs {
+    let workloads = workloads.into_iter().flat_map(Found::paths);
+    Outputs::sparing(workloads.chain(options.paths()).chain(others.into_iter().cloned()))
 }
 
 /// Runs a command that reads a workload, under `--quiet` and `--strict`.

@@ -6,7 +6,7 @@ use super::{MAX_THREADS, cell, progress_of, write_header};
 use crate::profile::Profile;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
-use crate::report::atomic::Pending;
+use crate::report::output::Pending;
 use crate::support::error::Result;
 use crate::support::parallel;
 use crate::support::progress::Pace;

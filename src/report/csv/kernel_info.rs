@@ -5,7 +5,7 @@ use crate::analysis::timing::{SIZES, Timing, Timings};
 use crate::profile::Profile;
 use crate::profile::kernel_name::short_name;
 use crate::profile::launch::{Field, workgroups};
-use crate::report::atomic::Pending;
+use crate::report::output::Pending;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 

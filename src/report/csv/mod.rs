@@ -5,7 +5,7 @@ pub mod counters;
 pub mod kernel_info;
 pub mod metrics;
 
-use super::atomic::Pending;
+use crate::report::output::Pending;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 use crate::support::escape::printable;

@@ -7,7 +7,7 @@ use crate::analysis::summary::Summary;
 use crate::gate::snapshot::TOGETHER;
 use crate::profile::kernel_name::base_name;
 use crate::support::collections::HashMap;
-use crate::support::escape::printable;
+use crate::support::escape::{printable, printable_lines};
 
 pub fn render(report: &GateReport) -> String {
     let mut suite = TestSuite::new("pmcdump check");
@@ -42,5 +42,5 @@ pub fn render(report: &GateReport) -> String {
     }
     let mut document = quick_junit::Report::new("pmcdump");
     document.add_test_suite(suite);
-    document.to_string().expect("writing to memory cannot fail")
+    printable_lines(&document.to_string().expect("writing to memory cannot fail"))
 }

@@ -1,6 +1,6 @@
 //! The table for a terminal or a log.
 
-use super::{GateReport, Verdict};
+use super::GateReport;
 use crate::gate::moved::Moved;
 use crate::gate::snapshot::TOGETHER;
 use crate::report::grid::{self, Align, GAP, WIDTH};
@@ -12,7 +12,7 @@ const NO_BREAK: &str = "\u{a0}";
 const RULE: usize = 1;
 const KERNEL: usize = 2;
 
-pub fn render(report: &GateReport, has_colour: bool) -> String {
+pub fn render(report: &GateReport) -> String {
     let titles = ["Verdict", "Rule", "Kernel"].iter().chain(report.number_titles()).chain(&["Limit", "Count"]);
     let mut rows: Vec<Vec<String>> = vec![titles.map(|title| title.to_uppercase()).collect()];
     for line in &report.lines {
@@ -37,8 +37,7 @@ pub fn render(report: &GateReport, has_colour: bool) -> String {
     let mut text = grid::render_row(&rows[0], &widths, &aligns);
     let comment_widths = [widths[0], WIDTH - widths[0] - GAP];
     for (line, row) in report.lines.iter().zip(&rows[1..]) {
-        let row = grid::render_row(row, &widths, &aligns).replace(NO_BREAK, " ");
-        text += &if has_colour { row.replacen(line.word(), &coloured(line.verdict()), 1) } else { row };
+        text += &grid::render_row(row, &widths, &aligns).replace(NO_BREAK, " ");
         text.extend(
             line.comments()
                 .map(|comment| grid::render_row(&[String::new(), format!("- {comment}")], &comment_widths, &[])),
@@ -67,13 +66,4 @@ pub fn moved(moved: &[Moved]) -> String {
         grid::render_row(&[String::new(), text], &[0, WIDTH - GAP], &[])
     };
     format!("Moved since the last baseline:\n{}{}", moved.iter().map(line).collect::<String>(), labels.legend())
-}
-
-fn coloured(verdict: Verdict) -> String {
-    let colour = match verdict {
-        Verdict::Fail => 31,
-        Verdict::Unjudged => 33,
-        Verdict::Pass => 32,
-    };
-    format!("\x1b[1;{colour}m{}\x1b[0m", verdict.word())
 }
