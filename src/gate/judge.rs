@@ -7,14 +7,14 @@ use crate::gate::reason::Reason;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::profile::kernel_name::{KernelNames, base_name, short_name};
-use crate::support::collections::{IndexMap, IndexSet, group_by};
+use crate::support::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
 
 /// Summaries with their recorded names, by base name.
 type ByName<'a> = IndexMap<&'a str, (&'a str, &'a Summary)>;
 
 /// The baseline's summaries of what a rule is about.
-struct Earlier<'a> {
-    kernels: ByName<'a>,
+struct Earlier<'a, 's> {
+    kernels: &'s ByName<'a>,
     /// The base names that the rule covers, and those that `baseline_kernel` matches.
     covered: IndexSet<&'a str>,
     renamed: Vec<&'a str>,
@@ -46,7 +46,7 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
     lines
 }
 
-fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a>, Reason>) -> Vec<Line<'a>> {
+fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reason>) -> Vec<Line<'a>> {
     let (rule, kernels) = (context.rule, by_base_name([context.measured]));
     let unjudged = |kernel, reason| Line { findings: vec![(Verdict::Unjudged, reason)], ..Line::new(context, kernel) };
     if kernels.is_empty() {
@@ -83,11 +83,21 @@ fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a>, Reason>) 
     lines
 }
 
+/// What must be equal for stored values to serve a rule. A total cannot be taken apart, so it needs the same patterns.
+type Key<'a> = (&'a str, usize, Option<(&'a [String], &'a Option<String>, &'a Option<String>)>);
+
+fn key(measured: &Measured) -> Key<'_> {
+    let patterns = measured.together.as_deref().map(|filter| (filter, &measured.kernel, &measured.exclude));
+    (&measured.formula, measured.skip, patterns)
+}
+
 /// A baseline, ready to be asked for the values of each rule.
 struct Stored<'a> {
     baseline: &'a Snapshot,
     current: &'a Snapshot,
     by_formula: IndexMap<&'a str, Vec<&'a Measured>>,
+    /// With the `kernel` patterns that they were stored for.
+    by_key: HashMap<Key<'a>, (ByName<'a>, HashSet<&'a Option<String>>)>,
     /// Of both runs, so that a pattern means the same for both.
     names: KernelNames<'a>,
 }
@@ -96,25 +106,30 @@ impl<'a> Stored<'a> {
     fn new(baseline: &'a Snapshot, current: &'a Snapshot) -> Self {
         let stored = baseline.rules.iter().flat_map(|rule| rule.kernels.keys());
         let names = KernelNames::new(stored.chain(&current.names).map(String::as_str).collect::<IndexSet<_>>());
-        Self { baseline, current, by_formula: group_by(&baseline.rules, |rule| rule.formula.as_str()), names }
+        let merge = |(key, entries): (_, Vec<&'a Measured>)| {
+            (key, (by_base_name(entries.clone()), entries.iter().map(|entry| &entry.kernel).collect()))
+        };
+        let by_key = group_by(&baseline.rules, |rule| key(rule)).into_iter().map(merge).collect();
+        Self { baseline, current, by_key, by_formula: group_by(&baseline.rules, |rule| rule.formula.as_str()), names }
     }
 
     /// Entries are found by formula, so rules can be renamed, reordered and given other limits.
-    fn comparable(&self, rule: &Rule, measured: &Measured) -> Result<Earlier<'a>, Reason> {
+    fn comparable(&self, rule: &Rule, measured: &'a Measured) -> Result<Earlier<'a, '_>, Reason> {
         let (before, now) = (&self.baseline.machine, &self.current.machine);
         if let Some(difference) = before.difference(now) {
             return Err(Reason::OtherMachine(difference));
         }
-        let entries = self.entries(measured)?;
+        let found = self.by_key.get(&key(measured)).filter(|(kernels, _)| !(rule.together && kernels.is_empty()));
+        let (kernels, patterns) = found.ok_or_else(|| self.why_absent(measured))?;
         let mut remarks = Vec::new();
-        if !entries.iter().any(|stored| stored.kernel.is_none() || stored.kernel == measured.kernel) {
+        if !patterns.contains(&None) && !patterns.contains(&measured.kernel) {
             remarks.push(Reason::OtherPattern);
         }
         if let Some((before, now)) = before.rocm_version.as_ref().zip(now.rocm_version.as_ref()).filter(|(a, b)| a != b)
         {
             remarks.push(Reason::OtherRocm { now: now.clone(), before: before.clone() });
         }
-        let kernels = by_base_name(entries);
+
         let chosen = |flags: Vec<bool>| -> IndexSet<&'a str> {
             let names = self.names.all().iter().zip(flags).filter(|(_, is_chosen)| *is_chosen && !rule.together);
             names.map(|(name, _)| base_name(name)).filter(|key| kernels.contains_key(key)).collect()
@@ -123,33 +138,22 @@ impl<'a> Stored<'a> {
         Ok(Earlier { kernels, covered, renamed: renamed.into_iter().collect(), remarks })
     }
 
-    fn entries(&self, wanted: &Measured) -> Result<Vec<&'a Measured>, Reason> {
-        let Some(mut entries) = self.by_formula.get(wanted.formula.as_str()).cloned() else {
-            let namesake = self.baseline.rules.iter().find(|stored| stored.subject == wanted.subject);
-            return Err(namesake.map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
+    fn why_absent(&self, wanted: &Measured) -> Reason {
+        let namesake = || self.baseline.rules.iter().find(|stored| stored.subject == wanted.subject);
+        match self.by_formula.get(wanted.formula.as_str()) {
+            None => namesake().map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
                 now: wanted.formula.clone(),
                 before: stored.formula.clone(),
-            }));
-        };
-        let other_skip = Reason::OtherSkip { now: wanted.skip, before: entries[0].skip };
-        entries.retain(|stored| stored.skip == wanted.skip);
-        if entries.is_empty() {
-            return Err(other_skip);
+            }),
+            Some(entries) if entries.iter().all(|stored| stored.skip != wanted.skip) => {
+                Reason::OtherSkip { now: wanted.skip, before: entries[0].skip }
+            }
+            Some(_) => Reason::OtherTogether { is_together: wanted.together.is_some() },
         }
-        // A total cannot be taken apart, so it must have been taken over the same kernels.
-        let has_same_patterns =
-            |stored: &Measured| (&stored.kernel, &stored.exclude) == (&wanted.kernel, &wanted.exclude);
-        entries.retain(|stored| {
-            stored.together == wanted.together && (wanted.together.is_none() || has_same_patterns(stored))
-        });
-        if entries.is_empty() || wanted.together.is_some() && entries[0].kernels.is_empty() {
-            return Err(Reason::OtherTogether { is_together: wanted.together.is_some() });
-        }
-        Ok(entries)
     }
 }
 
-impl<'a> Earlier<'a> {
+impl<'a> Earlier<'a, '_> {
     /// The baseline's kernel that the rule's renamed kernel is compared with, or why there is none.
     fn partner_if_renamed(&self, rule: &Rule, current: &ByName) -> Result<(&'a str, &'a Summary), Reason> {
         let Some(pattern) = &rule.baseline_kernel else {

@@ -41,7 +41,7 @@ impl<'a> Subjects<'a> {
                     let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
                     let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
                     let (formula, unit) = find_formula(metric, rule).map_err(at(line))?;
-                    (Some(metric), formula.expand(metric.level.as_deref(), scope)?, unit)
+                    (Some(metric), metric.expand(&formula, scope)?, unit)
                 }
             };
             let too_long = || {

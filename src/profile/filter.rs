@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use regex::Regex;
@@ -23,8 +24,9 @@ pub struct IdRange {
 }
 
 impl IdRange {
-    fn contains(&self, id: u64) -> bool {
-        (self.first..=self.last).contains(&id)
+    /// The positions of the dispatches in it. A profile is in the order of its IDs.
+    fn within(&self, profile: &Profile) -> Range<usize> {
+        profile.count_ids_while(|id| id < self.first)..profile.count_ids_while(|id| id <= self.last)
     }
 }
 
@@ -57,7 +59,7 @@ impl fmt::Display for IdRange {
 pub struct Filter {
     pub kernels: Vec<Regex>,
     pub dispatches: Vec<IdRange>,
-    pub gpus: Vec<u64>,
+    pub gpus: IndexSet<u64>,
 }
 
 impl Filter {
@@ -79,9 +81,16 @@ impl Filter {
         let kernels = self.admits_kernels(&KernelNames::new(profile.kernel_names()));
         let has_gpu = |each| self.admits_gpu(profile.field(each, Field::Gpu));
         let fits = profile.by_setup(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
-        let has_id =
-            |each| self.dispatches.is_empty() || self.dispatches.iter().any(|range| range.contains(profile.id(each)));
-        profile.all().filter(|&each| *fits.get(each) && has_id(each)).collect()
+        let mut ranges: Vec<_> = self.dispatches.iter().map(|range| range.within(profile)).collect();
+        ranges.extend(self.dispatches.is_empty().then_some(0..profile.dispatch_count()));
+        ranges.sort_by_key(|range| range.start);
+        let mut done = 0;
+        let fresh = |range: Range<usize>| {
+            let start = range.start.max(done);
+            done = range.end.max(done);
+            start..range.end
+        };
+        ranges.into_iter().flat_map(fresh).map(DispatchId::new).filter(|&each| *fits.get(each)).collect()
     }
 
     /// As `admitted`, but any part that matches nothing is an error, as it is likely a typo.
@@ -94,14 +103,14 @@ impl Filter {
             return Err(Error::new(cause, "pass part of a name; it is a regular expression, so write `\\(` for `(`"));
         }
         let id = |dispatch| profile.id(dispatch);
-        if let Some(idle) = self.dispatches.iter().find(|range| !profile.all().any(|each| range.contains(id(each)))) {
+        if let Some(idle) = self.dispatches.iter().find(|range| range.within(profile).is_empty()) {
             let (first, last) = (id(DispatchId::new(0)), id(DispatchId::new(profile.dispatch_count() - 1)));
             let cause = format!("--dispatch {idle} matches no dispatch; the IDs go from {first} to {last}");
             return Err(Error::new(cause, "pass an ID from the Dispatch_ID column of the counters file"));
         }
         let gpu = |dispatch| profile.field(dispatch, Field::Gpu);
-        if let Some(idle) = self.gpus.iter().find(|&&wanted| !profile.all().any(|each| gpu(each) == Some(wanted))) {
-            let known: BTreeSet<u64> = profile.all().filter_map(gpu).collect();
+        let known: BTreeSet<u64> = profile.examples().filter_map(gpu).collect();
+        if let Some(idle) = self.gpus.iter().find(|wanted| !known.contains(wanted)) {
             let known = if known.is_empty() { "no GPU IDs".to_owned() } else { format!("GPU {}", list_inline(known)) };
             let cause = format!("--gpu-id {idle} matches no dispatch; the workload has {known}");
             return Err(Error::new(cause, "pass one of its IDs, or leave the option out"));

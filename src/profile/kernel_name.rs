@@ -1,5 +1,6 @@
 //! Shorter forms of kernel names.
 use std::cell::OnceCell;
+use std::fmt;
 
 use regex::Regex;
 
@@ -12,7 +13,7 @@ pub fn base_name(name: &str) -> &str {
 pub fn short_name(name: &str) -> String {
     let name = base_name(name);
     // The demangler would also read a plain `f` as `float`.
-    let demangled = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok()).flatten();
+    let demangled = name.starts_with("_Z").then(|| demangle(name)).flatten();
     let name = demangled.as_deref().unwrap_or(name).replace("(anonymous namespace)", "");
 
     let mut outside = String::new();
@@ -37,6 +38,22 @@ pub fn short_name(name: &str) -> String {
     let before_parameters = outside.rsplit_once('(').map_or(outside.as_str(), |(before, _)| before);
     let last_word = before_parameters.split([' ', ':', '*', '&', '(']).rfind(|word| !word.is_empty());
     last_word.map_or_else(|| name.clone(), str::to_owned)
+}
+
+/// Back-references can double a name at each step. One that grows past this many times its length stays mangled.
+const MAX_GROWTH: usize = 200;
+
+fn demangle(name: &str) -> Option<String> {
+    struct Bounded(String, usize);
+    impl fmt::Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0.push_str(text);
+            if self.0.len() > self.1 { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    let mut text = Bounded(String::new(), MAX_GROWTH * name.len());
+    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &Default::default()).ok()?;
+    Some(text.0)
 }
 
 /// The kernels that users' patterns choose from.

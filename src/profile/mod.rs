@@ -130,6 +130,11 @@ impl Profile {
         ProcessId::new(self.joined.processes.get(dispatch.index()) as usize)
     }
 
+    /// How many of the first dispatches have an ID that passes `test`.
+    pub fn count_ids_while(&self, test: impl Fn(u64) -> bool) -> usize {
+        self.joined.ids.partition_point(test)
+    }
+
     /// `None` unless several workloads are read as the ranks of one job.
     pub fn rank(&self, dispatch: DispatchId) -> Option<u32> {
         self.has_ranks.then(|| self.joined.ranks[self.process(dispatch).index()])

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::examine::{self, Examined};
 use super::names;
 use super::workload::{CounterFile, Layout};
-use crate::source::folder::list_folders;
+use crate::source::folder::{list_files, list_folders};
 use crate::source::warning::SourceWarning;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::error::{Error, Result};
@@ -106,7 +106,18 @@ impl Search {
 }
 
 impl Found {
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> + Clone {
-        self.files.iter().flat_map(CounterFile::paths)
+    /// Every file of the workload that any command may read.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let own = self.files.iter().flat_map(CounterFile::paths).cloned();
+        let folders: IndexSet<&Path> =
+            self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
+        let describes = |path: &PathBuf| {
+            let name = file_name(path).to_lowercase();
+            ["sysinfo.csv", "roofline.csv", "profiling_config.yaml", "agent_info.csv"]
+                .iter()
+                .any(|known| name.trim_end_matches(".gz").ends_with(known))
+        };
+        let beside = folders.into_iter().flat_map(|folder| list_files(folder, 1).unwrap_or_default()).filter(describes);
+        own.chain(beside).collect()
     }
 }

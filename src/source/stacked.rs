@@ -1,10 +1,15 @@
 //! Tells apart the processes and passes that one file holds.
 
+use std::collections::BTreeSet;
+
 use crate::profile::ids::{CounterId, RecordId, SetId};
 use crate::profile::launch::Field;
 use crate::profile::recording::Owner;
 use crate::profile::records::{Records, shared};
 use crate::support::collections::{HashMap, HashSet, group_by};
+
+/// A counter can be in every pass. Trying them all for each set would take quadratic time.
+const MAX_CANDIDATES: usize = 32;
 
 /// The records of one file, each list being one process in one pass.
 pub struct Split {
@@ -59,9 +64,16 @@ fn split_by_counters(records: &Records, own: Vec<RecordId>) -> Vec<Vec<RecordId>
         in_taken: usize,
     }
     let mut stacks: Vec<Stack> = Vec::new();
+    let mut by_counter = HashMap::<CounterId, Vec<usize>>::default();
     for (set, members) in group_by(own, |&record| records.set(record)) {
         let counters = records.union([set]);
-        let known = stacks.iter_mut().position(|stack| {
+        let alike = counters
+            .iter()
+            .filter_map(|counter| by_counter.get(counter))
+            .flat_map(|all| all.iter().take(MAX_CANDIDATES));
+        let candidates: BTreeSet<usize> = alike.copied().chain(0..stacks.len().min(MAX_CANDIDATES)).collect();
+        let known = candidates.into_iter().find(|&index| {
+            let stack = &mut stacks[index];
             let fewest = counters.len().min(stack.counters.len());
             if fewest > 0 && 2 * shared(&counters, &stack.counters) <= fewest {
                 return false;
@@ -75,6 +87,7 @@ fn split_by_counters(records: &Records, own: Vec<RecordId>) -> Vec<Vec<RecordId>
             stacks.len() - 1
         });
         if counters.len() > stacks[index].counters.len() {
+            counters.iter().for_each(|&counter| by_counter.entry(counter).or_default().push(index));
             stacks[index].counters = counters;
         }
         stacks[index].members.extend(members);

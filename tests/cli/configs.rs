@@ -58,7 +58,7 @@ fn builtin_ids_mean_the_same_on_every_architecture() {
     let sandbox = Sandbox::new();
     let mut earlier = BTreeSet::new();
     for (arch, count) in
-        [("gfx908", 60), ("gfx90a", 77), ("gfx940", 78), ("gfx941", 78), ("gfx942", 78), ("gfx950", 79)]
+        [("gfx908", 62), ("gfx90a", 79), ("gfx940", 80), ("gfx941", 80), ("gfx942", 80), ("gfx950", 81)]
     {
         sandbox.ok(&format!("pmcdump -p fixtures/mi325x --name x -d 0 --specs-correction gpu_arch:{arch}"));
         let distinct =

@@ -20,7 +20,7 @@ Panel Config:
         Twice: {avg: A}
         Level: {avg: SQ_ACCUM_PREV_HIRES}
         Latency: {avg: TCP_TCP_LATENCY_sum}
-        Fine: {avg: 'A[3] + A_ACCUM + SQ_ACCUM_PREV_HIRES + Grid_Size + $numCU + $X_empirical_peak', coll_level: A}
+        Fine: {avg: 'A[3] + A_ACCUM + SQ_ACCUM_PREV_HIRES + Grid_Size + $numCU + $num_gl1c + $X_empirical_peak', coll_level: A}
         Elsewhere: {avg: B}
   - metric_table: {id: 902, header: {metric: Metric}}
   - metric_table: {id: 902, header: {metric: Metric}}
@@ -63,6 +63,7 @@ fn counter_definitions_say_what_an_architecture_has() {
     let named = sandbox.show(1, "GITHUB_ACTIONS=true pmcdump lint analysis_configs --counter-defs defs.yaml");
     sandbox.write("profile_configs/counter_defs.yaml", COUNTERS);
     sandbox.expect(1, "pmcdump lint --arch gfx942");
+    sandbox.expect(1, "mv profile_configs/{counter_defs,sdk_config}.yaml; pmcdump lint --arch gfx942");
     let unknown = sandbox.show(2, "pmcdump lint --arch gfx950");
     assert_snapshot!([named, sandbox.show(0, "pmcdump lint --arch gfx90a"), unknown].join("\n"));
 }

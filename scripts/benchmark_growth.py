@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Time pmcdump on inputs that grow tenfold in one dimension each. The cost should grow no faster.
+
+Usage: scripts/benchmark_growth.py BINARY
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+LONG = "Dispatch_Id,Agent_Id,Process_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
+DURATION = "formula: End_Timestamp - Start_Timestamp, max_rise: 5%"
+CHECK = ["check", "w", "--baseline", "w", "--rules", "r.yaml"]
+Case = Callable[[Path, int], list[str]]
+
+
+def write(path: Path, first: str, lines: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join([first, *lines, ""]))
+
+
+def launch(number: int, kernel: str = "k", counter: str = "A", pid: int = 1) -> str:
+    return f"{number},2,{pid},{kernel},{counter},5,{1000 * number + 1},{1000 * number + 901}"
+
+
+def processes(folder: Path, size: int) -> list[str]:
+    for number, counter in enumerate("AB", 1):
+        for pid in range(number * size, (number + 1) * size):
+            write(folder / f"w/pmc_{number}/{pid}_counter_collection.csv", LONG, [launch(1, "k", counter, pid)])
+            write(folder / f"w/pmc_{number}/{pid}_agent_info.csv", "Node_Id,Agent_Type,Name", ["2,GPU,gfx942"])
+    return ["info", "w"]
+
+
+def passes(folder: Path, size: int) -> list[str]:
+    rows = (launch(number, counter=f"C{each}x", pid=each) for each in range(size) for number in range(10))
+    write(folder / "w/pmc_perf.csv", LONG, rows)
+    return ["-p", "w", "--dump-values", "counter"]
+
+
+def stacked_passes(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (f"1,2,1,k,C{n}x,5,{n + 1},{n + 2}" for n in range(size)))
+    return ["info", "w"]
+
+
+def counter_sets(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (launch(number, counter=f"C{number}x") for number in range(size)))
+    return ["info", "w", "--iteration-multiplexing", "kernel"]
+
+
+def kernels(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (launch(number, f"k<{number}>") for number in range(size)))
+    write(folder / "r.yaml", "rules:", [f"- {{{DURATION}}}"])
+    return CHECK
+
+
+def mangled_names(folder: Path, size: int) -> list[str]:
+    nested = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    write(folder / "w/pmc_perf.csv", LONG, (launch(n, f"_Z6k{n:05}1PIiiE{nested}") for n in range(size)))
+    return ["-p", "w", "--dump-values", "kernel"]
+
+
+def rules(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (launch(number, f"k{number % 100}x") for number in range(1000)))
+    write(folder / "r.yaml", "rules:", (f"- {{kernel: k{number % 100}x, {DURATION}}}" for number in range(size)))
+    return CHECK
+
+
+def filter_items(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (launch(number) for number in range(10 * size)))
+    return ["info", "w", "-d", *(str(10 * number) for number in range(size))]
+
+
+def formula_terms(folder: Path, size: int) -> list[str]:
+    write(folder / "w/pmc_perf.csv", LONG, (launch(number) for number in range(50_000)))
+    table = f"{{id: 901, header: {{metric: M, value: Avg}}, metric: {{M: {{value: {'A+' * size}A}}}}}}"
+    write(folder / "c/gfx942/p.yaml", f"Panel Config: {{id: 900, data source: [{{metric_table: {table}}}]}}", [])
+    return ["-p", "w", "--gpu", "MI325X", "--config-dir", "c", "--group-by", "kernel", "--dump-values", "metric"]
+
+
+CASES: list[tuple[Case, int]] = [
+    (processes, 500),
+    (passes, 2000),
+    (stacked_passes, 5000),
+    (counter_sets, 5000),
+    (kernels, 5000),
+    (mangled_names, 50),
+    (rules, 500),
+    (filter_items, 5000),
+    (formula_terms, 1000),
+]
+
+
+def measure(binary: str, case: Case, size: int) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [binary, *case(Path(folder), size)]
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        if child.returncode:
+            sys.exit(f"{case.__name__} failed at {size}")
+        return f"{size:,} | {time.perf_counter() - start:.2f} s, {usage.ru_maxrss // 1024} MB"
+
+
+def main() -> None:
+    binary = str(Path(sys.argv[1]).resolve())
+    print("| Dimension | Size | Cost | Ten times | Cost |\n|---|--:|--:|--:|--:|")
+    for case, size in CASES:
+        costs = " | ".join(measure(binary, case, each) for each in (size, 10 * size))
+        print(f"| {case.__name__.replace('_', ' ')} | {costs} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
