@@ -14,8 +14,7 @@ on:
         description: The metric configs, such as /opt/rocm, or builtin
         default: builtin
       hash-file:
-        description: The hash database of those configs
-        default: config_hashes.json
+        description: The hash database of those configs; for builtin, this repository's by default
       rules:
         description: A rules file in the repository; empty for no gate
       baseline:
@@ -59,7 +58,8 @@ jobs:
           chmod +x dist/pmcdump-x86_64-linux
           apt-get update && apt-get install --yes python3-venv
           python3 -m venv --system-site-packages "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install -r /opt/rocm/libexec/rocprofiler-compute/requirements.txt
+          # The rocprof-compute of ROCm 7.2 fails with pandas 3, which its requirements allow.
+          "$RUNNER_TEMP/venv/bin/pip" install 'pandas<3' -r /opt/rocm/libexec/rocprofiler-compute/requirements.txt
           printf '%s\n' /opt/rocm/bin "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - name: Profile
         run: |
@@ -74,7 +74,7 @@ jobs:
           binary: dist/pmcdump-x86_64-linux
           workload: workloads/ci
           config-dir: ${{ inputs.config-dir }}
-          hash-file: ${{ inputs.hash-file }}
+          hash-file: ${{ inputs.hash-file || (inputs.config-dir == 'builtin' && 'config_hashes.json' || '') }}
           rules: ${{ inputs.rules }}
           baseline: ${{ inputs.baseline }}
       - name: Upload the CSVs, also after a failed gate
