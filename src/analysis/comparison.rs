@@ -22,6 +22,10 @@ impl Pair {
         Change::between_groups(self.before.as_ref()?, self.now.as_ref()?, is_timed)
     }
 
+    pub fn samples(&self) -> [Option<&Sample>; 2] {
+        self.sides().map(|side| side?.sample.as_ref())
+    }
+
     /// The earlier side first.
     pub fn sides(&self) -> [Option<&Group>; 2] {
         [self.before.as_ref(), self.now.as_ref()]

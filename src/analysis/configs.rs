@@ -6,6 +6,7 @@ use crate::config::hashes::{Database, update_command};
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
 use crate::config::tree::{Tree, TreeKind};
+use crate::config::variables::NormalUnit;
 use crate::config::warning::ConfigWarning;
 use crate::config::{Definitions, fault, selector};
 use crate::profile::Profile;
@@ -24,12 +25,7 @@ pub struct Configs {
 impl Configs {
     /// `channels` stands in where the GPU description does not say how many there are.
     pub fn load(options: &Options, gpu: &Gpu, channels: u32, observer: &dyn Observer) -> Result<Self> {
-        gpu.require_one_chip()?;
-        let arch = gpu.arch().ok_or_else(|| {
-            let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', \
-    or ask only for `--dump-values counter,kernel`";
-            Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
-        })?;
+        let arch = require_arch(gpu)?;
         let (tree, reason) = locate(options.config_dir.as_deref(), Some(&arch))?;
         let database = verify(&tree, options)?;
         let recipe = tree.recipe(&arch)?;
@@ -46,6 +42,13 @@ impl Configs {
         {
             observer.warn(&ConfigWarning::NotHashed(relative(file, &tree.root)));
         }
+        Ok(Self { tree, definitions })
+    }
+
+    /// Whatever the options say.
+    pub fn builtin(gpu: &Gpu) -> Result<Self> {
+        let (tree, arch) = (Tree::builtin(), require_arch(gpu)?);
+        let definitions = Definitions::load(&tree, &tree.recipe(&arch)?, NormalUnit::PerKernel, &|_| 0.0)?;
         Ok(Self { tree, definitions })
     }
 
@@ -88,4 +91,13 @@ fn verify(tree: &Tree, options: &Options) -> Result<Option<Database>> {
     let cause = format!("the configs differ from {}, so nothing is computed:{listed}", show_path(path));
     let command = update_command(&tree.folder(), Some(path), None);
     Err(Error { is_failed_check: true, ..Error::new(cause, format!("undo the change, or accept it with `{command}`")) })
+}
+
+pub fn require_arch(gpu: &Gpu) -> Result<String> {
+    gpu.require_one_chip()?;
+    gpu.arch().ok_or_else(|| {
+            let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction 'gpu_arch:gfx942,cu_per_gpu:304,...', \
+    or ask only for `--dump-values counter,kernel`";
+            Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
+        })
 }

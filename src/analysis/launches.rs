@@ -6,14 +6,15 @@ use std::fmt;
 use std::fmt::Display;
 
 use super::timing::durations;
+use crate::analysis::grouping::by_base_name;
+use crate::analysis::sample::kept_positions;
 use crate::analysis::summary::Statistics;
 use crate::profile::Profile;
 use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::base_name;
 use crate::profile::launch::Field;
 use crate::profile::multiplex::Fill;
-use crate::support::collections::{HashMap, IndexSet};
+use crate::support::collections::HashMap;
 use crate::support::partition::Partition;
 use crate::support::stats;
 
@@ -88,9 +89,7 @@ pub struct Launches {
 
 impl<'a> Kernels<'a> {
     pub fn new(profile: &'a Profile, filter: &Filter, selected: &[DispatchId]) -> Self {
-        let mut names = IndexSet::default();
-        let numbers = profile.by_setup(|dispatch| names.insert_full(base_name(profile.kernel_name(dispatch))).0);
-        let dispatches = Partition::by_number(names.len(), profile.all().map(|each| (*numbers.get(each), each)));
+        let dispatches = by_base_name(profile, profile.all());
         let mut is_selected = vec![false; profile.dispatch_count()];
         selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
         let examples: Box<dyn Iterator<Item = DispatchId>> =
@@ -182,4 +181,16 @@ fn give_up_excess_shapes(shapes: &mut [(GroupKey, &[DispatchId])]) {
     let mut order: Vec<usize> = (0..shapes.len()).collect();
     order.sort_by_key(|&at| Reverse(shapes[at].1.len()));
     order[kept..].iter().for_each(|&at| shapes[at].0.shape = None);
+}
+
+impl Launches {
+    /// With at most as many launches in a group as a comparison pairs.
+    pub fn thinned(&self) -> Self {
+        let kept = self
+            .groups
+            .iter()
+            .enumerate()
+            .flat_map(|(group, own)| kept_positions(own.len()).map(move |at| (group, own[at])));
+        Self { groups: Partition::by_number(self.groups.len(), kept), keys: self.keys.clone(), ..*self }
+    }
 }

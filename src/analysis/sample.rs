@@ -49,7 +49,7 @@ impl Sample {
 
 /// One position in each of `MAX_KEPT` equal stretches. Its place in the stretch varies, as a fixed
 /// step could fall in with a program's loop and see only every second launch.
-fn kept_positions(count: usize) -> impl Iterator<Item = usize> {
+pub fn kept_positions(count: usize) -> impl Iterator<Item = usize> + Clone {
     const SCRAMBLE: usize = 0x9e37_79b9;
     let kept = count.min(MAX_KEPT);
     (0..kept).map(move |index| index * count / kept + ((index * SCRAMBLE) >> 16) % (count / kept))

@@ -168,6 +168,11 @@ impl Summary {
         self.durations.map(|durations| durations.sum)
     }
 
+    /// Of all groups, one after the other.
+    pub fn sample(&self) -> Option<Sample> {
+        Sample::merged(&self.groups.iter().filter_map(|group| group.sample.as_ref()).collect::<Vec<_>>())
+    }
+
     pub fn shapes(&self) -> BTreeSet<Shape> {
         self.groups.iter().filter_map(|group| group.key.shape).collect()
     }

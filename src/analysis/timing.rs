@@ -12,7 +12,7 @@ pub struct Timings<'a> {
     groups: Partition<DispatchId>,
     /// Each group's total and number, largest first. Ties keep their order.
     totals: Vec<(f64, usize)>,
-    whole: f64,
+    pub whole: f64,
 }
 
 /// Times are in nanoseconds, of the launches that have a duration, and NaN if none has.

@@ -72,6 +72,12 @@ pub enum Content {
     Formula(Formula, Place),
 }
 
+impl Cell {
+    pub fn formula(&self) -> Option<&Formula> {
+        if let Content::Formula(formula, _) = &self.content { Some(formula) } else { None }
+    }
+}
+
 impl Metric {
     pub fn unit(&self) -> &str {
         let unit = self.cells.iter().find(|cell| cell.role == CellRole::Unit);
@@ -99,8 +105,15 @@ impl Metric {
             + text / BYTES_PER_TERM
     }
 
+    /// Each cell's title, and how many cells before it have the same.
+    pub fn column_keys(&self) -> Vec<(&str, usize)> {
+        let earlier =
+            |index: usize| self.cells[..index].iter().filter(|other| other.title == self.cells[index].title).count();
+        self.cells.iter().enumerate().map(|(index, cell)| (cell.title.as_str(), earlier(index))).collect()
+    }
+
     pub fn main_formula(&self) -> Option<&Formula> {
-        if let Content::Formula(formula, _) = &self.cells[self.main?].content { Some(formula) } else { None }
+        self.cells[self.main?].formula()
     }
 
     /// `2.1.21 System Speed-of-Light/L2 Cache Hit Rate`.

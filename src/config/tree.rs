@@ -24,7 +24,7 @@ const LOCATIONS: [&str; 5] = [
     "libexec/rocprofiler-compute/rocprof_compute_soc/analysis_configs",
 ];
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Arch {
     pub panels: Vec<PathBuf>,
     pub deltas: Vec<PathBuf>,
@@ -38,6 +38,7 @@ pub enum TreeKind {
     Panels,
 }
 
+#[derive(Clone)]
 pub struct Tree {
     /// The folder that has the architectures' folders.
     pub root: PathBuf,

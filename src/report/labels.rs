@@ -25,12 +25,18 @@ impl Label<'_> {
 
 impl<'a> Labels<'a> {
     pub fn new(kernels: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::among(kernels, [])
+    }
+
+    /// A kernel gets a number also if one of `others`, which are not shown, has its short name.
+    pub fn among(kernels: impl IntoIterator<Item = &'a str>, others: impl IntoIterator<Item = &'a str>) -> Self {
         let kernels: IndexSet<&str> = kernels.into_iter().collect();
+        let all: IndexSet<&str> = kernels.iter().copied().chain(others).collect();
         let (mut labels, mut numbered) = (IndexMap::default(), 0);
-        for (short, names) in group_by(kernels, |name| shorten(&short_name(name), MAX_LABEL_CHARS)) {
+        for (short, names) in group_by(all, |name| shorten(&short_name(name), MAX_LABEL_CHARS)) {
             let mut sorted = names.clone();
             sorted.sort_unstable();
-            for &name in &names {
+            for &name in names.iter().filter(|name| kernels.contains(*name)) {
                 // The name that is most like it is a neighbour in sorted order.
                 let at = sorted.partition_point(|other| *other < name);
                 let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| sorted.get(at));
@@ -65,4 +71,15 @@ impl<'a> Labels<'a> {
 fn common_words(left: &str, right: &str) -> usize {
     let shared = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
     left.as_bytes()[..shared].iter().rposition(|byte| b" <(_".contains(byte)).map_or(0, |at| at + 1)
+}
+
+/// What tells `name` from `other`: its short name, all of it, or else its text from where they differ.
+pub fn difference(name: &str, other: &str) -> String {
+    const MOST_CHARS: usize = 80;
+    let text = match short_name(name) {
+        short if short != short_name(other) => short,
+        _ if name.len() <= MOST_CHARS => name.to_owned(),
+        _ => format!("...{}", &name[common_words(name, other)..]),
+    };
+    shorten(&text, MOST_CHARS)
 }

@@ -53,6 +53,11 @@ impl<T: Copy> Partition<T> {
         Self { members, bounds }
     }
 
+    pub fn without_empty_groups(mut self) -> Self {
+        self.bounds.dedup();
+        self
+    }
+
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }

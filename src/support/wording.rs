@@ -112,6 +112,38 @@ pub fn round_up(value: f64) -> f64 {
     [10.0, 15.0, 20.0, 30.0, 50.0, 75.0].map(scaled).into_iter().find(|round| *round >= value).unwrap_or(scaled(100.0))
 }
 
+/// Three or four significant digits, with millions and more as a letter: `2,560`, `15.7 M`.
+pub fn compact(value: f64) -> String {
+    let scales = [(1e12, " T"), (1e9, " G"), (1e6, " M")];
+    let (scale, letter) = scales.into_iter().find(|(scale, _)| value.abs() >= *scale).unwrap_or((1.0, ""));
+    let mut text = rounded(value / scale);
+    let whole = text.find(['.', 'e']).unwrap_or(text.len());
+    if text[..whole].trim_start_matches('-').len() > 3 {
+        text.insert(whole - 3, ',');
+    }
+    text + letter
+}
+
+/// A share of something, with a decimal only where it is small.
+pub fn percent(value: f64) -> String {
+    match value.abs() {
+        size if size > 0.0 && size < 0.05 => "under 0.1%".into(),
+        size if size > 0.0 && size < 9.95 => format!("{value:.1}%"),
+        _ => format!("{value:.0}%"),
+    }
+}
+
+/// A relative change: `+29%`, `-1.5%`, `x14`, `1/14`. Empty for one from 0.
+pub fn relative_change(share: f64) -> String {
+    match 100.0 * share {
+        change if !change.is_finite() => String::new(),
+        change if change >= 900.0 => format!("x{}", compact((1.0 + share).round())),
+        change if change <= -90.0 && change > -100.0 => format!("1/{}", compact((1.0 + share).recip().round())),
+        change if change.abs() < 9.95 => format!("{change:+.1}%"),
+        change => format!("{change:+.0}%"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,6 +152,13 @@ mod tests {
     fn times_and_round_numbers() {
         assert_eq!([12.0, 28_900.0, 999_970.0, -2.5e9].map(time), ["12 ns", "28.9 µs", "1 ms", "-2.5 s"]);
         assert_eq!([0.0, 0.21, 5.0, 5.01, 80.0].map(round_up), [0.0, 0.3, 5.0, 7.5, 100.0]);
+    }
+
+    #[test]
+    fn changes_and_large_numbers() {
+        let shares = [0.294, -0.015, 13.2, -0.95, -1.0, f64::INFINITY];
+        assert_eq!(shares.map(relative_change), ["+29%", "-1.5%", "x14", "1/20", "-100%", ""]);
+        assert_eq!([2560.0, -15.73e6, 999.0, 0.5].map(compact), ["2,560", "-15.73 M", "999", "0.5"]);
     }
 
     #[test]

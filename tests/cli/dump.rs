@@ -159,3 +159,17 @@ fn default_names() {
     let names = sandbox.ok("ls out").stdout;
     assert_eq!(names, "fixtures_mi325x_kernel_info.csv\nmy runs_é 1_kernel_info.csv\npmc_perf_kernel_info.csv\n");
 }
+
+#[test]
+fn the_tidy_layout_has_a_row_per_value_and_tags_come_last() {
+    let sandbox = Sandbox::with_round_numbers();
+    let dump = "pmcdump -q -p w --config-dir fixtures/configs --name x --layout tidy";
+    assert_snapshot!(sandbox.show_all(
+        0,
+        &[
+            format!("{dump} -d 1,2 -b 4.1 4.3.0 --tag commit=1a2b --tag 'who==a,b'; cat x_*.csv"),
+            format!("{dump} -b 4.1.0 --group-by workload --tag Value=1; cat x_metrics.csv"),
+        ]
+    ));
+    assert!(sandbox.expect(2, &format!("{dump} --tag commit")).stderr.contains("write KEY=VALUE"));
+}

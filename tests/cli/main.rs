@@ -2,7 +2,9 @@
 
 mod action;
 mod bad_input;
+mod config_diff;
 mod configs;
+mod diff;
 mod docs;
 mod dump;
 mod floors;
@@ -16,7 +18,9 @@ mod jobs;
 mod layouts;
 mod lint;
 mod outputs;
+mod pages;
 mod properties;
+mod report;
 mod rocpd;
 mod sandbox;
 mod strain;

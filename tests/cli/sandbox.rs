@@ -1,6 +1,7 @@
 //! A temporary folder with a copy of the fixtures, and a shell that has `pmcdump` on its path.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -88,6 +89,20 @@ impl Sandbox {
 
     pub fn ok(&self, script: &str) -> Run {
         self.expect(0, script)
+    }
+
+    /// What a command prints with `--json`.
+    pub fn json(&self, code: i32, script: &str) -> serde_json::Value {
+        serde_json::from_str(&self.expect(code, &format!("{script} --json")).stdout).unwrap()
+    }
+
+    /// A wide file with a launch for each of `rows`: its nanoseconds, and the cells under `header`.
+    pub fn write_launches(&self, name: &str, header: &str, rows: impl IntoIterator<Item = (u64, impl Display)>) {
+        let row = |(number, (nanoseconds, cells)): (u64, (u64, _))| {
+            format!("{},{},{cells}\n", number * 10_000_019, number * 10_000_019 + nanoseconds)
+        };
+        let rows: String = (1..).zip(rows).map(row).collect();
+        self.write(name, format!("Start_Timestamp,End_Timestamp,{header}\n{rows}"));
     }
 
     /// The command and what it prints, for a snapshot. It must exit with `code`.

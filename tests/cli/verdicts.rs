@@ -15,12 +15,8 @@ fn times(count: usize, launch: Launch) -> Vec<Launch> {
 }
 
 fn write(sandbox: &Sandbox, name: &str, launches: &[Launch]) {
-    let mut text = "Kernel_Name,GPU_ID,Grid_Size,Workgroup_Size,Start_Timestamp,End_Timestamp,X,SQ_WAVES\n".to_owned();
-    for (number, (kernel, gpu, grid, nanoseconds, x)) in (1..).zip(launches) {
-        let start: u64 = number * 10_000_019;
-        text += &format!("{kernel},{gpu},{grid},64,{start},{},{x},1\n", start + nanoseconds);
-    }
-    sandbox.write(name, text);
+    let rows = launches.iter().map(|(kernel, gpu, grid, time, x)| (*time, format!("{kernel},{gpu},{grid},64,{x},1")));
+    sandbox.write_launches(name, "Kernel_Name,GPU_ID,Grid_Size,Workgroup_Size,X,SQ_WAVES", rows);
 }
 
 /// The report, which must be the same against the workload and its stored baseline.

@@ -1,17 +1,18 @@
 //! `pmcdump check`: the gate.
 
+use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Side, measure, measure_baseline};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::{Verdict, stored};
 use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
-use pmcdump::report::output::commit;
+use pmcdump::report::html;
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::Result;
+use pmcdump::support::error::{Error, Result};
 use pmcdump::support::observer::Observer;
 
-use super::Outcome;
+use super::{Outcome, ReportFiles};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Check;
 
@@ -24,35 +25,42 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
     let baseline_found = flags.baseline.as_deref().map(|path| discover(path, options.as_ranks)).transpose()?;
     let mut outputs = super::outputs(options, [&found].into_iter().chain(&baseline_found), [&flags.rules]);
     let junit_file = flags.junit.as_deref().map(|path| outputs.create(path, "--junit")).transpose()?;
-    let markdown_file = flags.markdown.as_deref().map(|path| outputs.append(path, "--markdown")).transpose()?;
+    let files = ReportFiles::open(&mut outputs, &flags.formats, flags.html.as_deref())?;
 
     // Each workload is dropped once it is measured, so that the two are never in memory together.
     let [own_options, baseline_options] = options.for_two();
-    let current = Analysis::read(found, if flags.baseline.is_some() { &own_options } else { options }, "", console)
-        .and_then(|analysis| measure(&analysis, &rules, &analysis.select()?, Side::Current))?;
+    let study = |analysis: &Analysis| {
+        let admitted = || options.filter.admitted(&analysis.profile);
+        flags.html.as_ref().map(|_| Study::of(analysis, &admitted(), 2 * html::CHARTED_KERNELS)).transpose()
+    };
+    let analysis = Analysis::read(found, if flags.baseline.is_some() { &own_options } else { options }, "", console)?;
+    let (current, current_study) = (measure(&analysis, &rules, &analysis.select()?, Side::Current)?, study(&analysis)?);
+    drop(analysis);
     let load_baseline = |(path, found)| match stored::load(path)? {
         Some((mut stored, version)) => {
             if version < stored::NEWEST_VERSION {
                 console.note(&"hint: this baseline cannot tell launch shapes or GPUs apart; write it again with `pmcdump baseline`");
             }
             stored.narrow(&options.filter, &current);
-            Ok(stored)
+            Ok((stored, None))
         }
-        None => measure_baseline(
-            &Analysis::read(found, &baseline_options, "baseline: ", console)?,
-            &rules,
-            &current.machine,
-        ),
+        None => {
+            let analysis = Analysis::read(found, &baseline_options, "baseline: ", console)?;
+            Ok::<_, Error>((measure_baseline(&analysis, &rules, &current.machine)?, study(&analysis)?))
+        }
     };
-    let baseline = flags.baseline.as_deref().zip(baseline_found).map(load_baseline).transpose()?;
-    let report = GateReport::new(judge(&rules, &current, baseline.as_ref()), baseline.is_some());
+    let (baseline, baseline_study) =
+        flags.baseline.as_deref().zip(baseline_found).map(load_baseline).transpose()?.unzip();
 
-    let files = [
-        junit_file.map(|file| file.with(&junit::render(&report))),
-        markdown_file.map(|file| file.with(&markdown::render(&report))),
-    ];
-    commit(files.into_iter().flatten().collect::<Result<_>>()?)?;
-    console::to_stdout_coloured(&match flags.json {
+    let report = GateReport::new(judge(&rules, &current, baseline.as_ref()), baseline.is_some());
+    let page =
+        || html::check(&report, [baseline_study.flatten().as_ref(), current_study.as_ref()], &console.warnings());
+    files.write(
+        junit_file.map(|file| file.with(&junit::render(&report))).transpose()?,
+        || markdown::render(&report),
+        page,
+    )?;
+    console::to_stdout_coloured(&match flags.formats.json {
         true => json::render(&report, &console.warnings(), flags.reading.strict),
         false => terminal::render(&report),
     })?;

@@ -50,10 +50,10 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
         None => verify_unused_configs(options, console)?,
     }
     if let Some(file) = &mut counters_file {
-        counters::write(file, profile, &dispatches, options.pace)?;
+        counters::write(file, profile, &dispatches, &flags.tags, options.pace)?;
     }
     if let Some(file) = &mut kernels_file {
-        kernel_info::write(file, profile, &Timings::by_configuration(profile, &dispatches))?;
+        kernel_info::write(file, profile, &Timings::by_configuration(profile, &dispatches), &flags.tags)?;
     }
 
     let mut files: Vec<Pending> = [counters_file, metrics_file, kernels_file].into_iter().flatten().collect();
@@ -121,17 +121,18 @@ fn write_metrics(
     let table = analysis.metric_table(&selected, groups, flags.selection.skip_empty)?;
     let metrics = match flags.layout {
         MetricLayout::Rows => MetricsFile::rows(&selected, &table, flags.group_by, !flags.no_description),
+        MetricLayout::Tidy => MetricsFile::tidy(&table, flags.group_by),
         MetricLayout::Wide => MetricsFile::wide(&table, flags.group_by),
     };
     let bytes = metrics.typical_bytes();
-    if flags.layout == MetricLayout::Rows && bytes > LARGE_FILE_BYTES {
+    if flags.layout != MetricLayout::Wide && bytes > LARGE_FILE_BYTES {
         let size = bytes as f64 / 1e9;
         let other = if flags.group_by == Grouping::Dispatch { "--group-by kernel" } else { "--block" };
         console.note(&format_args!(
             "hint: the metrics file will be about {size:.1} GB; --layout wide or {other} makes it smaller"
         ));
     }
-    metrics.write(file, analysis.options.pace)
+    metrics.write(file, &flags.tags, analysis.options.pace)
 }
 
 /// For the manifest.
@@ -145,6 +146,7 @@ fn recorded_flags(name: &str, flags: &Dump) -> serde_json::Value {
         "no_channels": flags.selection.no_channels,
         "skip_empty": flags.selection.skip_empty,
         "no_description": flags.no_description,
+        "tag": flags.tags.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "strict": flags.reading.strict,
     })
 }

@@ -65,7 +65,8 @@ pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
         } else {
             "If the configs are right, accept them with"
         };
-        let ending = format!("{faults} against {name}. {advice}:\n    {command}\n");
+        let hint = "`pmcdump config-diff OLD NEW` shows what a change means for formulas, IDs and values.";
+        let ending = format!("{hint}\n{faults} against {name}. {advice}:\n    {command}\n");
         console::to_stdout(&[listing(&drifts), ending].concat())?;
     }
     Ok(if drifts.is_empty() { Outcome::Done } else { Outcome::Failed })

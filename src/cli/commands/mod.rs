@@ -2,23 +2,26 @@
 
 mod baseline;
 mod check;
+mod config_diff;
+mod diff;
 mod dump;
 mod explain;
 mod hashes;
 mod info;
 mod lint;
 mod list;
+mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pmcdump::analysis::Options;
-use pmcdump::report::output::Outputs;
+use pmcdump::report::output::{Outputs, Pending, commit};
 use pmcdump::source::discover::Found;
 use pmcdump::support::error::Result;
 use pmcdump::support::wording::count;
 
 use crate::cli::console::{self, Console};
-use crate::cli::flags::{Command, HashAction, ReadingFlags};
+use crate::cli::flags::{Command, FormatFlags, HashAction, ReadingFlags};
 
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +41,11 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Explain(flags) => reading(&flags.reading, |options, console| explain::run(&flags, options, console)),
         Command::Check(flags) => reading(&flags.reading, |options, console| check::run(&flags, options, console)),
         Command::Baseline(flags) => reading(&flags.reading, |options, console| baseline::run(&flags, options, console)),
+        Command::Diff(flags) => reading(&flags.reading, |options, console| diff::run(&flags, options, console)),
+        Command::Report(flags) => reading(&flags.reading, |options, console| report::run(&flags, options, console)),
+        Command::ConfigDiff(flags) => {
+            reading(&flags.reading, |options, console| config_diff::run(&flags, options, console))
+        }
         Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target, &Console::default()),
         Command::Hashes(HashAction::Update(target)) => hashes::update(&target),
         Command::Lint(flags) => lint::run(&flags, &Console::default()),
@@ -53,6 +61,33 @@ fn outputs<'a>(
 ) -> Outputs {
     let workloads = workloads.into_iter().flat_map(Found::paths);
     Outputs::sparing(workloads.chain(options.paths()).chain(others.into_iter().cloned()))
+}
+
+/// The files that a report's options may name. Each is opened before the work and rendered after it.
+struct ReportFiles {
+    markdown: Option<Pending>,
+    html: Option<Pending>,
+}
+
+impl ReportFiles {
+    fn open(outputs: &mut Outputs, formats: &FormatFlags, html: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            markdown: formats.markdown.as_deref().map(|path| outputs.append(path, "--markdown")).transpose()?,
+            html: html.map(|path| outputs.create(path, "--html")).transpose()?,
+        })
+    }
+
+    /// `other` is put in place with them.
+    fn write(
+        self,
+        other: Option<Pending>,
+        markdown: impl FnOnce() -> String,
+        html: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let files =
+            [other.map(Ok), self.html.map(|file| file.with(&html())), self.markdown.map(|file| file.with(&markdown()))];
+        commit(files.into_iter().flatten().collect::<Result<_>>()?)
+    }
 }
 
 /// Runs a command that reads a workload, under `--quiet` and `--strict`.

@@ -2,6 +2,7 @@
 
 use super::Gpu;
 use super::spec::Spec;
+use crate::profile::gpu::spec::SpecValue;
 
 impl Gpu {
     /// Those that differ from the description, unless the user has set them.
@@ -15,6 +16,19 @@ impl Gpu {
         ];
         let differs = |&(spec, value): &(Spec, f64)| !self.corrections.has(spec) && self.number(spec) != Some(value);
         figures.into_iter().filter_map(|(spec, value)| Some((spec, value?))).filter(differs).collect()
+    }
+
+    /// With the chip's clocks where none were recorded, as in rocprofv3's agent file.
+    pub fn with_published_clocks(&self) -> Self {
+        let mut gpu = self.clone();
+        let clocks = self
+            .figures()
+            .into_iter()
+            .flat_map(|chip| [(Spec::MaxSclk, chip.clock), (Spec::MaxMclk, chip.memory_clock)]);
+        for (spec, clock) in clocks.filter(|(spec, _)| self.number(*spec).is_none()) {
+            gpu.specs.insert(spec.into(), Some(SpecValue::Number(clock.into())));
+        }
+        gpu
     }
 
     /// Of one memory partition of a chip with chiplets.

@@ -21,7 +21,7 @@ use spec::{Spec, SpecKey, SpecValue, Specs};
 
 const L2_CHANNELS_PER_XCD: f64 = 16.0;
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Gpu {
     specs: Specs,
     corrections: Corrections,

@@ -6,6 +6,7 @@ use super::{MAX_THREADS, cell, progress_of, write_header};
 use crate::profile::Profile;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
+use crate::report::csv::tags::{Tag, row_end};
 use crate::report::output::Pending;
 use crate::support::error::Result;
 use crate::support::parallel;
@@ -14,7 +15,7 @@ use crate::support::progress::Pace;
 const BATCH_BYTES: usize = 512 << 10;
 const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::CorrelationId, Field::Queue, Field::Pid];
 
-pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], pace: Pace) -> Result<()> {
+pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], tags: &[Tag], pace: Pace) -> Result<()> {
     let leading = [Field::DispatchId, Field::Gpu];
     let sizes = || [Field::Grid, Field::Workgroup].into_iter().chain(Field::RESOURCES);
     let optional: Vec<Field> = OPTIONAL.into_iter().filter(|&field| profile.has_field(field)).collect();
@@ -25,7 +26,8 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], p
         .chain(profile.has_ranks().then_some("Rank"))
         .map(str::to_owned)
         .chain(counters.iter().map(|&(_, name)| name.to_owned()));
-    write_header(file, header)?;
+    write_header(file, header, tags)?;
+    let end = row_end(tags);
 
     let kernels: Vec<Vec<u8>> = profile.kernel_names().map(cell::text).collect();
     let push_row = |dispatch: DispatchId, by_counter: &mut Vec<f64>, out: &mut Vec<u8>| {
@@ -56,7 +58,7 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], p
             out.push(b',');
         }
         out.pop();
-        out.push(b'\n');
+        out.extend_from_slice(&end);
     };
 
     let row_bytes = 8 * counters.len() + kernels.iter().map(Vec::len).max().unwrap_or(0) + 100;

@@ -5,17 +5,19 @@ use crate::analysis::timing::{SIZES, Timing, Timings};
 use crate::profile::Profile;
 use crate::profile::kernel_name::short_name;
 use crate::profile::launch::{Field, workgroups};
+use crate::report::csv::tags::{Tag, row_end};
 use crate::report::output::Pending;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 
 const FLUSHED_BYTES: usize = 1 << 20;
 
-pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings) -> Result<()> {
+pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings, tags: &[Tag]) -> Result<()> {
     let header = (["Kernel_Name", "Short_Name"].into_iter().chain(SIZES.map(Field::name)).chain(["Workgroups"]))
         .chain(Field::RESOURCES.map(Field::name))
         .chain(["Count", "Sum(ns)", "Mean(ns)", "Median(ns)", "Min(ns)", "Max(ns)", "Pct"]);
-    write_header(file, header.map(str::to_owned))?;
+    write_header(file, header.map(str::to_owned), tags)?;
+    let end = row_end(tags);
 
     let mut names = HashMap::default();
     let mut out = Vec::new();
@@ -36,7 +38,7 @@ pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings) -> Result
             out.push(b',');
             cell::push_number(&mut out, value);
         }
-        out.push(b'\n');
+        out.extend_from_slice(&end);
         if out.len() > FLUSHED_BYTES {
             file.write(&out)?;
             out.clear();

@@ -1,4 +1,4 @@
-//! `NAME_metrics.csv`, with a row per group and metric or a row per group.
+//! `NAME_metrics.csv`, with a row per group and metric, per group, or per value.
 //!
 //! All that is the same for every group is turned into bytes once, as a template.
 
@@ -11,7 +11,9 @@ use crate::analysis::grouping::Grouping;
 use crate::analysis::table::{MetricBatch, MetricTable};
 use crate::config::metric::{CellRole, Content, Metric};
 use crate::profile::ids::DispatchId;
+use crate::profile::kernel_name::short_name;
 use crate::profile::launch::Field;
+use crate::report::csv::tags::{Tag, row_end};
 use crate::report::note::push_note;
 use crate::report::output::Pending;
 use crate::support::collections::IndexSet;
@@ -28,6 +30,7 @@ const TRAILING: [&str; 4] = ["Metric_ID", "Table", "Note", "Description"];
 pub enum MetricLayout {
     Rows,
     Wide,
+    Tidy,
 }
 
 enum Slot {
@@ -41,12 +44,24 @@ enum Slot {
 struct Template {
     fixed: Vec<u8>,
     slots: Vec<(usize, Slot)>,
+    /// Its position in the table.
+    metric: usize,
+    /// The output that must have a value for the row to be written.
+    needs: Option<usize>,
 }
 
 impl Template {
     fn text(&mut self, text: &str) {
         self.fixed.push(b',');
         cell::push_text(&mut self.fixed, text);
+    }
+
+    fn name_and_channel(&mut self, metric: &Metric) {
+        self.text(if metric.name_is_channel { "" } else { &metric.name });
+        match metric.channel {
+            Some(channel) => self.text(&channel.to_string()),
+            None => self.text(if metric.name_is_channel { &metric.name } else { "" }),
+        }
     }
 
     fn slot(&mut self, slot: Slot) {
@@ -66,7 +81,7 @@ impl Template {
         }
     }
 
-    fn render(&self, batch: &MetricBatch, metric: usize, group: usize, out: &mut Vec<u8>) {
+    fn render(&self, batch: &MetricBatch, group: usize, out: &mut Vec<u8>) {
         // Per dispatch, Avg, Min and Max are one number, which is cheaper to copy than to format.
         let (mut last_value, mut last_digits) = (f64::NAN, 0..0);
         let mut copied = 0;
@@ -77,7 +92,7 @@ impl Template {
             }
             copied = *position;
             match *slot {
-                Slot::Value(output) => match batch.value(metric, output, group) {
+                Slot::Value(output) => match batch.value(self.metric, output, group) {
                     value if value == last_value => out.extend_from_within(last_digits.clone()),
                     value => {
                         let start = out.len();
@@ -86,7 +101,7 @@ impl Template {
                     }
                 },
                 Slot::Dispatches => cell::push_whole(out, Some(batch.members(group).len() as u64)),
-                Slot::Note => push_note(out, &batch.note(metric, group)),
+                Slot::Note => push_note(out, &batch.note(self.metric, group)),
             }
         }
         out.extend_from_slice(&self.fixed[copied..]);
@@ -102,28 +117,25 @@ pub struct MetricsFile<'a> {
     grouping: Grouping,
     header: Vec<String>,
     table: &'a MetricTable<'a>,
-    /// One for each metric.
     templates: Vec<Template>,
+    /// The cells that name each kernel.
+    names: Vec<Vec<u8>>,
 }
 
 impl<'a> MetricsFile<'a> {
     /// The columns come from `selected`, so that they do not change with what a workload has.
     pub fn rows(selected: &[&Metric], table: &'a MetricTable<'a>, grouping: Grouping, describes: bool) -> Self {
-        let columns: IndexSet<(&str, usize)> = selected.iter().flat_map(|metric| column_keys(metric)).collect();
+        let columns: IndexSet<(&str, usize)> = selected.iter().flat_map(|metric| metric.column_keys()).collect();
         let mut file = Self::new(table, MetricLayout::Rows, grouping, &["Metric", "Channel"]);
         file.header.extend(columns.iter().map(|&(title, _)| {
             if TRAILING.contains(&title) || title == "Dispatches" { format!("{title} (2)") } else { title.to_owned() }
         }));
         file.header.extend((grouping != Grouping::Dispatch).then(|| "Dispatches".to_owned()));
         file.header.extend(TRAILING[..3 + usize::from(describes)].iter().map(ToString::to_string));
-        for bound in &table.metrics {
-            let (metric, mut template) = (bound.metric, Template::default());
-            template.text(if metric.name_is_channel { "" } else { &metric.name });
-            match metric.channel {
-                Some(channel) => template.text(&channel.to_string()),
-                None => template.text(if metric.name_is_channel { &metric.name } else { "" }),
-            }
-            let own = column_keys(metric);
+        for (position, bound) in table.metrics.iter().enumerate() {
+            let (metric, mut template) = (bound.metric, Template { metric: position, ..Template::default() });
+            template.name_and_channel(metric);
+            let own = metric.column_keys();
             for column in &columns {
                 match own.iter().position(|key| key == column) {
                     Some(index) => template.cell(bound, index),
@@ -151,8 +163,8 @@ impl<'a> MetricsFile<'a> {
             grouping,
             if grouping == Grouping::Dispatch { &[] } else { &["Dispatches"] },
         );
-        for bound in &table.metrics {
-            let (metric, mut template) = (bound.metric, Template::default());
+        for (position, bound) in table.metrics.iter().enumerate() {
+            let (metric, mut template) = (bound.metric, Template { metric: position, ..Template::default() });
             for (index, cell) in metric.cells.iter().enumerate() {
                 if matches!(cell.role, CellRole::Value | CellRole::PercentOfPeak) {
                     file.header.push(format!("{} {} [{}]", metric.id, metric.name, cell.title));
@@ -164,10 +176,37 @@ impl<'a> MetricsFile<'a> {
         file
     }
 
+    /// The same columns with any configs and grouping.
+    pub fn tidy(table: &'a MetricTable<'a>, grouping: Grouping) -> Self {
+        let columns =
+            ["Short_Name", "Dispatches", "Metric_ID", "Table", "Metric", "Channel", "Column", "Value", "Unit", "Note"];
+        let mut file = Self::new(table, MetricLayout::Tidy, grouping, &columns);
+        for (position, bound) in table.metrics.iter().enumerate() {
+            for (index, cell) in bound.metric.cells.iter().enumerate() {
+                let Some(output) = bound.bindings[index].as_ref().and_then(Binding::output) else { continue };
+                let mut template = Template { metric: position, needs: Some(output), ..Template::default() };
+                template.text(&bound.metric.id.to_string());
+                template.text(&bound.metric.table);
+                template.name_and_channel(bound.metric);
+                template.text(&cell.title);
+                template.cell(bound, index);
+                template.text(bound.metric.unit_of(cell));
+                template.slot(Slot::Note);
+                file.templates.push(template);
+            }
+        }
+        file
+    }
+
     fn new(table: &'a MetricTable<'a>, layout: MetricLayout, grouping: Grouping, more_columns: &[&str]) -> Self {
         let header =
             ["Dispatch_ID", "GPU_ID", "Kernel_Name"].iter().chain(more_columns).map(ToString::to_string).collect();
-        Self { layout, grouping, header, table, templates: Vec::new() }
+        let cells = |name: &str| match layout {
+            MetricLayout::Tidy => [cell::text(name), cell::text(&short_name(name))].join(&b','),
+            _ => cell::text(name),
+        };
+        let names = table.view.profile.kernel_names().map(cells).collect();
+        Self { layout, grouping, header, table, templates: Vec::new(), names }
     }
 
     /// About how many bytes a group takes.
@@ -175,7 +214,7 @@ impl<'a> MetricsFile<'a> {
         let (profile, dispatches) = (self.table.view.profile, self.table.groups.members());
         let lengths = profile.by_setup(|dispatch| profile.kernel_name(dispatch).len());
         let names: usize = dispatches.iter().map(|&dispatch| lengths.get(dispatch)).sum();
-        let rows = if self.layout == MetricLayout::Rows { self.templates.len() } else { 1 };
+        let rows = if self.layout == MetricLayout::Wide { 1 } else { self.templates.len() };
         let templates: usize = self.templates.iter().map(Template::typical_bytes).sum();
         templates + rows * (TYPICAL_NUMBER_BYTES + names / dispatches.len().max(1))
     }
@@ -184,13 +223,14 @@ impl<'a> MetricsFile<'a> {
         self.typical_group_bytes().saturating_mul(self.table.groups.len())
     }
 
-    pub fn write(&self, file: &mut Pending, pace: Pace) -> Result<()> {
-        write_header(file, self.header.iter().cloned())?;
+    pub fn write(&self, file: &mut Pending, tags: &[Tag], pace: Pace) -> Result<()> {
+        write_header(file, self.header.iter().cloned(), tags)?;
+        let end = row_end(tags);
         let threads = pace.threads.min(MAX_THREADS);
         let affordable = BUFFERED_BYTES / threads / self.typical_group_bytes().max(1);
         let render = |batch: &MetricBatch, out: &mut Vec<u8>| {
             out.clear();
-            (0..batch.groups()).for_each(|group| self.render_group(batch, group, out));
+            (0..batch.groups()).for_each(|group| self.render_group(batch, group, &end, out));
         };
         let progress = progress_of(file, pace, self.table.groups.len());
         self.table.stream(threads, affordable, render, |bytes, groups| {
@@ -199,18 +239,20 @@ impl<'a> MetricsFile<'a> {
         })
     }
 
-    fn render_group(&self, batch: &MetricBatch, group: usize, out: &mut Vec<u8>) {
+    fn render_group(&self, batch: &MetricBatch, group: usize, end: &[u8], out: &mut Vec<u8>) {
         let prefix = self.prefix(batch.members(group));
-        let templates = self.templates.iter().enumerate();
         if self.layout == MetricLayout::Wide {
             out.extend_from_slice(&prefix);
-            templates.for_each(|(metric, template)| template.render(batch, metric, group, out));
-            return out.push(b'\n');
+            self.templates.iter().for_each(|template| template.render(batch, group, out));
+            return out.extend_from_slice(end);
         }
-        for (metric, template) in templates {
+        let has_value = |template: &&Template| {
+            template.needs.is_none_or(|output| !batch.value(template.metric, output, group).is_nan())
+        };
+        for template in self.templates.iter().filter(has_value) {
             out.extend_from_slice(&prefix);
-            template.render(batch, metric, group, out);
-            out.push(b'\n');
+            template.render(batch, group, out);
+            out.extend_from_slice(end);
         }
     }
 
@@ -228,20 +270,15 @@ impl<'a> MetricsFile<'a> {
         if self.grouping != Grouping::Workload
             || members.iter().all(|&other| profile.kernel(other) == profile.kernel(first))
         {
-            cell::push_text(&mut out, profile.kernel_name(first));
+            out.extend_from_slice(&self.names[profile.kernel(first).index()]);
+        } else if self.layout == MetricLayout::Tidy {
+            out.push(b',');
         }
-        if self.layout == MetricLayout::Wide && self.grouping != Grouping::Dispatch {
+        if self.layout == MetricLayout::Tidy || self.layout == MetricLayout::Wide && self.grouping != Grouping::Dispatch
+        {
             out.push(b',');
             cell::push_whole(&mut out, Some(members.len() as u64));
         }
         out
     }
-}
-
-/// Each cell's title, and how many cells before it have the same.
-fn column_keys(metric: &Metric) -> Vec<(&str, usize)> {
-    let titles: Vec<&str> = metric.cells.iter().map(|cell| cell.title.as_str()).collect();
-    let key =
-        |(index, &title): (usize, &'_ &'_ str)| titles[..index].iter().filter(|&&earlier| earlier == title).count();
-    titles.iter().copied().zip(titles.iter().enumerate().map(key)).collect()
 }

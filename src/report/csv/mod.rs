@@ -4,7 +4,9 @@ pub mod cell;
 pub mod counters;
 pub mod kernel_info;
 pub mod metrics;
+pub mod tags;
 
+use crate::report::csv::tags::Tag;
 use crate::report::output::Pending;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
@@ -16,14 +18,14 @@ use crate::support::progress::{Pace, Progress};
 const MAX_THREADS: usize = 8;
 
 /// Writes a header row. A name that is taken gets a number.
-fn write_header(file: &mut Pending, names: impl IntoIterator<Item = String>) -> Result<()> {
+fn write_header(file: &mut Pending, names: impl IntoIterator<Item = String>, tags: &[Tag]) -> Result<()> {
     let mut taken = HashSet::default();
     let unique = |name: String| {
         let candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name} ({number})")));
         candidates.into_iter().find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
     };
     let mut row = Vec::new();
-    cell::push_text_row(&mut row, names.into_iter().map(unique));
+    cell::push_text_row(&mut row, names.into_iter().chain(tags.iter().map(|tag| tag.key.clone())).map(unique));
     file.write(&row)
 }
 

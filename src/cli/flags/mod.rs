@@ -1,35 +1,31 @@
-//! The command line. The only file that knows clap.
+//! The command line. The only part that knows clap.
 
-use std::num::NonZeroUsize;
+mod reading;
+mod reports;
+
+pub use reading::ReadingFlags;
+pub use reports::{ConfigDiff, Diff, FormatFlags, Report};
+
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use pmcdump::analysis::Options;
 use pmcdump::analysis::grouping::Grouping;
-use pmcdump::config::variables::NormalUnit;
-use pmcdump::profile::filter::{Filter, IdRange};
-use pmcdump::profile::gpu::chips::Chip;
-use pmcdump::profile::gpu::corrections::Corrections;
-use pmcdump::profile::multiplex::Policy;
 use pmcdump::report::csv::metrics::MetricLayout;
-use pmcdump::source::strand::Pids;
+use pmcdump::report::csv::tags::Tag;
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{quote, shell_word};
-use pmcdump::support::progress::Pace;
 use pmcdump::support::wording::suggestion;
-use regex::Regex;
 use strum::{EnumString, VariantNames};
-
-use super::progress_bar;
 
 const EXAMPLES: &str = "\
 Examples:
   pmcdump -p workloads/app/MI325X -o out
   pmcdump -p workloads/app/MI325X -o out --group-by kernel -b 2 -k gemm
   pmcdump check workloads/app/MI325X --rules rules.yaml --baseline baseline.json
+  pmcdump diff workloads/before workloads/after --html diff.html
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 a rule could not be judged.";
 
@@ -84,6 +80,12 @@ pub enum Command {
     Check(Check),
     /// Store a workload's statistics for `check --baseline`
     Baseline(Baseline),
+    /// Show what changed between two workloads
+    Diff(Diff),
+    /// Show what limits the main kernels of a workload
+    Report(Report),
+    /// Show what a change of metric configs means; exit 1 if there is one
+    ConfigDiff(ConfigDiff),
     /// Verify or update the hashes of metric configs
     #[command(subcommand)]
     Hashes(HashAction),
@@ -116,11 +118,14 @@ pub struct Dump {
     /// What one metric value covers
     #[arg(long, value_name = "WHAT", default_value = "dispatch", value_parser = choice::<Grouping>())]
     pub group_by: Grouping,
-    /// Shape of the metrics file: a row or a column per metric
+    /// Shape of the metrics file: a row or a column per metric, or a row per value
     #[arg(long, default_value = "rows", value_parser = choice::<MetricLayout>())]
     pub layout: MetricLayout,
     #[command(flatten)]
     pub selection: SelectionFlags,
+    /// Add a last column with this value to every file; repeatable
+    #[arg(long = "tag", value_name = "KEY=VALUE")]
+    pub tags: Vec<Tag>,
     /// Leave out the Description column
     #[arg(long)]
     pub no_description: bool,
@@ -142,83 +147,6 @@ pub struct SelectionFlags {
     /// Leave out metrics that this workload lacks the inputs for
     #[arg(long)]
     pub skip_empty: bool,
-}
-
-// How to read a workload and its configs.
-#[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub struct ReadingFlags {
-    /// Metric configs, or `builtin` [default: $PMCDUMP_CONFIG_DIR, a ROCm install, builtin]
-    #[arg(long, value_name = "DIR")]
-    pub config_dir: Option<PathBuf>,
-    /// Verify the configs against this database first; exit 1 if they differ
-    #[arg(long, value_name = "FILE")]
-    pub hash_file: Option<PathBuf>,
-    /// What counts are divided by
-    #[arg(short, long, value_name = "UNIT", default_value = "per_kernel", value_parser = choice::<NormalUnit>())]
-    pub normal_unit: NormalUnit,
-    /// Only kernels whose name matches; repeatable
-    #[arg(short, long = "kernel", value_name = "REGEX")]
-    pub kernels: Vec<Regex>,
-    /// Only these dispatches; 10-20 and 100- are ranges
-    #[arg(short, long = "dispatch", value_name = "ID", num_args = 1.., value_delimiter = ',')]
-    pub dispatches: Vec<IdRange>,
-    /// Only these GPUs
-    #[arg(long = "gpu-id", value_name = "ID", num_args = 1.., value_delimiter = ',')]
-    pub gpu_ids: Vec<u64>,
-    /// Only these processes, which are taken to be one run
-    #[arg(long = "pid", value_name = "PID", num_args = 1.., value_delimiter = ',')]
-    pub pids: Vec<u64>,
-    /// Read each workload under the folder, or each counter file in it, as a rank of one job
-    #[arg(long)]
-    pub ranks: bool,
-    /// How to fill the gaps of a multiplexed run [default: from profiling_config.yaml]
-    #[arg(long, value_name = "POLICY", value_parser = choice::<Policy>())]
-    pub iteration_multiplexing: Option<Policy>,
-    /// The model, such as MI325X, where no file of the workload describes the GPU
-    #[arg(long = "gpu", value_name = "MODEL", value_parser = Chip::named)]
-    pub chip: Option<&'static Chip>,
-    /// Override fields of the GPU description, as in 'num_xcd:8,max_mclk:1500'
-    #[arg(long, value_name = "NAME:VALUE,...")]
-    pub specs_correction: Option<Corrections>,
-    /// Do not repair an impossible GPU description
-    #[arg(long)]
-    pub keep_sysinfo: bool,
-    /// Threads to use [default: all cores]
-    #[arg(long, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
-    /// Exit 1 if there was a warning; files are still written
-    #[arg(long)]
-    pub strict: bool,
-    /// Print only results, warnings and errors
-    #[arg(short, long)]
-    pub quiet: bool,
-}
-
-impl ReadingFlags {
-    pub fn options(&self) -> Options {
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        Options {
-            config_dir: self.config_dir.clone(),
-            hash_file: self.hash_file.clone(),
-            normal_unit: self.normal_unit,
-            filter: Filter {
-                kernels: self.kernels.clone(),
-                dispatches: self.dispatches.clone(),
-                gpus: self.gpu_ids.iter().copied().collect(),
-            },
-            policy: self.iteration_multiplexing,
-            corrections: self.specs_correction.clone().unwrap_or_default(),
-            repairs_gpu: !self.keep_sysinfo,
-            chip: self.chip,
-            pids: Pids { chosen: self.pids.clone(), ..Pids::default() },
-            as_ranks: self.ranks,
-            pace: Pace {
-                threads: threads.map_or(1, NonZeroUsize::get),
-                meter: (!self.quiet).then_some(progress_bar::meter),
-            },
-        }
-    }
 }
 
 #[derive(Args)]
@@ -272,15 +200,14 @@ pub struct Check {
     /// What to compare with: a workload, or a file from `pmcdump baseline`
     #[arg(long, value_name = "WORKLOAD|FILE")]
     pub baseline: Option<PathBuf>,
-    /// Print JSON instead of a table
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub formats: FormatFlags,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
-    /// Also append a Markdown report, as to $GITHUB_STEP_SUMMARY
+    /// Also write a page with charts
     #[arg(long, value_name = "FILE")]
-    pub markdown: Option<PathBuf>,
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub reading: ReadingFlags,
 }

@@ -1,0 +1,181 @@
+//! The few built-in metrics that a roofline and its findings rest on, for some kernels.
+
+use std::collections::BTreeSet;
+
+use strum::{IntoStaticStr, VariantArray};
+
+use super::Analysis;
+use super::configs::Configs;
+use super::pool::pooled;
+use super::scope::WorkloadScope;
+use crate::config::metric::{Cell, CellRole};
+use crate::formula::Formula;
+use crate::formula::missing::Missing;
+use crate::profile::gpu::Gpu;
+use crate::profile::ids::DispatchId;
+use crate::support::collections::HashMap;
+use crate::support::error::Result;
+use crate::support::parallel;
+use crate::support::partition::Partition;
+
+/// Each is named as a built-in metric, or is a formula.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+pub enum Figure {
+    #[strum(serialize = "Total FLOP Rate")]
+    Flops,
+    #[strum(serialize = "VALU FLOPs")]
+    VectorFlops,
+    #[strum(serialize = "F16 VALU Operations")]
+    VectorF16,
+    #[strum(serialize = "F32 VALU Operations")]
+    VectorF32,
+    #[strum(serialize = "F64 VALU Operations")]
+    VectorF64,
+    #[strum(serialize = "MFMA FLOPs (F6F4)")]
+    MatrixF6F4,
+    #[strum(serialize = "MFMA FLOPs (F8)")]
+    MatrixF8,
+    #[strum(serialize = "MFMA FLOPs (F16)")]
+    MatrixF16,
+    #[strum(serialize = "MFMA FLOPs (BF16)")]
+    MatrixBf16,
+    #[strum(serialize = "MFMA FLOPs (F32)")]
+    MatrixF32,
+    #[strum(serialize = "MFMA FLOPs (F64)")]
+    MatrixF64,
+    #[strum(serialize = "MFMA IOPs (Int8)")]
+    MatrixInt8,
+    #[strum(serialize = "MFMA Instructions")]
+    MatrixInstructions,
+    #[strum(serialize = "L2-Fabric Read BW")]
+    Reads,
+    #[strum(serialize = "L2-Fabric Write BW")]
+    Writes,
+    #[strum(serialize = "L2 Cache BW")]
+    L2,
+    #[strum(serialize = "vL1D Cache BW")]
+    L1,
+    #[strum(serialize = "Theoretical LDS Bandwidth")]
+    LdsBandwidth,
+    #[strum(serialize = "MFMA Utilization")]
+    MatrixUse,
+    #[strum(serialize = "VALU Utilization")]
+    VectorUse,
+    #[strum(serialize = "Wavefront Occupancy")]
+    Occupancy,
+    #[strum(serialize = "Effective Clock")]
+    Clock,
+    #[strum(serialize = "LDS Bank Conflicts/Access")]
+    Conflicts,
+    #[strum(serialize = "100 * SUM(SQ_LDS_UNALIGNED_STALL) / SUM(SQ_LDS_IDX_ACTIVE)")]
+    Unaligned,
+    #[strum(
+        serialize = "1e5 * SUM(SQ_LDS_IDX_ACTIVE) / SUM(End_Timestamp - Start_Timestamp) / $max_sclk / $cu_per_gpu"
+    )]
+    LdsTime,
+    #[strum(serialize = "SUM(TCP_TOTAL_CACHE_ACCESSES_sum) / SUM(SQ_INSTS_VMEM)")]
+    AccessesPerInstruction,
+}
+
+impl Figure {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn is_formula(self) -> bool {
+        self.name().contains("SUM(")
+    }
+
+    /// Whether idle cycles around a launch make it too low.
+    pub fn is_per_cycle(self) -> bool {
+        matches!(self, Self::MatrixUse | Self::VectorUse | Self::Occupancy)
+    }
+}
+
+struct Evaluated {
+    /// By kernel, or what the workload lacks for it.
+    values: Result<Vec<f64>, Vec<Missing>>,
+    peak: Option<f64>,
+    left_out: Vec<Missing>,
+}
+
+/// Without those that the architecture does not have.
+#[derive(Default)]
+pub struct FigureTable(HashMap<Figure, Evaluated>);
+
+impl FigureTable {
+    pub fn evaluate(
+        analysis: &Analysis,
+        gpu: &Gpu,
+        configs: &Configs,
+        kernels: &Partition<DispatchId>,
+    ) -> Result<Self> {
+        let scope = WorkloadScope { gpu, ..analysis.scope(&configs.definitions.variables)? };
+        let mut formulas = Vec::new();
+        for &figure in Figure::VARIANTS {
+            if figure.is_formula() {
+                let formula = Formula::parse(figure.name()).expect("the figures' formulas parse");
+                formulas.push((figure, formula.expand(None, &scope)?, None));
+            } else if let Some(metric) = configs.definitions.metrics.iter().find(|metric| metric.name == figure.name())
+                && let Some(formula) = metric.main_formula()
+            {
+                let peak = metric.cells.iter().find(|cell| cell.role == CellRole::Peak).and_then(Cell::formula);
+                formulas.push((
+                    figure,
+                    metric.expand(formula, &scope)?,
+                    peak.map(|peak| metric.expand(peak, &scope)).transpose()?,
+                ));
+            }
+        }
+        let (columns, fill) = (configs.columns(&analysis.profile), analysis.view().fill);
+        let evaluate = |(figure, formula, peak): &(Figure, Formula, Option<Formula>)| {
+            let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, fill, kernels).ok()?.pop());
+            (
+                *figure,
+                Evaluated {
+                    values: pooled(formula, &columns, fill, kernels),
+                    peak,
+                    left_out: formula.left_out().collect(),
+                },
+            )
+        };
+        Ok(Self(parallel::map(analysis.options.pace.threads, &formulas, evaluate).into_iter().collect()))
+    }
+
+    pub fn of(&self, kernel: usize) -> Figures<'_> {
+        Figures { table: self, kernel }
+    }
+
+    pub fn peak(&self, figure: Figure) -> Option<f64> {
+        self.0.get(&figure)?.peak
+    }
+
+    /// The counters that the workload lacks for these.
+    pub fn counters_lacking(&self, figures: &[Figure]) -> Vec<String> {
+        let missing = figures.iter().filter_map(|figure| self.0.get(figure)?.values.as_ref().err()).flatten();
+        let names =
+            missing.filter_map(|missing| if let Missing::Counter(name) = missing { Some(name.clone()) } else { None });
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// Those of one kernel.
+#[derive(Clone, Copy)]
+pub struct Figures<'a> {
+    pub table: &'a FigureTable,
+    kernel: usize,
+}
+
+impl<'a> Figures<'a> {
+    pub fn get(self, figure: Figure) -> Option<f64> {
+        Some(self.table.0.get(&figure)?.values.as_ref().ok()?[self.kernel]).filter(|value| value.is_finite())
+    }
+
+    pub fn percent_of_peak(self, figure: Figure) -> Option<f64> {
+        Some(100.0 * self.get(figure)? / self.table.peak(figure)?)
+    }
+
+    pub fn left_out(self, figure: Figure) -> &'a [Missing] {
+        self.table.0.get(&figure).map_or(&[], |own| &own.left_out)
+    }
+}

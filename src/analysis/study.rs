@@ -1,0 +1,112 @@
+//! What limits the main kernels of a workload. It always rests on the built-in metrics.
+
+use super::Analysis;
+use super::configs::Configs;
+use super::figures::{Figure, FigureTable};
+use super::findings::{self, Finding};
+use super::roofline::{self, Placement};
+use super::timing::Timings;
+use crate::analysis::grouping::by_base_name;
+use crate::profile::gpu::spec::Spec;
+use crate::profile::ids::DispatchId;
+use crate::support::error::Result;
+use crate::support::parallel;
+use crate::support::partition::Partition;
+
+const PEAKS: [Figure; 8] = [
+    Figure::MatrixUse,
+    Figure::VectorUse,
+    Figure::LdsBandwidth,
+    Figure::L1,
+    Figure::L2,
+    Figure::Reads,
+    Figure::Writes,
+    Figure::Occupancy,
+];
+
+pub struct Study {
+    pub gpu: String,
+    /// Of all kernels. NaN without timestamps.
+    pub total_ns: f64,
+    pub kernel_count: usize,
+    /// Most time first.
+    pub kernels: Vec<KernelStudy>,
+    /// The counters to collect, for the roofline and for the findings.
+    pub lacking: [Vec<String>; 2],
+    /// Why there are no figures at all, or no roof.
+    pub obstacle: Option<String>,
+}
+
+pub struct KernelStudy {
+    pub name: String,
+    pub dispatches: usize,
+    pub total_ns: f64,
+    pub median_ns: f64,
+    pub percent: f64,
+    pub place: Option<Placement>,
+    pub percents_of_peak: Vec<(Figure, f64)>,
+    pub dilution: Option<f64>,
+    pub are_counters_dead: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl Study {
+    pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
+        let (profile, gpu) = (&analysis.profile, analysis.gpu()?.with_published_clocks());
+        let timings = Timings::new(profile, by_base_name(profile, dispatches.iter().copied()));
+        let main: Vec<_> = timings.iter().take(top).collect();
+        let members = main
+            .iter()
+            .enumerate()
+            .flat_map(|(kernel, timing)| timing.dispatches.iter().map(move |&each| (kernel, each)));
+        let groups = Partition::by_number(main.len(), members);
+        let (table, obstacle) = match Configs::builtin(&gpu) {
+            Ok(configs) => (FigureTable::evaluate(analysis, &gpu, &configs, &groups)?, None),
+            Err(_) if gpu.arch().is_none() && gpu.require_one_chip().is_ok() => {
+                (FigureTable::default(), Some("no file describes the GPU; name it, as in `--gpu MI325X`".into()))
+            }
+            Err(error) => (FigureTable::default(), Some(format!("{}; {}", error.cause, error.next_step))),
+        };
+        let (measured, nothing) = (analysis.peaks.get()?, FigureTable::default());
+        let cus = gpu.number(Spec::CuPerGpu).map(|cus| cus as u64);
+        let study = |&kernel: &usize| {
+            let timing = &main[kernel];
+            let are_counters_dead = profile.are_counters_dead(timing.dispatches);
+            let figures = if are_counters_dead { &nothing } else { &table }.of(kernel);
+            let place = Placement::of(figures, measured);
+            KernelStudy {
+                name: profile.kernel_name(timing.dispatches[0]).to_owned(),
+                dispatches: timing.dispatches.len(),
+                total_ns: timing.total,
+                median_ns: timing.median,
+                percent: timing.percent,
+                percents_of_peak: PEAKS
+                    .into_iter()
+                    .filter_map(|figure| Some((figure, figures.percent_of_peak(figure)?)))
+                    .collect(),
+                dilution: findings::dilution(figures),
+                findings: findings::find(figures, place.as_ref(), profile, timing.dispatches, cus),
+                are_counters_dead,
+                place,
+            }
+        };
+        let no_roof = || {
+            let (counts_flops, has_roof) =
+                (table.peak(Figure::MatrixF32).is_some(), measured.is_some() || table.peak(Figure::Reads).is_some());
+            match gpu.arch().as_deref() {
+                Some("gfx908") => Some("the MI100 cannot count floating-point operations"),
+                _ if !profile.has_times() => Some("the workload has no timestamps"),
+                _ => (!has_roof || !counts_flops && measured.is_none())
+                    .then_some("the GPU's clocks are unknown; pass --specs-correction max_sclk:MHZ,max_mclk:MHZ"),
+            }
+        };
+        Ok(Self {
+            gpu: gpu.title(),
+            total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
+            kernel_count: timings.iter().len(),
+            kernels: parallel::map(analysis.options.pace.threads, &Vec::from_iter(0..main.len()), study),
+            lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|figures| table.counters_lacking(figures)),
+            obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! `pmcdump config-diff`: what a change of configs means.
+
+use std::path::PathBuf;
+
+use pmcdump::analysis::config_diff::compare;
+use pmcdump::analysis::configs::verify_unused_configs;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::config::tree::Tree;
+use pmcdump::report::config_diff;
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::Result;
+
+use super::{Outcome, ReportFiles};
+use crate::cli::console::{self, Console};
+use crate::cli::flags::ConfigDiff;
+
+pub fn run(flags: &ConfigDiff, options: &Options, console: &Console) -> Result<Outcome> {
+    verify_unused_configs(options, console)?;
+    let trees = [Tree::open(&flags.old)?, Tree::open(&flags.new)?];
+    let found = flags.on.as_deref().map(|path| discover(path, options.as_ranks)).transpose()?;
+    let configs: Vec<PathBuf> = trees.iter().flat_map(Tree::files).collect();
+    let files = ReportFiles::open(&mut super::outputs(options, &found, &configs), &flags.formats, None)?;
+    let analysis = found.map(|found| Analysis::read(found, options, "", console)).transpose()?;
+    let (archs, edits) = compare(&trees, flags.arch.as_deref(), analysis.as_ref())?;
+    let (outline, warnings) = (config_diff::outline(&archs, &edits, flags.all), console.warnings());
+    files.write(None, || outline.markdown(&warnings), String::new)?;
+    console::to_stdout(&if flags.formats.json {
+        config_diff::json(&edits, flags.on.is_some(), &warnings)
+    } else {
+        outline.terminal()
+    })?;
+    Ok(if edits.is_empty() { Outcome::Done } else { Outcome::Failed })
+}

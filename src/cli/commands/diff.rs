@@ -1,0 +1,45 @@
+//! `pmcdump diff`: what changed between two workloads.
+
+use pmcdump::analysis::diff::Diff;
+use pmcdump::analysis::diff::survey::Survey;
+use pmcdump::analysis::machine::MachineDifference;
+use pmcdump::analysis::study::Study;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::report::{diff, html};
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::Result;
+use pmcdump::support::observer::Observer;
+
+use super::{Outcome, ReportFiles};
+use crate::cli::console::{self, Console};
+use crate::cli::flags;
+
+pub fn run(flags: &flags::Diff, options: &Options, console: &Console) -> Result<Outcome> {
+    let [old, new] = [discover(&flags.old, options.as_ranks)?, discover(&flags.new, options.as_ranks)?];
+    let files =
+        ReportFiles::open(&mut super::outputs(options, [&old, &new], []), &flags.formats, flags.html.as_deref())?;
+    let survey = |found, options, label| {
+        let analysis = Analysis::read(found, options, label, console)?;
+        // A pattern may match on one side only, as that of a renamed kernel does.
+        let admitted =
+            Some(analysis.options.filter.admitted(&analysis.profile)).filter(|admitted| !admitted.is_empty());
+        let selected = admitted.map_or_else(|| analysis.select(), Ok)?;
+        let study =
+            flags.html.as_ref().map(|_| Study::of(&analysis, &selected, 2 * html::CHARTED_KERNELS)).transpose()?;
+        Survey::of(&analysis, &selected).map(|survey| (survey, study))
+    };
+    let [new_options, old_options] = options.for_two();
+    let ((old, old_study), (new, new_study)) =
+        (survey(old, &old_options, "old: ")?, survey(new, &new_options, "new: ")?);
+    if let Some(MachineDifference { what, before, now }) = old.machine.difference(&new.machine) {
+        console.warn(&format_args!(
+            "the {what} differs, so a change may not be the program's: {before} in the old run, {now} in the new"
+        ));
+    }
+    let result = Diff::new([&old, &new], &flags.pairs, flags.threshold)?;
+    let (outline, warnings) = (diff::outline(&result, flags.all, &[]), console.warnings());
+    let page = || html::diff(&result, [old_study.as_ref(), new_study.as_ref()], flags.all, &warnings);
+    files.write(None, || outline.markdown(&warnings), page)?;
+    console::to_stdout(&if flags.formats.json { diff::json(&result, &warnings) } else { outline.terminal() })?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,24 @@
+//! `pmcdump report`: what limits the main kernels.
+
+use pmcdump::analysis::configs::verify_unused_configs;
+use pmcdump::analysis::study::Study;
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::report::{html, study};
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::Result;
+
+use super::{Outcome, ReportFiles};
+use crate::cli::console::{self, Console};
+use crate::cli::flags::Report;
+
+pub fn run(flags: &Report, options: &Options, console: &Console) -> Result<Outcome> {
+    verify_unused_configs(options, console)?;
+    let found = discover(&flags.workload, options.as_ranks)?;
+    let files = ReportFiles::open(&mut super::outputs(options, [&found], []), &flags.formats, flags.html.as_deref())?;
+    let analysis = Analysis::read(found, options, "", console)?;
+    let result = Study::of(&analysis, &analysis.select()?, flags.top.get())?;
+    let (outline, warnings) = (study::outline(&result), console.warnings());
+    files.write(None, || outline.markdown(&warnings), || html::study(&result, &warnings))?;
+    console::to_stdout(&if flags.formats.json { study::json(&result, &warnings) } else { outline.terminal() })?;
+    Ok(Outcome::Done)
+}
