@@ -21,7 +21,7 @@ fn verifies_then_dumps() {
     assert!(run.stdout.starts_with("ok: 8 files"));
     assert_eq!(
         sandbox.ok("ls 'my out'").stdout,
-        "run_counters.csv\nrun_kernel_info.csv\nrun_manifest.json\nrun_metrics.csv\n"
+        "report.html\nrun_counters.csv\nrun_kernel_info.csv\nrun_manifest.json\nrun_metrics.csv\n"
     );
     assert_eq!(sandbox.columns("my out/run_metrics.csv", &["Dispatches"]), ["1", "8", "8", "8"]);
     assert!(!sandbox.path("hacked").exists());
@@ -38,7 +38,7 @@ fn stops_at_drifted_configs_or_a_missing_input() {
         ),
     );
     action(&sandbox, 2, "INPUT_WORKLOAD=");
-    action(&sandbox, 2, "INPUT_WORKLOAD=fixtures/mi325x INPUT_BASELINE=fixtures/mi325x");
+    action(&sandbox, 2, "INPUT_WORKLOAD=fixtures/mi325x INPUT_BASELINE=fixtures/stored/baseline-v2.json");
     assert!(!sandbox.path("my out").exists());
 }
 
@@ -58,5 +58,27 @@ fn passes_on_the_verdict_of_the_gate() {
         assert_eq!(sandbox.read("outputs"), format!("verdict={verdict}\n"));
         assert!(sandbox.read("summary.md").starts_with("### pmcdump check"));
         assert!(sandbox.read("my out/junit.xml").contains("<testcase"));
+        assert!(sandbox.read("summary.md").contains("\n### pmcdump diff\n"));
+        assert_eq!(sandbox.ok("cd 'my out'; ls *.html").stdout, "check.html\ndiff.html\nreport.html\n");
     }
+}
+
+#[test]
+fn only_a_baseline_workload_gets_a_diff() {
+    let sandbox = Sandbox::new();
+    action(&sandbox, 0, "INPUT_WORKLOAD=fixtures/mi325x-regressed INPUT_BASELINE=fixtures/mi325x");
+    assert!(sandbox.read("summary.md").starts_with("### pmcdump diff"));
+
+    sandbox.ok("rm -r summary.md 'my out'; pmcdump baseline fixtures/mi325x --rules fixtures/rules.yaml -o stored");
+    let run =
+        action(&sandbox, 0, "INPUT_WORKLOAD=fixtures/mi325x INPUT_RULES=fixtures/rules.yaml INPUT_BASELINE=stored");
+    assert!(!run.stderr.contains("warning") && !sandbox.path("my out/diff.html").exists());
+}
+
+#[test]
+fn a_page_that_cannot_be_written_leaves_the_verdict() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mkdir -p 'my out/report.html'");
+    let inputs = "INPUT_WORKLOAD=fixtures/mi325x INPUT_RULES=fixtures/rules.yaml INPUT_BASELINE=fixtures/mi325x";
+    assert!(action(&sandbox, 0, inputs).stderr.ends_with("warning: pmcdump report exited with 2\n"));
 }

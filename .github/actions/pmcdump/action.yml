@@ -3,7 +3,7 @@ description: Verify metric configs, dump a GPU profile to CSV, and fail on a reg
 
 inputs:
   workload:
-    description: The profile, as a folder or a counter file.
+    description: The profile, as a folder, a counter file, a trace or a database.
     required: true
   config-dir:
     description: The metric configs, or `builtin`.
@@ -11,7 +11,7 @@ inputs:
   hash-file:
     description: A hash database to verify the configs against first.
   output-dir:
-    description: Where the CSVs, the manifest and junit.xml go.
+    description: Where the CSVs, the manifest, the HTML pages and junit.xml go.
     default: pmcdump-out
   name:
     description: The prefix of the file names.
@@ -21,9 +21,9 @@ inputs:
   rules:
     description: A rules file. With one, the workload is judged too.
   baseline:
-    description: A workload, or a file from `pmcdump baseline`, to compare with.
+    description: A workload, or a file from `pmcdump baseline`, to compare with. A workload also gets a diff.
   args:
-    description: Further arguments for both the dump and the check, one per line.
+    description: Further arguments for every command, one per line.
   dump-args:
     description: Further arguments for the dump alone, one per line.
   binary:
