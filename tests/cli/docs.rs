@@ -7,6 +7,7 @@ use crate::sandbox::{PROJECT, Sandbox};
 
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(Path::new(PROJECT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     docs.chain([Path::new(PROJECT).join("README.md")]).collect()
 }
 
