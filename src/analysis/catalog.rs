@@ -6,6 +6,10 @@ use std::path::Path;
 use super::configs::Configs;
 use super::scope::{Peaks, WorkloadScope};
 use super::{Analysis, Options};
+use crate::analysis::configs::require_arch;
+use crate::analysis::plan::Need;
+use crate::analysis::{PathBuf, figures};
+use crate::config::counter_defs::CounterDefs;
 use crate::config::metric::Metric;
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
@@ -84,6 +88,35 @@ impl<'a> Catalog<'a> {
             Listed { metric, lack: Some(lack), is_empty }
         };
         Ok(metrics.iter().map(listed).collect())
+    }
+
+    pub fn arch(&self) -> Result<String> {
+        require_arch(self.scope()?.gpu)
+    }
+
+    /// The files that it was read from, other than the configs.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::OfWorkload(analysis) => analysis.inputs().into_iter().map(Path::to_owned).collect(),
+            Self::OfArch(_) => Vec::new(),
+        }
+    }
+
+    /// What `pmcdump report` reads.
+    pub fn needs_of_report(&self) -> Result<Vec<Need>> {
+        let scope = self.scope()?;
+        let builtin = Configs::builtin(scope.gpu)?;
+        let formulas =
+            figures::formulas(&builtin, &WorkloadScope { variables: &builtin.definitions.variables, ..scope })?;
+        let arch = self.arch()?;
+        Ok(formulas.iter().map(|(figure, formula, _)| Need::new(figure.name(), [formula], &arch)).collect())
+    }
+
+    /// Those of the counters that the architecture is known not to have.
+    pub fn lacking<'n>(&self, counters: impl Iterator<Item = &'n String>) -> Result<BTreeSet<&'n str>> {
+        let known = self.configs()?.tree.counter_defs().map(|path| CounterDefs::load(&path)).transpose()?;
+        let (known, arch) = (known.unwrap_or_default(), self.arch()?);
+        Ok(counters.map(|name| split_channel(name).0).filter(|name| known.lacks(&arch, name)).collect())
     }
 
     /// All formulas of a metric, expanded.

@@ -92,6 +92,27 @@ impl Figure {
     }
 }
 
+/// Each figure that the built-in `configs` have, with its formula and that of its peak, expanded.
+pub fn formulas(configs: &Configs, scope: &WorkloadScope) -> Result<Vec<(Figure, Formula, Option<Formula>)>> {
+    let mut formulas = Vec::new();
+    for &figure in Figure::VARIANTS {
+        if figure.is_formula() {
+            let formula = Formula::parse(figure.name()).expect("the figures' formulas parse");
+            formulas.push((figure, formula.expand(None, scope)?, None));
+        } else if let Some(metric) = configs.definitions.metrics.iter().find(|metric| metric.name == figure.name())
+            && let Some(formula) = metric.main_formula()
+        {
+            let peak = metric.cells.iter().find(|cell| cell.role == CellRole::Peak).and_then(Cell::formula);
+            formulas.push((
+                figure,
+                metric.expand(formula, scope)?,
+                peak.map(|peak| metric.expand(peak, scope)).transpose()?,
+            ));
+        }
+    }
+    Ok(formulas)
+}
+
 struct Evaluated {
     /// By kernel, or what the workload lacks for it.
     values: Result<Vec<f64>, Vec<Missing>>,
@@ -111,22 +132,7 @@ impl FigureTable {
         kernels: &Partition<DispatchId>,
     ) -> Result<Self> {
         let scope = WorkloadScope { gpu, ..analysis.scope(&configs.definitions.variables)? };
-        let mut formulas = Vec::new();
-        for &figure in Figure::VARIANTS {
-            if figure.is_formula() {
-                let formula = Formula::parse(figure.name()).expect("the figures' formulas parse");
-                formulas.push((figure, formula.expand(None, &scope)?, None));
-            } else if let Some(metric) = configs.definitions.metrics.iter().find(|metric| metric.name == figure.name())
-                && let Some(formula) = metric.main_formula()
-            {
-                let peak = metric.cells.iter().find(|cell| cell.role == CellRole::Peak).and_then(Cell::formula);
-                formulas.push((
-                    figure,
-                    metric.expand(formula, &scope)?,
-                    peak.map(|peak| metric.expand(peak, &scope)).transpose()?,
-                ));
-            }
-        }
+        let formulas = formulas(configs, &scope)?;
         let (columns, fill) = (configs.columns(&analysis.profile), analysis.view().fill);
         let evaluate = |(figure, formula, peak): &(Figure, Formula, Option<Formula>)| {
             let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, fill, kernels).ok()?.pop());

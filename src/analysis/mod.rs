@@ -20,6 +20,7 @@ pub mod launches;
 pub mod machine;
 pub mod noise;
 pub mod overview;
+pub mod plan;
 pub mod pool;
 pub mod quantity;
 pub mod remarks;

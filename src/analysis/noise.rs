@@ -2,7 +2,7 @@
 
 /// The chance that the true median lies beyond either end of the interval, and its normal quantile.
 const TAIL: f64 = 0.025;
-const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
+pub const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
 const MAX_EXACT_COUNT: usize = 2000;
 
 /// A 95% confidence interval of the median from order statistics, which assumes no distribution.

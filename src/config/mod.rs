@@ -1,7 +1,7 @@
 //! Metric definitions in AMD's YAML format.
 
 mod builtin;
-mod counter_defs;
+pub mod counter_defs;
 mod delta;
 pub mod fault;
 pub mod hashes;

@@ -13,6 +13,8 @@ use missing::Missing;
 pub use operator::{Operator, Reduction};
 pub use parse::{MAX_NESTING, SyntaxError};
 
+pub const DURATION: &str = "End_Timestamp - Start_Timestamp";
+
 /// A position in `Formula::nodes`.
 pub type NodeId = usize;
 

@@ -50,7 +50,9 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
     if subjects.iter().any(|subject| subject.formula.reads_counters()) {
         analysis.require_counters()?;
     }
-    let columns = configs.map_or_else(|| Columns::new(profile), |configs| configs.columns(profile));
+    // `plan` collects the fabric counters of an MI100 under their old names, whatever the rules call them.
+    let mut columns = Columns::new(profile);
+    columns.accepts_old_fabric_names = true;
 
     let kernels = Kernels::new(profile, &analysis.options.filter, selected);
     let names = KernelNames::new(kernels.names());

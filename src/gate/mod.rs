@@ -11,6 +11,7 @@ pub mod rules;
 #[cfg(test)]
 mod simulation;
 pub mod snapshot;
+pub mod starter;
 pub mod stored;
 pub mod subject;
 mod waiver;

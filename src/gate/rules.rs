@@ -112,6 +112,12 @@ impl Rules {
         self.list.iter().filter_map(|rule| rule.formula.as_ref()).any(|formula| formula.variables().next().is_some())
     }
 
+    /// The patterns for the kernels that the rules read. `None` if one reads them all.
+    pub fn patterns(&self) -> Option<Vec<&Regex>> {
+        let own: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.kernel.as_ref()).collect();
+        Some(own?.into_iter().chain(self.list.iter().filter_map(|rule| rule.baseline_kernel.as_ref())).collect())
+    }
+
     pub fn require_no_baseline(&self) -> Result<()> {
         let Some(rule) = self.list.iter().find(|rule| rule.limits.need_baseline()) else { return Ok(()) };
         let next_step = "pass --baseline with a workload, or with a file from `pmcdump baseline`";

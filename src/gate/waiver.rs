@@ -5,7 +5,7 @@ use crate::gate::line::{GroupLine, Line};
 use crate::gate::reason::Reason;
 
 /// Of the time of the kernels that the rule matches: what one group may hold, and all may add.
-const NEGLIGIBLE: f64 = 0.01;
+pub const NEGLIGIBLE: f64 = 0.01;
 
 /// `lines` are those of one rule.
 pub fn apply(lines: &mut [Line]) {

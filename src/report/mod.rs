@@ -15,4 +15,6 @@ pub mod markdown;
 pub mod note;
 pub mod outline;
 pub mod output;
+pub mod plan;
+pub mod starter;
 pub mod study;

@@ -16,6 +16,8 @@ fn help() {
         "info",
         "list",
         "explain",
+        "init",
+        "plan",
         "check",
         "baseline",
         "diff",

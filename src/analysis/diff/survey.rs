@@ -7,7 +7,7 @@ use crate::analysis::launches::{Device, Kernels, Launches};
 use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::config::metric::MetricId;
-use crate::formula::{Formula, Node};
+use crate::formula::{DURATION, Formula, Node};
 use crate::profile::Profile;
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::ids::DispatchId;
@@ -74,7 +74,7 @@ impl Survey {
 
         let kernels = Kernels::new(profile, &analysis.options.filter, selected);
         let (fill, names): (_, Vec<&str>) = (kernels.fill(0), kernels.names().collect());
-        let duration = Formula::parse("End_Timestamp - Start_Timestamp").expect("the duration parses");
+        let duration = Formula::parse(DURATION).expect("the duration parses");
         let survey = |&kernel: &usize| {
             let launches = kernels.launches(&[kernel], 0);
             let thinned = launches.thinned();

@@ -8,8 +8,10 @@ mod dump;
 mod explain;
 mod hashes;
 mod info;
+mod init;
 mod lint;
 mod list;
+mod plan;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -39,6 +41,8 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Info(flags) => reading(&flags.reading, |options, console| info::run(&flags, options, console)),
         Command::List(flags) => reading(&flags.reading, |options, console| list::run(&flags, options, console)),
         Command::Explain(flags) => reading(&flags.reading, |options, console| explain::run(&flags, options, console)),
+        Command::Init(flags) => reading(&flags.reading, |options, console| init::run(&flags, options, console)),
+        Command::Plan(flags) => reading(&flags.reading, |options, console| plan::run(&flags, options, console)),
         Command::Check(flags) => reading(&flags.reading, |options, console| check::run(&flags, options, console)),
         Command::Baseline(flags) => reading(&flags.reading, |options, console| baseline::run(&flags, options, console)),
         Command::Diff(flags) => reading(&flags.reading, |options, console| diff::run(&flags, options, console)),

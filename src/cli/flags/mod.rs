@@ -2,9 +2,11 @@
 
 mod reading;
 mod reports;
+mod setup;
 
 pub use reading::ReadingFlags;
 pub use reports::{ConfigDiff, Diff, FormatFlags, Report};
+pub use setup::{Init, Plan};
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -75,6 +77,10 @@ pub enum Command {
     List(List),
     /// Show how one value comes about, or why there is none
     Explain(Explain),
+    /// Write a first rules file, with tolerances from the noise of one or two runs
+    Init(Init),
+    /// Write rocprofv3's input for some rules or metrics, in the fewest passes
+    Plan(Plan),
     /// Judge a workload by rules, and fail on a regression
     #[command(after_help = RULES)]
     Check(Check),

@@ -1,0 +1,50 @@
+//! `pmcdump init`: a first rules file.
+
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::gate::measure::{Side, measure};
+use pmcdump::gate::starter::propose;
+use pmcdump::report::output::commit;
+use pmcdump::report::starter;
+use pmcdump::source::discover::discover;
+use pmcdump::support::error::{Error, Result};
+use pmcdump::support::escape::shell_word;
+use pmcdump::support::observer::Observer;
+use pmcdump::support::wording::percent;
+
+use super::Outcome;
+use crate::cli::console::{self, Console};
+use crate::cli::flags::Init;
+
+pub fn run(flags: &Init, options: &Options, console: &Console) -> Result<Outcome> {
+    let found = discover(&flags.run, options.as_ranks)?;
+    let second = flags.second_run.as_deref().map(|path| discover(path, options.as_ranks)).transpose()?;
+    let file = super::outputs(options, [&found].into_iter().chain(&second), []).create(&flags.output, "-o")?;
+    if file.replaces_file() && !flags.force {
+        return Err(Error::in_file(
+            &flags.output,
+            "the file exists",
+            "pass --force to replace it, or choose another with -o",
+        ));
+    }
+
+    let [own_options, second_options] = options.for_two();
+    let analysis = Analysis::read(found, if second.is_some() { &own_options } else { options }, "", console)?;
+    let selected = analysis.select()?;
+    let proposal = propose(&analysis.profile, &selected, &flags.output);
+    let mut runs = vec![measure(&analysis, &proposal.rules, &selected, Side::Current)?];
+    drop(analysis);
+    if let Some(found) = second {
+        let analysis = Analysis::read(found, &second_options, "second run: ", console)?;
+        runs.push(measure(&analysis, &proposal.rules, &analysis.select()?, Side::Current)?);
+    }
+
+    let rules = proposal.settle(&runs)?;
+    if let Some(difference) = rules.disagreement().map(percent) {
+        console.warn(&format_args!(
+            "the runs differ by {difference} in total time, so the tolerances are wide; are they of one build?"
+        ));
+    }
+    commit(vec![file.with(&starter::yaml(&rules))?])?;
+    let [run, output] = [&flags.run, &flags.output].map(|path| shell_word(&path.to_string_lossy()));
+    console::to_stdout(&starter::next_steps(&rules, &run, &output)).map(|()| Outcome::Done)
+}

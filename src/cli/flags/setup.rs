@@ -1,0 +1,52 @@
+//! The options of the commands that set a gate up: `init` and `plan`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+
+use super::ReadingFlags;
+
+#[derive(Args)]
+pub struct Init {
+    /// A profile or kernel trace of a good build
+    pub run: PathBuf,
+    /// Another of the same build, to measure the noise between runs
+    #[arg(value_name = "RUN2")]
+    pub second_run: Option<PathBuf>,
+    /// The rules file to write
+    #[arg(short, long, value_name = "FILE", default_value = "rules.yaml")]
+    pub output: PathBuf,
+    /// Replace it if it exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("gpu").args(["workload", "arch"]).required(true))]
+#[command(group = ArgGroup::new("needs").args(["rules", "blocks", "report"]).required(true).multiple(true))]
+pub struct Plan {
+    /// A profile or kernel trace from the GPU to plan for
+    pub workload: Option<PathBuf>,
+    /// The architecture to plan for, such as gfx942
+    #[arg(long)]
+    pub arch: Option<String>,
+    /// Collect what these rules need
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+    /// Collect what these metrics need: an ID or its start (2, 2.1), a name, or `Table/Name`
+    #[arg(short = 'b', long = "block", value_name = "SELECTOR", num_args = 1..)]
+    pub blocks: Vec<String>,
+    /// Leave per-channel metrics out of those
+    #[arg(long, requires = "blocks")]
+    pub no_channels: bool,
+    /// Collect what `pmcdump report` needs
+    #[arg(long)]
+    pub report: bool,
+    /// Where to write pmc.json and extra_counters.yaml; created if absent
+    #[arg(short, long, value_name = "DIR")]
+    pub output_dir: PathBuf,
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+}
