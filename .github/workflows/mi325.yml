@@ -8,7 +8,7 @@ on:
         description: The program to profile and its arguments, separated by spaces
         required: true
       image:
-        description: A ROCm image that has rocprof-compute
+        description: A ROCm image that has rocprofv3 and rocprof-compute
         default: rocm/dev-ubuntu-24.04:7.2-complete
       config-dir:
         description: The metric configs, such as /opt/rocm, or builtin
@@ -19,6 +19,10 @@ on:
         description: A rules file in the repository; empty for no gate
       baseline:
         description: A baseline file in the repository
+      all-counters:
+        description: Collect every counter with rocprof-compute, even if the rules need only a few
+        type: boolean
+        default: false
 
 permissions:
   contents: read
@@ -45,6 +49,9 @@ jobs:
     container:
       image: ${{ inputs.image }}
       options: --device /dev/kfd --device /dev/dri --group-add video --security-opt seccomp=unconfined
+    env:
+      COMMAND: ${{ inputs.command }}
+      IS_PLANNED: ${{ inputs.rules != '' && !inputs.all-counters }}
     defaults:
       run:
         shell: bash
@@ -56,18 +63,35 @@ jobs:
         run: |
           (cd dist && sha256sum --check pmcdump-x86_64-linux.sha256)
           chmod +x dist/pmcdump-x86_64-linux
+          rm -rf workloads/ci pmcdump-out pmcdump-plan
+          echo /opt/rocm/bin >> "$GITHUB_PATH"
+      - name: Profile what the rules need
+        id: planned
+        if: env.IS_PLANNED == 'true'
+        run: |
+          dist/pmcdump-x86_64-linux plan --arch gfx942 "--config-dir=$CONFIGS" "--rules=$RULES" -o pmcdump-plan
+          collect=(-i pmcdump-plan/pmc.json)
+          if [ -f pmcdump-plan/extra_counters.yaml ]; then
+            collect+=(-E pmcdump-plan/extra_counters.yaml)
+          elif [ ! -f pmcdump-plan/pmc.json ]; then
+            collect=(--kernel-trace)
+            echo 'dump-args=--dump-values=kernel' >> "$GITHUB_OUTPUT"
+          fi
+          read -ra words <<< "$COMMAND"
+          rocprofv3 "${collect[@]}" -d workloads/ci -- "${words[@]}"
+        env:
+          CONFIGS: ${{ inputs.config-dir }}
+          RULES: ${{ inputs.rules }}
+      - name: Profile everything
+        if: env.IS_PLANNED != 'true'
+        run: |
           apt-get update && apt-get install --yes python3-venv
           python3 -m venv --system-site-packages "$RUNNER_TEMP/venv"
+          PATH=$RUNNER_TEMP/venv/bin:$PATH
           # The rocprof-compute of ROCm 7.2 fails with pandas 3, which its requirements allow.
-          "$RUNNER_TEMP/venv/bin/pip" install 'pandas<3' -r /opt/rocm/libexec/rocprofiler-compute/requirements.txt
-          printf '%s\n' /opt/rocm/bin "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
-      - name: Profile
-        run: |
+          pip install 'pandas<3' -r /opt/rocm/libexec/rocprofiler-compute/requirements.txt
           read -ra words <<< "$COMMAND"
-          rm -rf workloads/ci pmcdump-out
           rocprof-compute profile --name ci --no-roof -- "${words[@]}"
-        env:
-          COMMAND: ${{ inputs.command }}
       - name: Verify, dump and judge
         uses: ./.github/actions/pmcdump
         with:
@@ -77,7 +101,8 @@ jobs:
           hash-file: ${{ inputs.hash-file || (inputs.config-dir == 'builtin' && 'config_hashes.json' || '') }}
           rules: ${{ inputs.rules }}
           baseline: ${{ inputs.baseline }}
-      - name: Upload the CSVs, also after a failed gate
+          dump-args: ${{ steps.planned.outputs.dump-args }}
+      - name: Upload the CSVs and pages, also after a failed gate
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with: {name: pmcdump-out, path: pmcdump-out}
