@@ -143,6 +143,7 @@ impl Fields {
 }
 
 /// The workgroups of a launch, rounded up along each axis where those are known.
+#[inline]
 pub fn workgroups(get: impl Fn(Field) -> Option<u64>) -> Option<u64> {
     let along = |grid, workgroup| Some(get(grid)?.div_ceil(get(workgroup).filter(|&size| size > 0)?));
     let mut axes = Field::GRID_PARTS.into_iter().zip(Field::WORKGROUP_PARTS);
@@ -178,6 +179,33 @@ pub struct Launch {
     pub(super) setup: SetupId,
     pub(super) own: [u64; OWN_FIELDS],
     pub span: Span,
+}
+
+impl Launch {
+    /// Another launch of its setup. `own` must have each field that is not shared and that this one recorded.
+    #[inline]
+    pub fn again(&self, own: OwnFields, span: Span) -> Self {
+        Self { setup: self.setup, own: own.0, span }
+    }
+}
+
+/// The fields of one launch that are no part of its setup. They are 0 where it has none.
+#[derive(Clone, Copy, Default)]
+pub struct OwnFields([u64; OWN_FIELDS]);
+
+impl OwnFields {
+    #[inline]
+    pub fn set(&mut self, field: Field, value: u64) {
+        self.0[field as usize] = value;
+    }
+
+    /// Sets the grid size to the product of these fields, unless that overflows.
+    #[inline]
+    pub fn multiply_axes(&mut self, axes: &[Field]) -> Option<()> {
+        let product = axes.iter().try_fold(1_u64, |product, &axis| product.checked_mul(self.0[axis as usize]))?;
+        self.set(Field::Grid, product);
+        Some(())
+    }
 }
 
 /// The value of `Field::Guid`, whether the text has dashes or underscores.

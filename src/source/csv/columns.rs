@@ -109,6 +109,11 @@ impl LaunchColumns {
         self.positions.get(&role).copied()
     }
 
+    /// The column that is read for each role.
+    pub fn roles(&self) -> impl Iterator<Item = (ColumnRole, usize)> {
+        self.positions.iter().map(|(role, column)| (*role, *column))
+    }
+
     pub fn read(&mut self, row: &Row, records: &mut Records) -> Result<Launch> {
         let mut fields = Fields::default();
         for &(field, column) in &self.fields {

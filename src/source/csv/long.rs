@@ -2,20 +2,19 @@
 //!
 //! The rows of a launch differ only in two cells, and launches list their counters in the same
 //! order. So after a row has been read in full, the next is first compared with the bytes that
-//! are expected. Any surprise sends it to the full reading, which has all the checks.
+//! are expected. A launch's first row is tried as a familiar one. Any surprise sends a row to the
+//! full reading, which has all the checks.
 
 use super::columns::LaunchColumns;
 use super::contents::Contents;
+use super::familiar::{Familiar, Places, is_one_line};
 use super::too_many_counters;
 use crate::profile::ids::CounterId;
 use crate::profile::launch::Launch;
 use crate::profile::records::MAX_COUNTERS;
+use crate::support::collections::HashMap;
 use crate::support::error::Result;
 use crate::support::table::{Row, Table, number};
-
-/// Longer rows are always read in full, so the short cut cannot pass the limit on a row's size.
-const MAX_PATTERN_BYTES: usize = 1 << 20;
-const MAX_NUMBER_BYTES: usize = 40;
 
 /// `name` and `value` are the columns `Counter_Name` and `Counter_Value`.
 pub fn read(
@@ -24,19 +23,24 @@ pub fn read(
     [name, value]: [usize; 2],
     skips: bool,
 ) -> Result<Contents> {
-    let can_skip = skips && table.header.delimiter == b',' && value == name + 1;
-    let path = table.header.path.clone();
-    let (mut reader, mut pattern) = (Reader::default(), Pattern::default());
+    let can_skip = skips && value == name + 1;
+    let familiar = || Familiar::new(&table.header, columns, [value].into_iter());
+    let (mut familiar, path) = (can_skip.then(familiar).unwrap_or_default(), table.header.path.clone());
+    let (mut reader, mut last_row) = (Reader::default(), Vec::new());
     while let Some(row) = table.next_row()? {
         let launch = columns.read(&row, &mut reader.contents.records)?;
         let counter = reader.counter(&row, name)?;
         if reader.counters.len() > MAX_COUNTERS {
             return Err(too_many_counters(&path, row.line));
         }
-        reader.learn_order(counter);
         reader.add(&launch, counter, row.number(value)?, row.line);
-        if can_skip && pattern.learn(&row, name, &mut reader.counters[counter.index()].cell) {
-            let (length, lines) = reader.read_expected(table.unread(), &pattern, &launch, table.line());
+        if can_skip && is_one_line(row.cells.bytes) {
+            familiar.learn(row.cells.bytes, &launch);
+            row.cells.bytes.clone_into(&mut last_row);
+            let (name, value) = (row.cells.span(name).start, row.cells.span(value));
+            reader.learn_cell(counter, &last_row[name..value.start]);
+            let pattern = Pattern { before: &last_row[..name], after: &last_row[value.end..] };
+            let (length, lines) = reader.read_known(table.unread(), pattern, &mut familiar, table.line());
             table.skip(length, lines);
             reader.contents.skipped_rows += lines;
         }
@@ -46,41 +50,23 @@ pub fn read(
 }
 
 /// The bytes of a row before its counter name and after its value.
-#[derive(Default)]
-struct Pattern {
-    before: Vec<u8>,
-    after: Vec<u8>,
+#[derive(Clone, Copy)]
+struct Pattern<'a> {
+    before: &'a [u8],
+    after: &'a [u8],
 }
 
-impl Pattern {
-    /// False if the row is not a single, ordinary line.
-    fn learn(&mut self, row: &Row, name: usize, name_cell: &mut Vec<u8>) -> bool {
-        let bytes = row.cells.bytes;
-        if bytes.len() > MAX_PATTERN_BYTES || memchr::memchr(b'\n', bytes) != Some(bytes.len() - 1) {
-            return false;
-        }
-        let (start, value) = (row.cells.span(name).start, row.cells.span(name + 1));
-        bytes[..start].clone_into(&mut self.before);
-        bytes[start..value.start].clone_into(name_cell);
-        bytes[value.end..].clone_into(&mut self.after);
-        true
-    }
-
+impl Pattern<'_> {
     /// The value and the length of the row at the start of `bytes`, if it fits.
     #[inline]
-    fn matches(&self, bytes: &[u8], name_cell: &[u8]) -> Option<(f64, usize)> {
-        let rest = bytes.strip_prefix(self.before.as_slice())?.strip_prefix(name_cell)?;
-        let rest = &rest[..rest.len().min(MAX_NUMBER_BYTES + self.after.len())];
-        let ends_row = |length: usize| match self.after.as_slice() {
+    fn matches(self, bytes: &[u8], name_cell: &[u8]) -> Option<(f64, usize)> {
+        let rest = bytes.strip_prefix(self.before)?.strip_prefix(name_cell)?;
+        let (value, length) = number::leading(rest)?;
+        let ends_row = match self.after {
             [only] => rest.get(length) == Some(only),
             after => rest[length..].starts_with(after),
         };
-        let (value, length) = number::leading_count(rest).filter(|&(_, length)| ends_row(length)).or_else(|| {
-            let length =
-                rest.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'))?;
-            Some((number::finite(&rest[..length]).filter(|_| ends_row(length))?, length))
-        })?;
-        Some((value, self.before.len() + name_cell.len() + length + self.after.len()))
+        ends_row.then_some((value, self.before.len() + name_cell.len() + length + self.after.len()))
     }
 }
 
@@ -98,6 +84,7 @@ struct Counter {
 struct Reader {
     contents: Contents,
     counters: Vec<Counter>,
+    by_cell: HashMap<Vec<u8>, CounterId>,
     last_counter: CounterId,
     /// The launch that is being read, and its first line.
     open: Option<(Launch, u64)>,
@@ -116,11 +103,16 @@ impl Reader {
         Ok(counter)
     }
 
-    fn learn_order(&mut self, counter: CounterId) {
-        self.counters[self.last_counter.index()].next = counter;
+    fn learn_cell(&mut self, counter: CounterId, cell: &[u8]) {
+        if self.counters[counter.index()].cell != cell {
+            cell.clone_into(&mut self.counters[counter.index()].cell);
+            self.by_cell.insert(cell.to_vec(), counter);
+        }
     }
 
+    #[inline]
     fn add(&mut self, launch: &Launch, counter: CounterId, value: Option<f64>, line: u64) {
+        self.counters[self.last_counter.index()].next = counter;
         if self.has_named(counter) || self.open.as_ref().is_none_or(|(open, _)| open != launch) {
             self.close_launch();
             self.open = Some((*launch, line));
@@ -143,21 +135,34 @@ impl Reader {
         }
     }
 
-    /// Reads the rows at the start of `bytes` that are as expected: their length and number.
-    fn read_expected(&mut self, bytes: &[u8], pattern: &Pattern, launch: &Launch, line: u64) -> (usize, u64) {
+    /// Reads the rows at the start of `bytes` that need no full reading: their length and number.
+    fn read_known<'a>(
+        &mut self,
+        bytes: &'a [u8],
+        mut pattern: Pattern<'a>,
+        familiar: &mut Familiar,
+        line: u64,
+    ) -> (usize, u64) {
         let (mut at, mut lines) = (0, 0);
         loop {
-            let counter = self.counters[self.last_counter.index()].next;
-            let cell = &self.counters[counter.index()].cell;
-            let Some((value, length)) = pattern.matches(&bytes[at..], cell).filter(|_| !cell.is_empty()) else {
-                return (at, lines);
-            };
-            if self.has_named(counter) {
-                self.add(launch, counter, Some(value), line + lines);
+            let (rest, expected) = (&bytes[at..], self.counters[self.last_counter.index()].next);
+            let cell = &self.counters[expected.index()].cell;
+            // A counter that comes again mostly starts the next launch, and `add` sees to the rest.
+            let is_due = !self.has_named(expected) && !cell.is_empty();
+            if let Some((value, length)) = is_due.then(|| pattern.matches(rest, cell)).flatten() {
+                self.add_to_open(expected, Some(value));
+                at += length;
+            } else if let Some((launch, Places { name, value_end, length })) = familiar.read(rest) {
+                let (own, value) = (&rest[name.clone()], familiar.values[0]);
+                let Some(counter) = (cell == own).then_some(expected).or_else(|| self.by_cell.get(own).copied()) else {
+                    return (at, lines);
+                };
+                pattern = Pattern { before: &rest[..name.start], after: &rest[value_end..length] };
+                self.add(&launch, counter, Some(value).filter(|value| !value.is_nan()), line + lines);
+                at += length;
             } else {
-                self.add_to_open(counter, Some(value));
+                return (at, lines);
             }
-            at += length;
             lines += 1;
         }
     }

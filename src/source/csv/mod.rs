@@ -2,6 +2,7 @@
 
 pub mod columns;
 pub mod contents;
+mod familiar;
 mod long;
 mod parts;
 mod scattered;
@@ -33,7 +34,7 @@ pub struct Tuning {
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { part_bytes: 32 << 20, skips_repeated_bytes: true }
+        Self { part_bytes: 16 << 20, skips_repeated_bytes: true }
     }
 }
 
@@ -114,12 +115,11 @@ fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progres
         Part::Range(header, range) => Table::open_range(header, range.clone(), progress)?,
     };
     let mut columns = LaunchColumns::new(&table.header);
+    let skips = tuning.skips_repeated_bytes && table.header.delimiter == b',';
     let (contents, is_long) =
         match [ColumnRole::CounterName, ColumnRole::CounterValue].map(|role| columns.position(role)) {
-            [Some(name), Some(value)] => {
-                (long::read(&mut table, &mut columns, [name, value], tuning.skips_repeated_bytes)?, true)
-            }
-            [None, None] => (wide::read(&mut table, &mut columns, file.level)?, false),
+            [Some(name), Some(value)] => (long::read(&mut table, &mut columns, [name, value], skips)?, true),
+            [None, None] => (wide::read(&mut table, &mut columns, file.level, skips)?, false),
             _ => {
                 let cause = "the header has only one of Counter_Name and Counter_Value";
                 return Err(Error::at(&file.path, table.header.line, cause, "export the file again with both columns"));

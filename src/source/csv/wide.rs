@@ -2,16 +2,18 @@
 
 use super::columns::{ColumnRole, LaunchColumns};
 use super::contents::Contents;
+use super::familiar::Familiar;
 use super::too_many_counters;
 use crate::profile::counter_name::{copy_stem, is_accumulator, name_accumulator};
 use crate::profile::ids::CounterId;
+use crate::profile::launch::Launch;
 use crate::profile::records::{MAX_COUNTERS, Records};
 use crate::source::csv::columns::is_trace;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
-use crate::support::table::{Header, Table, number};
+use crate::support::table::{Header, Table};
 
-pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>) -> Result<Contents> {
+pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>, skips: bool) -> Result<Contents> {
     let mut contents = Contents::default();
     // Whatever columns a later version adds to a trace, they are no counters.
 
@@ -20,27 +22,37 @@ pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>)
     } else {
         counter_columns(&table.header, level, &mut contents.records)?
     };
-    let is_comma_separated = table.header.delimiter == b',';
-    let (mut counters, mut values) = (Vec::new(), Vec::new());
+    let all: Vec<CounterId> = counter_columns.iter().map(|(_, counter)| *counter).collect();
+    let familiar = || Familiar::new(&table.header, columns, counter_columns.iter().map(|(column, _)| *column));
+    let (mut familiar, mut values) = (skips.then(familiar).unwrap_or_default(), Vec::new());
     while let Some(row) = table.next_row()? {
         let launch = columns.read(&row, &mut contents.records)?;
-        counters.clear();
         values.clear();
-        for &(column, counter) in &counter_columns {
-            let cell = &row.cells.bytes[row.cells.span(column)];
-            let value = match number::leading_count(cell) {
-                Some((value, length)) if length == cell.len() && is_comma_separated => Some(value),
-                _ if cell.is_empty() => None,
-                _ => row.number(column)?,
-            };
-            if let Some(value) = value {
-                counters.push(counter);
-                values.push(value);
-            }
+        for &(column, _) in &counter_columns {
+            values.push(row.number(column)?.unwrap_or(f64::NAN));
         }
-        contents.push(&launch, &counters, &values, row.line);
+        push(&mut contents, &launch, &all, &values, row.line);
+        familiar.learn(row.cells.bytes, &launch);
+        while let Some((launch, places)) = familiar.read(table.unread()) {
+            push(&mut contents, &launch, &all, &familiar.values, table.line());
+            table.skip(places.length, 1);
+            table.read_ahead(2 * places.length);
+            contents.skipped_rows += 1;
+        }
     }
     Ok(contents)
+}
+
+/// NaN stands for an empty cell.
+fn push(contents: &mut Contents, launch: &Launch, counters: &[CounterId], values: &[f64], line: u64) {
+    // Without an early exit, the test runs on several values at once.
+    if values.iter().fold(false, |any, value| any | value.is_nan()) {
+        let (counters, values): (Vec<CounterId>, Vec<f64>) =
+            counters.iter().zip(values).filter(|(_, value)| !value.is_nan()).unzip();
+        contents.push(launch, &counters, &values, line);
+    } else {
+        contents.push(launch, counters, values, line);
+    }
 }
 
 /// Each counter with its column, without the copies that AMD's join leaves.

@@ -20,6 +20,7 @@ use source::Source;
 use split::{Cells, MAX_CELLS, Split, split};
 
 pub use row::Row;
+pub use split::{plain_length, quoted_length};
 
 const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_TITLE_LINES: usize = 100;
@@ -105,6 +106,13 @@ impl Table {
     pub fn skip(&mut self, length: usize, lines: u64) {
         self.source.consume(length);
         self.line += lines;
+    }
+
+    /// Extends `unread` if it has fewer than `length` bytes. A failure waits for the next row.
+    pub fn read_ahead(&mut self, length: usize) {
+        if self.unread().len() < length {
+            self.source.extend(MAX_ROW_BYTES);
+        }
     }
 
     /// Consumes one line, without regard to quotes, and gives its length.

@@ -5,24 +5,71 @@ use std::borrow::Cow;
 /// A float holds every integer of this many digits.
 const EXACT_DIGITS: usize = 15;
 
-/// Reads `512` or `512.000` from the start of `bytes`: the value and the bytes that it takes.
-#[inline]
-pub fn leading_count(bytes: &[u8]) -> Option<(f64, usize)> {
-    let (mut value, mut at) = (0_i64, 0);
-    while let Some(digit @ b'0'..=b'9') = bytes.get(at) {
-        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-        at += 1;
+/// A `u64` holds every integer of this many digits.
+const WHOLE_DIGITS: usize = 19;
+/// A longer number goes to the plain reader, so that no short cut passes the limit on a row's size.
+const MAX_NUMBER_BYTES: usize = 40;
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+
+/// The 8 bytes at `at` as digits' values, the first lowest. Any other byte, or none, is above 9.
+#[inline(always)]
+fn digits_at(bytes: &[u8], at: usize) -> u64 {
+    #[cold]
+    fn padded(bytes: &[u8], at: usize) -> [u8; 8] {
+        std::array::from_fn(|index| bytes.get(at + index).copied().unwrap_or(0))
     }
-    if at == 0 || at > EXACT_DIGITS {
-        return None;
+    let word = bytes.get(at..at + 8).and_then(|word| word.try_into().ok()).unwrap_or_else(|| padded(bytes, at));
+    u64::from_le_bytes(word) ^ (ONES * u64::from(b'0'))
+}
+
+/// Reads the digits at the start of `bytes`: their value and their number.
+///
+/// Eight at once, as in Lemire's "Quickly parsing eight digits", which saves a mispredicted branch per number.
+#[inline(always)]
+pub fn leading_whole(bytes: &[u8]) -> Option<(u64, usize)> {
+    const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    let eight = |at| {
+        let word = digits_at(bytes, at);
+        let count = ((word.wrapping_add(ONES * 0x76) | word) & (ONES << 7)).trailing_zeros() as usize / 8;
+        let word = word.unbounded_shl(64 - 8 * count as u32);
+        let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count)
+    };
+    let (mut value, mut count) = eight(0);
+    let mut at = count;
+    while count == 8 && at <= WHOLE_DIGITS {
+        let more;
+        (more, count) = eight(at);
+        value = value.wrapping_mul(POWERS[count]).wrapping_add(more);
+        at += count;
     }
-    if bytes.get(at) == Some(&b'.') {
-        at += 1;
-        while bytes.get(at) == Some(&b'0') {
-            at += 1;
+    (1..=WHOLE_DIGITS).contains(&at).then_some((value, at))
+}
+
+/// Reads the number at the start of `bytes`: its value and the bytes that it takes. Most are like `512` or `512.000`.
+#[inline(always)]
+pub fn leading(bytes: &[u8]) -> Option<(f64, usize)> {
+    if let Some((value, mut at @ ..=EXACT_DIGITS)) = leading_whole(bytes) {
+        // The next cell need not wait for a branch, as it would for a count of zeros.
+        if bytes.get(at..at + 3) == Some(b".0,") {
+            return Some((value as i64 as f64, at + 2));
+        }
+        if bytes.get(at) == Some(&b'.') {
+            at += 1 + digits_at(bytes, at + 1).trailing_zeros() as usize / 8;
+        }
+        if matches!(bytes.get(at), None | Some(b',' | b'\n' | b'\r')) {
+            return Some((value as i64 as f64, at));
         }
     }
-    Some((value as f64, at))
+    leading_fraction(bytes)
+}
+
+#[inline(never)]
+fn leading_fraction(bytes: &[u8]) -> Option<(f64, usize)> {
+    let is_part = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-');
+    let length = bytes.iter().take(MAX_NUMBER_BYTES).take_while(is_part).count();
+    Some((finite(&bytes[..length])?, length))
 }
 
 /// A finite number with a decimal point. Rust's parser also takes `inf` and `nan`; this does not.
@@ -75,12 +122,20 @@ impl DecimalMarks {
 mod tests {
     use super::*;
 
-    #[test]
-    fn counts_stop_where_the_quick_form_ends() {
-        assert_eq!(leading_count(b"16384.000000,"), Some((16384.0, 12)));
-        assert_eq!(leading_count(b"1.05"), Some((1.0, 3)));
-        assert_eq!(leading_count(b"1234567890123456"), None);
-        assert_eq!(leading_count(b"-1"), None);
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(3000))]
+
+        #[test]
+        fn numbers_are_read_as_the_standard_library_reads_them(
+            text in "-?[0-9]{0,22}(\\.0{0,10}[0-9]?)?(e-?[0-9])?",
+            rest in "(,[0-9,]{0,9})?",
+        ) {
+            let bytes = format!("{text}{rest}").into_bytes();
+            assert_eq!(leading(&bytes), text.parse().ok().map(|value| (value, text.len())));
+            let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+            let whole = text[..digits].parse().ok().filter(|_| digits <= WHOLE_DIGITS);
+            assert_eq!(leading_whole(&bytes), whole.map(|value| (value, digits)));
+        }
     }
 
     #[test]

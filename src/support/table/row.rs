@@ -32,7 +32,7 @@ impl Row<'_> {
 
     pub fn number(&self, column: usize) -> Result<Option<f64>> {
         let Some(cell) = self.numeric(column) else { return Ok(None) };
-        match number::leading_count(&cell) {
+        match number::leading(&cell) {
             Some((value, length)) if length == cell.len() => Ok(Some(value)),
             _ => number::finite(&cell).map(Some).ok_or_else(|| self.not_a("number", column)),
         }

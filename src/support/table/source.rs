@@ -76,8 +76,15 @@ impl Source {
 
     /// Extends `unread`, by no more than it takes to pass `limit` bytes.
     pub fn refill(&mut self, limit: usize) -> io::Result<()> {
-        if let Some(failure) = self.failure.take() {
-            return Err(failure);
+        self.failure.take().map_or(Ok(()), Err)?;
+        self.extend(limit);
+        Ok(())
+    }
+
+    /// As `refill`, but it keeps a failure to itself.
+    pub fn extend(&mut self, limit: usize) {
+        if self.at_end {
+            return;
         }
         self.window.copy_within(self.unread.clone(), 0);
         self.unread = 0..self.unread.len();
@@ -92,7 +99,6 @@ impl Source {
                 Err(error) => self.failure = Some(error),
             }
         }
-        Ok(())
     }
 }
 

@@ -41,8 +41,7 @@ pub fn split(bytes: &[u8], delimiter: u8, at_end: bool, ends: &mut Vec<u32>) -> 
                 return if breaks > 0 { Split::UnclosedQuote } else { Split::TextAfterQuote };
             }
         } else {
-            at += skip_plain_words(&bytes[at..], delimiter);
-            at += bytes[at..].iter().position(|&byte| ends_cell(byte)).unwrap_or(bytes.len() - at);
+            at += plain_length(&bytes[at..], delimiter);
         }
         if ends.len() <= MAX_CELLS {
             ends.push(at as u32);
@@ -59,6 +58,13 @@ pub fn split(bytes: &[u8], delimiter: u8, at_end: bool, ends: &mut Vec<u32>) -> 
         };
         return Split::Row { length, inner_breaks };
     }
+}
+
+/// The length of the unquoted cell at the start of `bytes`.
+#[inline]
+pub fn plain_length(bytes: &[u8], delimiter: u8) -> usize {
+    let at = skip_plain_words(bytes, delimiter);
+    bytes[at..].iter().position(|&byte| [delimiter, b'\n', b'\r'].contains(&byte)).map_or(bytes.len(), |more| at + more)
 }
 
 /// How many bytes at the start are no delimiter and no line end, as far as whole words can tell.
@@ -80,7 +86,8 @@ fn skip_plain_words(bytes: &[u8], delimiter: u8) -> usize {
 }
 
 /// The length of the quoted text at the start of `bytes`, with both quotes.
-fn quoted_length(bytes: &[u8]) -> Option<usize> {
+#[inline]
+pub fn quoted_length(bytes: &[u8]) -> Option<usize> {
     let mut at = 1;
     loop {
         at += memchr(b'"', &bytes[at..])? + 1;
