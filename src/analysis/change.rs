@@ -3,9 +3,8 @@
 //! Noise within a run is measured. Noise between runs cannot be, so timed quantities get a floor.
 
 use crate::analysis::launches::MIN_LAUNCHES;
-use crate::analysis::noise::median_interval;
+use crate::analysis::noise::median_with_interval;
 use crate::analysis::summary::{Group, Statistic, Summary};
-use crate::support::stats;
 
 /// Unchanged real runs differ by up to 0.8%, and short kernels by up to 0.32 µs.
 const FLOOR_SHARE: f64 = 0.01;
@@ -35,7 +34,7 @@ impl Change {
         let (before, now) = (old.sample.as_ref()?, new.sample.as_ref()?);
         let (difference, interval) = if before.count == now.count {
             let mut differences: Vec<f64> = now.values.iter().zip(&before.values).map(|(now, old)| now - old).collect();
-            (stats::median(&mut differences), median_interval(&mut differences))
+            median_with_interval(&mut differences)
         } else {
             unpaired((before.median, before.interval), (now.median, now.interval))
         };

@@ -133,7 +133,7 @@ impl<'a> Side<'a> {
     fn value(&self, metric: &Metric, formula: &Formula) -> Result<Option<f64>> {
         let (Some(configs), Some(Pool { analysis, all, .. })) = (&self.configs, self.pool) else { return Ok(None) };
         let expanded = metric.expand(formula, &analysis.scope(&configs.definitions.variables)?)?;
-        let values = pooled(&expanded, &configs.columns(&analysis.profile), analysis.view().fill, all);
+        let values = pooled(&expanded, &configs.columns(&analysis.profile), analysis.view().fill, all, 1);
         Ok(values.ok().map(|values| values[0]).filter(|value| value.is_finite()))
     }
 }

@@ -65,6 +65,16 @@ impl Results {
         self.cells[output * self.groups + group]
     }
 
+    /// For every group.
+    pub fn all(&self, output: usize) -> &[(f64, Remarks)] {
+        &self.cells[output * self.groups..][..self.groups]
+    }
+
+    /// What any group lacks for any output.
+    pub fn all_lacking<'a>(&self, program: &'a Program) -> impl Iterator<Item = &'a Missing> {
+        self.lacking.iter().map(|entry| &program.inputs[&entry.2])
+    }
+
     pub fn lacking<'a>(&self, program: &'a Program, output: usize, group: usize) -> impl Iterator<Item = &'a Missing> {
         let first = self.lacking.partition_point(|entry| (entry.0, entry.1) < (group, output));
         let own = self.lacking[first..].iter().take_while(move |entry| (entry.0, entry.1) == (group, output));
@@ -122,13 +132,7 @@ impl Program {
     fn read_inputs(&self, view: View, batch: Batch, scratch: &mut Scratch) {
         for (id, (step, _)) in self.steps.iter().enumerate() {
             let Step::Read(column) = *step else { continue };
-            let (values, imputed) = (&mut scratch.values[id], &mut scratch.imputed[id]);
-            values.resize(batch.dispatches.len(), 0.0);
-            imputed.resize(batch.dispatches.len(), false);
-            for ((&dispatch, value), imputed) in batch.dispatches.iter().zip(values).zip(imputed) {
-                let reading = view.read(column, dispatch);
-                (*value, *imputed) = reading.map_or((f64::NAN, false), |read| (read.value, read.dispatch != dispatch));
-            }
+            view.read_all(column, batch.dispatches, &mut scratch.values[id], &mut scratch.imputed[id]);
         }
     }
 

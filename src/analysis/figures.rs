@@ -15,7 +15,6 @@ use crate::profile::gpu::Gpu;
 use crate::profile::ids::DispatchId;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
-use crate::support::parallel;
 use crate::support::partition::Partition;
 
 /// Each is named as a built-in metric, or is a formula.
@@ -135,17 +134,17 @@ impl FigureTable {
         let formulas = formulas(configs, &scope)?;
         let (columns, fill) = (configs.columns(&analysis.profile), analysis.view().fill);
         let evaluate = |(figure, formula, peak): &(Figure, Formula, Option<Formula>)| {
-            let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, fill, kernels).ok()?.pop());
+            let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, fill, kernels, 1).ok()?.pop());
             (
                 *figure,
                 Evaluated {
-                    values: pooled(formula, &columns, fill, kernels),
+                    values: pooled(formula, &columns, fill, kernels, analysis.options.pace.threads),
                     peak,
                     left_out: formula.left_out().collect(),
                 },
             )
         };
-        Ok(Self(parallel::map(analysis.options.pace.threads, &formulas, evaluate).into_iter().collect()))
+        Ok(Self(formulas.iter().map(evaluate).collect()))
     }
 
     pub fn of(&self, kernel: usize) -> Figures<'_> {

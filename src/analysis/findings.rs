@@ -74,8 +74,8 @@ pub fn find(
 fn small_grid(profile: &Profile, launches: &[DispatchId], cus: u64) -> Option<Finding> {
     let (mut small, mut all, mut longest) = (0.0, 0.0, (0.0, None));
     for &each in launches {
-        let time = profile.span(each).duration().unwrap_or(1.0);
-        let count = workgroups(|field| profile.field(each, field)).filter(|&count| count < cus);
+        let time = profile.duration(each).unwrap_or(1.0);
+        let count = workgroups(profile.fields(each)).filter(|&count| count < cus);
         all += time;
         if count.is_some() {
             small += time;

@@ -1,5 +1,7 @@
 //! The dispatches that each metric value covers.
 
+use std::hash::Hash;
+
 use strum::{EnumString, VariantNames};
 
 use crate::profile::Profile;
@@ -20,7 +22,7 @@ impl Grouping {
     pub fn apply(self, profile: &Profile, dispatches: &[DispatchId]) -> Partition<DispatchId> {
         match self {
             Self::Dispatch => Partition::singles(dispatches.to_vec()),
-            Self::Kernel => Partition::by_key(dispatches, |dispatch| profile.kernel(dispatch)),
+            Self::Kernel => by_setup_key(profile, dispatches.iter().copied(), |dispatch| profile.kernel(dispatch)),
             Self::Workload => Partition::whole(dispatches.to_vec()),
         }
     }
@@ -28,7 +30,17 @@ impl Grouping {
 
 /// With or without `.kd`, a kernel is the same. Kernels come in the order of their first launch.
 pub fn by_base_name(profile: &Profile, dispatches: impl Iterator<Item = DispatchId> + Clone) -> Partition<DispatchId> {
-    let mut names = IndexSet::default();
-    let numbers = profile.by_setup(|dispatch| names.insert_full(base_name(profile.kernel_name(dispatch))).0);
-    Partition::by_number(names.len(), dispatches.map(|each| (*numbers.get(each), each))).without_empty_groups()
+    by_setup_key(profile, dispatches, |dispatch| base_name(profile.kernel_name(dispatch)))
+}
+
+/// By a key that depends on the setup alone, and so is hashed once for each. Groups keep the order of first appearance.
+fn by_setup_key<K: Hash + Eq>(
+    profile: &Profile,
+    dispatches: impl Iterator<Item = DispatchId> + Clone,
+    key: impl Fn(DispatchId) -> K,
+) -> Partition<DispatchId> {
+    let (mut keys, mut numbers) = (IndexSet::default(), profile.by_setup(|_| None));
+    let number = |each| *numbers.get_mut(each).get_or_insert_with(|| keys.insert_full(key(each)).0 as u32);
+    let numbers: Vec<u32> = dispatches.clone().map(number).collect();
+    Partition::by_number(keys.len(), numbers.iter().map(|&number| number as usize).zip(dispatches))
 }

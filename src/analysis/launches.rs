@@ -9,12 +9,12 @@ use super::timing::durations;
 use crate::analysis::grouping::by_base_name;
 use crate::analysis::sample::kept_positions;
 use crate::analysis::summary::Statistics;
-use crate::profile::Profile;
 use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
 use crate::profile::multiplex::Fill;
-use crate::support::collections::HashMap;
+use crate::profile::{BySetup, Profile};
+use crate::support::collections::{HashMap, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;
 
@@ -73,6 +73,8 @@ pub struct Kernels<'a> {
     pub gpus: Vec<Device>,
     dispatches: Partition<DispatchId>,
     is_selected: Vec<bool>,
+    /// A number for what a setup says of the GPU and the shape, which is quicker to hash.
+    kinds: BySetup<'a, u32>,
 }
 
 pub struct Launches {
@@ -96,7 +98,13 @@ impl<'a> Kernels<'a> {
             if profile.has_ranks() { Box::new(profile.all()) } else { Box::new(profile.examples()) };
         let gpus: BTreeSet<_> =
             examples.map(|each| Device::of(profile, each)).filter(|gpu| filter.admits_gpu(gpu.id)).collect();
-        Self { profile, gpus: gpus.into_iter().collect(), dispatches, is_selected }
+        let mut known = IndexSet::default();
+        let kinds = profile.by_setup(|each| {
+            let [gpu, workgroup, grid] =
+                [Field::Gpu, Field::Workgroup, Field::Grid].map(|field| profile.field(each, field));
+            known.insert_full((gpu, workgroup, grid.is_some())).0 as u32
+        });
+        Self { profile, gpus: gpus.into_iter().collect(), dispatches, is_selected, kinds }
     }
 
     /// A recorded name for each kernel. Its position is the kernel's number.
@@ -132,7 +140,7 @@ impl<'a> Kernels<'a> {
                 self.with_warm_ups(kernel, skip).filter(|(each, _)| self.is_selected[each.index()])
             {
                 if is_warm_up {
-                    skipped_ns += self.profile.span(each).duration().unwrap_or(0.0);
+                    skipped_ns += self.profile.duration(each).unwrap_or(0.0);
                 } else {
                     judged.push(each);
                 }
@@ -157,7 +165,9 @@ impl<'a> Kernels<'a> {
             grid: self.profile.field(each, Field::Grid),
             workgroup: self.profile.field(each, Field::Workgroup),
         };
-        let by_shape = Partition::by_key(dispatches, |each| (Device::of(self.profile, each), shape(each)));
+        let by_shape = Partition::by_key(dispatches, |each| {
+            (*self.kinds.get(each), self.profile.rank(each), self.profile.field(each, Field::Grid).unwrap_or(0))
+        });
         let key = |each| {
             let gpu = self.gpus.partition_point(|known| *known < Device::of(self.profile, each)) as u32;
             GroupKey { gpu, shape: Some(shape(each)) }

@@ -8,6 +8,7 @@ use crate::formula::missing::Missing;
 use crate::profile::ids::DispatchId;
 use crate::profile::multiplex::Fill;
 use crate::profile::view::View;
+use crate::support::parallel;
 use crate::support::partition::Partition;
 
 /// NaN where a group has none. `formula` must be expanded. The error has what no dispatch has.
@@ -16,6 +17,7 @@ pub fn pooled(
     columns: &Columns,
     fill: &Fill,
     groups: &Partition<DispatchId>,
+    threads: usize,
 ) -> Result<Vec<f64>, Vec<Missing>> {
     let mut program = Program::default();
     let output = match program.add(formula, columns, false) {
@@ -23,10 +25,10 @@ pub fn pooled(
         Binding::Output(_, Some(constant)) => return Ok(vec![constant; groups.len()]),
         Binding::Output(output, None) => output,
     };
-    let (mut scratch, mut results, mut values) = (Scratch::default(), Results::default(), Vec::new());
-    for batch in Batch::split(groups, usize::MAX) {
-        program.run(View { profile: columns.profile, fill }, batch, &mut scratch, &mut results);
-        values.extend((0..batch.groups()).map(|group| results.get(output, group).0));
-    }
-    Ok(values)
+    let evaluate = |&batch: &Batch| {
+        let mut results = Results::default();
+        program.run(View { profile: columns.profile, fill }, batch, &mut Scratch::default(), &mut results);
+        results.all(output).iter().map(|(value, _)| *value).collect::<Vec<_>>()
+    };
+    Ok(parallel::map(threads, &Batch::split(groups, usize::MAX), evaluate).concat())
 }

@@ -1,6 +1,6 @@
 //! The independent values of some launches, in a form that is small at any number of them.
 
-use super::noise::median_interval;
+use super::noise::median_with_interval;
 use crate::support::stats;
 
 pub const MAX_KEPT: usize = 256;
@@ -18,14 +18,9 @@ pub struct Sample {
 impl Sample {
     /// `None` without values.
     pub fn of(values: &[f64]) -> Option<Self> {
-        let mut scratch = values.to_vec();
-        (!values.is_empty()).then(|| Self {
-            count: values.len(),
-            values: kept_positions(values.len()).map(|at| values[at]).collect(),
-            median: stats::median(&mut scratch),
-            interval: median_interval(&mut scratch),
-            mean: stats::mean(values),
-        })
+        let (median, interval) = (!values.is_empty()).then(|| median_with_interval(&mut values.to_vec()))?;
+        let kept = kept_positions(values.len()).map(|at| values[at]).collect();
+        Some(Self { count: values.len(), values: kept, median, interval, mean: stats::mean(values) })
     }
 
     /// The parts laid end to end. Beyond `MAX_KEPT` values, the median is that of the kept ones.

@@ -39,10 +39,8 @@ impl Series {
             .map(|dispatches| Batch { dispatches, bounds: &bounds[..=dispatches.len()] })
         {
             program.run(View { profile: columns.profile, fill }, batch, &mut scratch, &mut results);
-            for group in 0..batch.groups() {
-                series.values.push(results.get(output, group));
-                series.missing.extend(results.lacking(&program, output, group).cloned());
-            }
+            series.values.extend_from_slice(results.all(output));
+            series.missing.extend(results.all_lacking(&program).cloned());
         }
         series
     }

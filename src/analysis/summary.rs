@@ -6,7 +6,7 @@ use strum::{EnumString, VariantNames};
 
 use super::caveat::{Blanks, Caveat};
 use super::columns::Columns;
-use super::noise::median_interval;
+use super::noise::median_with_interval;
 use super::remarks::Remarks;
 use super::series::Series;
 use crate::analysis::launches::{GroupKey, GroupTime, Launches, Shape};
@@ -68,20 +68,16 @@ pub struct Statistics {
 impl Statistics {
     /// `None` without values, or if they add up to infinity.
     pub fn of(values: &[f64]) -> Option<Self> {
-        Self::of_blocks(values, &mut values.to_vec(), values)
+        Self::of_blocks(values, &mut values.to_vec(), None)
     }
 
     /// The median and the mean weigh each block once. The extremes and the sum are over `all` dispatches.
-    fn of_blocks(all: &[f64], medians: &mut [f64], means: &[f64]) -> Option<Self> {
-        let [sum, mean, median] = [stats::sum(all), stats::mean(means), stats::median(medians)];
-        [sum, mean, median].iter().all(|value| value.is_finite()).then(|| Self {
-            max: stats::max(all),
-            mean,
-            median,
-            median_interval: median_interval(medians),
-            min: stats::min(all),
-            sum,
-        })
+    fn of_blocks(all: &[f64], medians: &mut [f64], means: Option<&[f64]>) -> Option<Self> {
+        let (median, median_interval) = (!medians.is_empty()).then(|| median_with_interval(medians))?;
+        let sum = stats::sum(all);
+        let mean = means.map_or(sum / all.len() as f64, stats::mean);
+        let is_finite = [sum, mean, median].iter().all(|value| value.is_finite());
+        is_finite.then(|| Self { max: stats::max(all), mean, median, median_interval, min: stats::min(all), sum })
     }
 
     pub fn get(&self, statistic: Statistic) -> f64 {
@@ -127,7 +123,8 @@ impl Summary {
     fn with_values(mut self, Series { values, missing }: Series, blocks: Option<&Fill>, launches: &Launches) -> Self {
         let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
         let why = Blanks { missing: missing.into_iter().collect(), remarks };
-        let (mut all, mut medians, mut means, mut groups) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut all, mut medians) = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
+        let (mut means, mut groups) = (Vec::new(), Vec::new());
         let mut rest = values.as_slice();
         for (dispatches, &(key, time)) in launches.groups.iter().zip(&launches.keys) {
             let own;
@@ -146,8 +143,7 @@ impl Summary {
             groups.push(Group { key, launches: dispatches.len(), incomplete, time, sample });
         }
         self.incomplete = self.dispatches - all.len();
-        let Some(statistics) = Statistics::of_blocks(&all, &mut medians, if blocks.is_some() { &means } else { &all })
-        else {
+        let Some(statistics) = Statistics::of_blocks(&all, &mut medians, blocks.map(|_| &means[..])) else {
             return Self {
                 statistics: Err(if all.is_empty() { Caveat::NoValue(why) } else { Caveat::NotFinite }),
                 ..self

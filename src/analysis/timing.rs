@@ -42,13 +42,13 @@ impl<'a> Timings<'a> {
     pub fn by_configuration(profile: &'a Profile, dispatches: &[DispatchId]) -> Self {
         let mut known = IndexSet::default();
         let shared = profile.by_setup(|dispatch| {
-            let get = |field| profile.field(dispatch, field);
+            let get = profile.fields(dispatch);
             let (sizes, resources) = ([Field::Gpu, Field::Workgroup].map(get), Field::RESOURCES.map(get));
             known.insert_full((profile.kernel(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32
         });
         let has_axes = profile.has_field(Field::GridX);
         let groups = Partition::by_key(dispatches, |dispatch| {
-            let get = |field| profile.field(dispatch, field);
+            let get = profile.fields(dispatch);
             // Without axes, the sizes settle the number of workgroups.
             let workgroups = has_axes.then(|| workgroups(get)).flatten().map_or(0, |count| count.wrapping_add(1));
             (*shared.get(dispatch), get(Field::Grid).unwrap_or(0), workgroups)
@@ -74,5 +74,7 @@ impl<'a> Timings<'a> {
 }
 
 pub fn durations(profile: &Profile, dispatches: &[DispatchId]) -> Vec<f64> {
-    dispatches.iter().filter_map(|&dispatch| profile.span(dispatch).duration()).collect()
+    let mut durations = Vec::with_capacity(dispatches.len());
+    durations.extend(dispatches.iter().filter_map(|&dispatch| profile.duration(dispatch)));
+    durations
 }

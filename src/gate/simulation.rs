@@ -8,7 +8,7 @@ use super::rules::Rules;
 use super::snapshot::{Measured, Snapshot};
 use crate::analysis::launches::{GroupKey, GroupTime, Shape};
 use crate::analysis::machine::Machine;
-use crate::analysis::noise::median_interval;
+use crate::analysis::noise::median_with_interval;
 use crate::analysis::sample::Sample;
 use crate::analysis::summary::{Group, Statistics, Summary};
 use crate::gate::line::Line;
@@ -142,7 +142,7 @@ fn error_rates_are_low_and_as_documented() {
 fn the_interval_holds_the_true_median_95_times_in_100() {
     let mut random = Random(942);
     for count in [6, 17, 100] {
-        let intervals = (0..2000).map(|_| median_interval(&mut random.durations(count, 100.0, 0.3)));
+        let intervals = (0..2000).map(|_| median_with_interval(&mut random.durations(count, 100.0, 0.3)).1);
         let share = intervals.filter(|&[low, high]| (low..=high).contains(&100.0)).count() as f64 / 2000.0;
         assert!((0.94..0.98).contains(&share), "{count} values: {share}");
     }

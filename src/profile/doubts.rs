@@ -10,7 +10,8 @@ pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
         warnings.extend((dispatches > 0).then(|| warning(dispatches)));
     };
     let (mut rounded, mut reversed) = (0, 0);
-    for Span { start, end } in profile.all().map(|dispatch| profile.span(dispatch)) {
+    let odd = profile.all().take_while(|_| profile.records.spans.has_odd_ones);
+    for Span { start, end } in odd.map(|dispatch| profile.span(dispatch)) {
         rounded += usize::from([start, end].contains(&Timestamp::Rounded));
         reversed += usize::from(start.time().zip(end.time()).is_some_and(|(start, end)| end < start));
     }
@@ -20,8 +21,8 @@ pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
     if profile.has_only_zeros {
         warnings.push(ProfileWarning::OnlyZeros);
     } else if let Some(cycles) = profile.find_counter("GRBM_GUI_ACTIVE") {
-        let measured = profile.all().filter_map(|dispatch| profile.measured(cycles, None, dispatch));
-        warn_of(measured.filter(|datum| datum.value == 0.0).count(), ProfileWarning::NoCycles);
+        let measured = profile.all().filter_map(profile.reader(cycles, None));
+        warn_of(measured.filter(|(value, _)| *value == 0.0).count(), ProfileWarning::NoCycles);
     }
 
     let orphans: Vec<String> =

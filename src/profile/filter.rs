@@ -90,7 +90,12 @@ impl Filter {
             done = range.end.max(done);
             start..range.end
         };
-        ranges.into_iter().flat_map(fresh).map(DispatchId::new).filter(|&each| *fits.get(each)).collect()
+        let mut admitted = Vec::new();
+        ranges.into_iter().map(fresh).for_each(|range| admitted.extend(range.map(DispatchId::new)));
+        if profile.examples().any(|each| !fits.get(each)) {
+            admitted.retain(|&each| *fits.get(each));
+        }
+        admitted
     }
 
     /// As `admitted`, but any part that matches nothing is an error, as it is likely a typo.

@@ -28,29 +28,46 @@ pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>
         }
     }
     let (records, passes) = (&recording.records, &recording.passes);
-    let (mut rows, mut row_of, mut matcher) = (Rows::default(), vec![0_u32; records.len()], Matcher::new(recording));
-    (0..passes.len()).for_each(|number| matcher.assign(number, &mut rows, &mut row_of));
+    let (mut rows, mut matcher) = (Rows::default(), Matcher::new(recording));
+    let rows_of: Vec<_> = (0..passes.len()).map(|number| matcher.assign(number, &mut rows)).collect();
     let ranks = std::mem::take(&mut matcher.job.ranks);
     warnings.extend(matcher.guesses.iter().copied().map(ProfileWarning::Guessed));
     drop(matcher);
 
     let in_first_pass = passes[0].processes.iter().map(|process| process.records.len()).sum();
-    let mut ids = assign_ids(records, &rows.heads, in_first_pass);
-    let mut processes = rows.processes;
-    if !ids.iter().is_sorted() {
-        let mut order: Vec<u32> = (0..ids.len() as u32).collect();
-        order.sort_by_key(|&row| ids.get(row as usize));
-        let mut new_row = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(new, &old)| new_row[old as usize] = new);
-        row_of.iter_mut().for_each(|row| *row = new_row[*row as usize]);
-        [ids, processes] = [ids, processes].map(|column| order.iter().map(|&row| column.get(row as usize)).collect());
-    }
-    let members = passes.iter().flat_map(launches).map(|(_, record)| (row_of[record.index()] as usize, record));
-    let joined = Joined { records: Partition::by_number(ids.len(), members), ids, processes, ranks };
+    let ids = assign_ids(records, &rows.heads, in_first_pass);
+    let are_rising = ids.iter().is_sorted();
+    let mut joined = Joined { records: Partition::default(), ids, processes: rows.processes, ranks };
+    let new_row = if are_rising { Vec::new() } else { sort_by_id(&mut joined) };
+    joined.records = if passes.len() == 1 && are_rising {
+        Partition::singles(rows.heads)
+    } else {
+        drop(rows.heads);
+        let new_row = &new_row;
+        let members = passes.iter().zip(&rows_of).flat_map(|(pass, row_of)| {
+            launches(pass).enumerate().map(move |(nth, (_, record))| {
+                let row = row_of.as_ref().map_or(nth, |row_of| row_of[nth] as usize);
+                (new_row.get(row).map_or(row, |&new| new as usize), record)
+            })
+        });
+        Partition::by_number(joined.ids.len(), members)
+    };
     if passes.len() > 1 {
         warn_of_disagreement(records, &joined, passes.len(), warnings);
     }
     joined
+}
+
+/// Gives the new position of each row.
+fn sort_by_id(Joined { ids, processes, .. }: &mut Joined) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..ids.len() as u32).collect();
+    order.sort_by_key(|&row| ids.get(row as usize));
+    for column in [ids, processes] {
+        *column = order.iter().map(|&row| column.get(row as usize)).collect();
+    }
+    let mut new_row = vec![0; order.len()];
+    (0..).zip(&order).for_each(|(new, &old)| new_row[old as usize] = new);
+    new_row
 }
 
 /// Each record of a pass with the position of its process.
@@ -72,6 +89,11 @@ impl Rows {
         self.heads.push(record);
         self.processes.push(process.index() as u64);
         self.heads.len() as u32 - 1
+    }
+
+    pub fn add_all(&mut self, process: ProcessId, records: &[RecordId]) {
+        self.heads.extend_from_slice(records);
+        self.processes.extend(records.iter().map(|_| process.index() as u64));
     }
 
     pub fn process(&self, row: usize) -> ProcessId {

@@ -50,7 +50,7 @@ impl Survey {
     fn of(records: &Records, pass: &Pass) -> Self {
         let (mut has_grid, mut has_workgroup, mut users) = (false, false, BTreeSet::new());
         for (index, process) in pass.processes.iter().enumerate() {
-            for setup in records.setups_of(&process.records) {
+            for setup in records.setups_in(process) {
                 has_grid |= setup.has(Field::Grid);
                 has_workgroup |= setup.has(Field::Workgroup);
                 users.insert(((process.rank, setup.get(Field::Gpu)), index));
@@ -94,14 +94,15 @@ impl<'a> Matcher<'a> {
         Self { recording, surveys, common_gpus, job, guesses, queues, by_id }
     }
 
-    /// Puts each record of a pass into `row_of`, and adds a row for each that repeats none.
-    pub fn assign(&mut self, number: usize, rows: &mut Rows, row_of: &mut [u32]) {
+    /// The row of each record of a pass, or `None` if the n-th has the n-th. Adds a row for each that repeats none.
+    pub fn assign(&mut self, number: usize, rows: &mut Rows) -> Option<Vec<u32>> {
         let (records, pass, basis) = (&self.recording.records, &self.recording.passes[number], self.basis(number));
         let (partners, is_guess) = self.job.pair(records, pass, basis.fields.contains(&Some(Field::Gpu)));
         self.guesses.extend((is_guess && basis.pairs_processes).then_some(Guess::Processes));
         let all = || launches(pass).map(|(process, record)| (partners[process].process, record));
         if number == 0 {
-            return all().for_each(|(process, record)| row_of[record.index()] = rows.add(process, record));
+            pass.processes.iter().zip(&partners).for_each(|(own, partner)| rows.add_all(partner.process, &own.records));
+            return None;
         }
         let repeats = |(row, (process, record)): (usize, (ProcessId, RecordId))| {
             let is_same = |&head| {
@@ -117,11 +118,11 @@ impl<'a> Matcher<'a> {
         self.guesses.extend((is_off_gpu && !is_proven).then_some(Guess::Gpus));
         // The usual case needs no tables.
         if is_repeat {
-            return (0..).zip(all()).for_each(|(row, (_, record))| row_of[record.index()] = row);
+            return None;
         }
         self.by_id.catch_up(records, rows);
         self.queues.entry(basis).or_default().catch_up(records, basis, &self.job, rows);
-        let mut waiting = HashMap::default();
+        let (mut waiting, mut row_of) = (HashMap::default(), Vec::new());
         for (process, &Partner { process: partner, is_replay }) in pass.processes.iter().zip(&partners) {
             let ids_agree = basis.pairs_processes && self.by_id.agree(records, basis, rows, process, partner);
             for &record in &process.records {
@@ -132,9 +133,10 @@ impl<'a> Matcher<'a> {
                     self.queues[&basis].take(basis.queue(records, &self.job, partner, record), &mut waiting)
                 };
                 self.guesses.extend((by_id.is_some() && by_id != row).then_some(Guess::Launches));
-                row_of[record.index()] = row.unwrap_or_else(|| rows.add(partner, record));
+                row_of.push(row.unwrap_or_else(|| rows.add(partner, record)));
             }
         }
+        Some(row_of)
     }
 
     fn basis(&mut self, number: usize) -> Basis {

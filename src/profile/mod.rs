@@ -13,6 +13,7 @@ pub mod multiplex;
 mod pairing;
 pub mod recording;
 pub mod records;
+mod spans;
 pub mod timestamp;
 pub mod values;
 pub mod view;
@@ -68,7 +69,7 @@ impl Profile {
             .iter()
             .enumerate()
             .filter(|(_, own)| mem::take(&mut is_new[records.setup_id(own[0]).index()]));
-        let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).collect();
+        let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.setups().len()).collect();
         let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
         let mut profile = Self {
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
@@ -116,7 +117,7 @@ impl Profile {
     /// The record that gives the dispatch its launch columns.
     #[inline]
     fn head(&self, dispatch: DispatchId) -> RecordId {
-        self.records_of(dispatch)[0]
+        self.joined.records.first(dispatch.index())
     }
 
     /// Its number in the `Dispatch_ID` column.
@@ -178,9 +179,18 @@ impl Profile {
 
     #[inline]
     pub fn field(&self, dispatch: DispatchId, field: Field) -> Option<u64> {
-        match field {
+        self.fields(dispatch)(field)
+    }
+
+    /// For several fields of one dispatch.
+    #[inline(always)]
+    pub fn fields(&self, dispatch: DispatchId) -> impl Fn(Field) -> Option<u64> + Copy {
+        let record = self.head(dispatch);
+        let setup = self.records.setup(record);
+        #[inline(always)]
+        move |field| match field {
             Field::DispatchId => Some(self.id(dispatch)),
-            _ => self.records.field(self.head(dispatch), field),
+            _ => self.records.field_in(setup, record, field),
         }
     }
 
@@ -191,6 +201,11 @@ impl Profile {
     #[inline]
     pub fn span(&self, dispatch: DispatchId) -> Span {
         first_span(&self.records, self.records_of(dispatch))
+    }
+
+    #[inline]
+    pub fn duration(&self, dispatch: DispatchId) -> Option<f64> {
+        self.records.spans.plain_duration(self.head(dispatch)).or_else(|| self.span(dispatch).duration())
     }
 
     pub fn has_times(&self) -> bool {
@@ -262,13 +277,25 @@ pub struct BySetup<'a, T> {
 impl<T> BySetup<'_, T> {
     #[inline]
     pub fn get(&self, dispatch: DispatchId) -> &T {
-        &self.values[self.profile.setup_id(dispatch).index()]
+        self.of(self.profile.setup_id(dispatch))
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, dispatch: DispatchId) -> &mut T {
+        &mut self.values[self.profile.setup_id(dispatch).index()]
+    }
+
+    #[inline]
+    pub fn of(&self, setup: SetupId) -> &T {
+        &self.values[setup.index()]
     }
 }
 
 fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {
     let mut is_used = vec![false; records.set_count()];
-    joined.records.members().iter().for_each(|&record| is_used[records.set(record).index()] = true);
+    let sets = joined.records.members().iter().map(|&record| records.set(record).index());
+    // Most workloads show all their sets in their first records.
+    sets.filter(|&set| !mem::replace(&mut is_used[set], true)).take(records.set_count()).for_each(drop);
     let mut last_set = vec![None; records.counter_names().len()];
     let mut places = Vec::new();
     for set in (0..is_used.len()).filter(|&set| is_used[set]).map(SetId::new) {

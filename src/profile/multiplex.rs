@@ -143,7 +143,7 @@ fn groups(profile: &Profile, policy: Policy, by_shape: bool, dispatches: &[Dispa
     let by_shape = by_shape || by_launch;
     let mut keys = IndexSet::default();
     let shared = profile.by_setup(|dispatch| {
-        let get = |field| profile.field(dispatch, field);
+        let get = profile.fields(dispatch);
         let launch_params = by_launch.then(|| [Field::Queue, Field::Lds].map(get));
         let workgroup = get(Field::Workgroup).filter(|_| by_shape);
         keys.insert_full((profile.kernel(dispatch), get(Field::Pid), get(Field::Gpu), workgroup, launch_params)).0

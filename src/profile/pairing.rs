@@ -101,6 +101,6 @@ impl Job {
 }
 
 fn work(records: &Records, process: &Process, on_gpu: bool) -> IndexSet<Work> {
-    let setups = records.setups_of(&process.records);
+    let setups = records.setups_in(process);
     setups.map(|setup| (process.rank, setup.get(Field::Gpu).filter(|_| on_gpu), setup.kernel)).collect()
 }

@@ -6,6 +6,7 @@ use super::counter_name::Spellings;
 use super::ids::{FileId, RecordId};
 use super::multiplex::Policy;
 use super::records::Records;
+use crate::profile::SetupId;
 use crate::profile::launch::{Field, Setup};
 
 /// One execution of the job, with one choice of counters.
@@ -23,6 +24,8 @@ pub struct Process {
     pub label: Option<String>,
     /// In file order. There is at least one.
     pub records: Vec<RecordId>,
+    /// Those of its records.
+    pub setups: Vec<SetupId>,
 }
 
 /// What tells processes apart, as far as it was recorded.

@@ -2,8 +2,9 @@
 
 use super::ids::{CounterId, KernelId, RecordId, SetId, SetupId};
 use super::launch::{Field, Fields, Launch, OWN_FIELDS, Setup};
-use super::timestamp::{Span, Timestamp};
-use crate::profile::recording::Owner;
+use super::spans::Spans;
+use super::timestamp::Span;
+use crate::profile::recording::{Owner, Process};
 use crate::profile::timestamp::Time;
 use crate::profile::values::Values;
 use crate::support::collections::{HashSet, IndexSet};
@@ -19,8 +20,7 @@ pub struct Records {
     pub(super) values: Values,
     setup: Packed,
     own: [Packed; OWN_FIELDS],
-    /// The start and the end's distance from it, then the rest of each timestamp.
-    times: [Packed; 4],
+    pub(super) spans: Spans,
 }
 
 impl Records {
@@ -56,16 +56,17 @@ impl Records {
     }
 
     /// For a source that reads values apart from launches. It must end with `set_values`.
+    #[inline]
     pub fn push_launch(&mut self, launch: &Launch) {
         self.setup.push(launch.setup.index() as u64);
         self.own.iter_mut().zip(launch.own).for_each(|(column, value)| column.push(value));
-        push_span(&mut self.times, launch.span);
+        self.spans.push(launch.span);
     }
 
     /// Keeps the launches of `kept`. `values` has a row for each of them.
     pub fn set_values(&mut self, kept: &[RecordId], values: Values) {
         if !kept.iter().copied().eq(self.all()) {
-            for column in self.own.iter_mut().chain(&mut self.times).chain([&mut self.setup]) {
+            for column in self.own.iter_mut().chain(&mut self.spans.columns).chain([&mut self.setup]) {
                 *column = kept.iter().map(|record| column.get(record.index())).collect();
             }
         }
@@ -131,7 +132,12 @@ impl Records {
 
     #[inline]
     pub fn field(&self, record: RecordId, field: Field) -> Option<u64> {
-        let setup = self.setup(record);
+        self.field_in(self.setup(record), record, field)
+    }
+
+    /// For several fields of one record, whose `setup` this must be.
+    #[inline(always)]
+    pub(super) fn field_in(&self, setup: &Setup, record: RecordId, field: Field) -> Option<u64> {
         if field.is_shared() {
             setup.get(field)
         } else {
@@ -151,13 +157,22 @@ impl Records {
 
     /// The first start and the last end.
     pub fn period(&self, records: impl IntoIterator<Item = RecordId>) -> Option<(Time, Time)> {
-        records.into_iter().filter_map(|record| self.span(record).times()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        self.spans.period(records.into_iter())
     }
 
     /// The distinct setups of some records.
-    pub fn setups_of(&self, records: &[RecordId]) -> impl Iterator<Item = &Setup> + Clone + use<'_> {
-        let ids: IndexSet<SetupId> = records.iter().map(|&record| self.setup_id(record)).collect();
-        Vec::from_iter(ids).into_iter().map(|id| &self.setups[id.index()])
+    pub fn setups_of(&self, records: &[RecordId]) -> Vec<SetupId> {
+        let ids = records.iter().map(|&record| self.setup_id(record));
+        // A table by setup is far quicker than hashing, but many small processes must not each pay for one.
+        if records.len() < self.setups.len() {
+            return ids.collect::<IndexSet<_>>().into_iter().collect();
+        }
+        let mut is_new = vec![true; self.setups.len()];
+        ids.filter(|id| std::mem::take(&mut is_new[id.index()])).take(self.setups.len()).collect()
+    }
+
+    pub fn setups_in<'a>(&'a self, process: &'a Process) -> impl Iterator<Item = &'a Setup> + Clone {
+        process.setups.iter().map(|id| &self.setups[id.index()])
     }
 
     /// True of most files, and a far cheaper proof than hashing that no ID comes twice.
@@ -168,12 +183,7 @@ impl Records {
 
     #[inline]
     pub fn span(&self, record: RecordId) -> Span {
-        let get = |column: usize| self.times[column].get(record.index());
-        let start = get(0);
-        Span {
-            start: Timestamp::from_parts(start, get(2)),
-            end: Timestamp::from_parts(start.wrapping_add(get(1)), get(3)),
-        }
+        self.spans.get(record)
     }
 
     #[inline]
@@ -187,9 +197,9 @@ impl Records {
     }
 
     pub fn replace_spans(&mut self, span_of: impl Fn(&Self, RecordId) -> Span) {
-        let mut times = Default::default();
-        self.all().for_each(|record| push_span(&mut times, span_of(self, record)));
-        self.times = times;
+        let mut spans = Spans::default();
+        self.all().for_each(|record| spans.push(span_of(self, record)));
+        self.spans = spans;
     }
 
     /// Gives the values other counters. `rename` sees the names of each set once, and gives new ones by position.
@@ -225,17 +235,12 @@ impl Records {
         self.setup.extend(other.setup.iter().map(|setup| setups[setup as usize]));
 
         self.values.append(other.values, |own| counters[own.index()]);
-        for (column, more) in self.own.iter_mut().chain(&mut self.times).zip(other.own.into_iter().chain(other.times)) {
+        self.spans.has_odd_ones |= other.spans.has_odd_ones;
+        let columns = self.own.iter_mut().chain(&mut self.spans.columns);
+        for (column, more) in columns.zip(other.own.into_iter().chain(other.spans.columns)) {
             column.append(&more);
         }
     }
-}
-
-#[inline]
-fn push_span(columns: &mut [Packed; 4], span: Span) {
-    let ((start, start_rest), (end, end_rest)) = (span.start.to_parts(), span.end.to_parts());
-    let parts = [start, end.wrapping_sub(start), start_rest, end_rest];
-    columns.iter_mut().zip(parts).for_each(|(column, part)| column.push(part));
 }
 
 /// How many counters two sorted lists have in common.

@@ -51,10 +51,32 @@ impl View<'_> {
             Column::Field(field) => profile.field(dispatch, field)? as f64,
             Column::Start { origin } => profile.span(dispatch).times()?.0.since(origin),
             Column::End { origin } => profile.span(dispatch).times()?.1.since(origin),
-            Column::Duration => profile.span(dispatch).duration()?,
+            Column::Duration => profile.duration(dispatch)?,
             Column::One => 1.0,
         };
         Some(Datum { value, record: profile.head(dispatch), dispatch })
+    }
+
+    /// As `read` for each dispatch: its value or NaN, and whether that is borrowed from another.
+    pub fn read_all(&self, column: Column, dispatches: &[DispatchId], values: &mut Vec<f64>, borrowed: &mut Vec<bool>) {
+        let profile = self.profile;
+        values.clear();
+        borrowed.clear();
+        borrowed.resize(dispatches.len(), false);
+        match column {
+            Column::Duration => {
+                values.extend(dispatches.iter().map(|&each| profile.duration(each).unwrap_or(f64::NAN)))
+            }
+            Column::Counter { id, prefer } if self.fill.is_empty() => {
+                let read = profile.reader(id, prefer);
+                values.extend(dispatches.iter().map(|&each| read(each).map_or(f64::NAN, |(value, _)| value)));
+            }
+            _ => values.extend(dispatches.iter().zip(borrowed).map(|(&each, borrowed)| {
+                let datum = self.read(column, each);
+                *borrowed = datum.is_some_and(|datum| datum.dispatch != each);
+                datum.map_or(f64::NAN, |datum| datum.value)
+            })),
+        }
     }
 }
 
@@ -62,17 +84,35 @@ impl Profile {
     /// The dispatch's own value, from the file `prefer` where that has one.
     #[inline]
     pub fn measured(&self, counter: CounterId, prefer: Option<FileId>, dispatch: DispatchId) -> Option<Datum> {
-        let places = self.places.group(counter.index());
-        let read = |&record: &RecordId| {
-            let set = self.records.set(record);
-            let position = match *places {
-                [(only, position)] => (only == set).then_some(position)?,
-                _ => places[places.binary_search_by_key(&set, |place| place.0).ok()?].1,
-            };
-            Some(Datum { value: self.records.values.starting_at(record)[position as usize], record, dispatch })
-        };
-        let own = self.records_of(dispatch);
-        let from = |file: FileId| own.iter().filter(|own| self.files[file.index()].range.contains(own)).find_map(read);
-        prefer.and_then(from).or_else(|| own.iter().find_map(read))
+        self.reader(counter, prefer)(dispatch).map(|(value, record)| Datum { value, record, dispatch })
+    }
+
+    /// `measured`, with what does not depend on the dispatch looked up once.
+    #[inline(always)]
+    pub(super) fn reader(
+        &self,
+        counter: CounterId,
+        prefer: Option<FileId>,
+    ) -> impl Fn(DispatchId) -> Option<(f64, RecordId)> {
+        let (places, preferred) =
+            (self.places.group(counter.index()), prefer.map(|file| &self.files[file.index()].range));
+        #[inline(always)]
+        move |dispatch| {
+            let mut first = None;
+            for &record in self.records_of(dispatch) {
+                let set = self.records.set(record);
+                let position = match *places {
+                    [(only, position)] => (only == set).then_some(position),
+                    _ => places.binary_search_by_key(&set, |place| place.0).ok().map(|at| places[at].1),
+                };
+                let Some(position) = position else { continue };
+                let found = Some((self.records.values.starting_at(record)[position as usize], record));
+                if preferred.is_none_or(|range| range.contains(&record)) {
+                    return found;
+                }
+                first = first.or(found);
+            }
+            first
+        }
     }
 }

@@ -50,7 +50,7 @@ fn repeated_later(records: &Records, pass: &[Strand]) -> HashSet<usize> {
 }
 
 fn work(records: &Records, strand: &Strand) -> HashSet<(Option<u64>, KernelId)> {
-    let all = records.setups_of(&strand.process.records).map(|setup| (setup.get(Field::Gpu), setup.kernel));
+    let all = records.setups_in(&strand.process).map(|setup| (setup.get(Field::Gpu), setup.kernel));
     let own: HashSet<_> =
         all.clone().filter(|(_, kernel)| !records.kernel_name(*kernel).starts_with(RUNTIME_PREFIX)).collect();
     if own.is_empty() { all.collect() } else { own }

@@ -21,7 +21,9 @@ pub struct Split {
 /// `all` must not be empty.
 pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexed: bool) -> Split {
     let may_stack_passes = is_long && !is_multiplexed;
-    let has_owners = records.setups_of(&all).any(|setup| Owner::of(setup) != records.owner(all[0]));
+    let first = records.owner(all[0]);
+    let has_owners = (records.setups().len() > all.len() || records.setups().any(|setup| Owner::of(setup) != first))
+        && all.iter().any(|&record| records.owner(record) != first);
     let by_owner = |own: Vec<RecordId>| match has_owners {
         true => group_by(own, |&record| records.owner(record)).into_values().collect(),
         false => vec![own],

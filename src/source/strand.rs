@@ -63,7 +63,14 @@ pub fn of_files<'a>(
                     *turns.entry(owner).and_modify(|turn| *turn += 1).or_default()
                 },
                 is_files_only_pass: split.is_one_pass,
-                process: Process { file: FileId::new(index), owner, rank: file.found.rank, label, records: own },
+                process: Process {
+                    file: FileId::new(index),
+                    owner,
+                    rank: file.found.rank,
+                    label,
+                    setups: records.setups_of(&own),
+                    records: own,
+                },
             });
         }
     }

@@ -21,10 +21,12 @@ impl Packed {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> u64 {
         debug_assert!(index < self.len);
-        self.bytes[index * self.width..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word) & self.largest)
+        let at = index * self.width;
+        let word = self.bytes.get(at..at + WORD).and_then(|word| word.try_into().ok());
+        word.map_or(0, u64::from_le_bytes) & self.largest
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u64> {

@@ -53,11 +53,6 @@ impl<T: Copy> Partition<T> {
         Self { members, bounds }
     }
 
-    pub fn without_empty_groups(mut self) -> Self {
-        self.bounds.dedup();
-        self
-    }
-
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }
@@ -69,6 +64,13 @@ impl<T: Copy> Partition<T> {
     #[inline]
     pub fn group(&self, group: usize) -> &[T] {
         &self.members[self.bounds[group] as usize..self.bounds[group + 1] as usize]
+    }
+
+    /// No group may be empty.
+    #[inline]
+    pub fn first(&self, group: usize) -> T {
+        // Where none has two members either, the bounds need not be read.
+        self.members[if self.members.len() == self.len() { group } else { self.bounds[group] as usize }]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {

@@ -19,11 +19,12 @@ pub fn mean(values: &[f64]) -> f64 {
 }
 
 pub fn min(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::NAN, f64::min)
+    // A plain comparison is quicker than `f64::min`, which must mind NaN.
+    values.iter().copied().reduce(|least, value| if value < least { value } else { least }).unwrap_or(f64::NAN)
 }
 
 pub fn max(values: &[f64]) -> f64 {
-    values.iter().copied().fold(f64::NAN, f64::max)
+    values.iter().copied().reduce(|most, value| if value > most { value } else { most }).unwrap_or(f64::NAN)
 }
 
 /// The sample standard deviation, in two passes.

@@ -118,7 +118,7 @@ fn counters(profile: &Profile) -> impl Iterator<Item = (Quantity, Formula)> {
 
 fn distinct(profile: &Profile, launches: &Launches, column: Option<Field>) -> Vec<u64> {
     let value = |&each: &DispatchId| {
-        column.map_or_else(|| workgroups(|field| profile.field(each, field)), |field| profile.field(each, field))
+        column.map_or_else(|| workgroups(profile.fields(each)), |field| profile.field(each, field))
     };
     let mut values: Vec<u64> = launches.groups.members().iter().filter_map(value).collect();
     values.sort_unstable();

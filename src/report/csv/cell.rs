@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::io::Write;
 
 /// Floats below this hold every whole number.
-const EXACT_LIMIT: f64 = 9_007_199_254_740_992.0;
+const EXACT_LIMIT: i64 = 1 << 53;
+const EIGHT_DIGITS: u64 = 100_000_000;
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// A spreadsheet would run text that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
@@ -37,22 +39,88 @@ pub fn text(text: &str) -> Vec<u8> {
     out
 }
 
+#[inline(always)]
 pub fn push_whole(out: &mut Vec<u8>, value: Option<u64>) {
-    if let Some(value) = value {
-        out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    match value {
+        None => {}
+        Some(value @ ..EIGHT_DIGITS) => push_leading(out, value),
+        Some(value) => {
+            match value / EIGHT_DIGITS {
+                high @ ..EIGHT_DIGITS => push_leading(out, high),
+                high => {
+                    push_leading(out, high / EIGHT_DIGITS);
+                    out.extend_from_slice(&(digits(high % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+                }
+            }
+            out.extend_from_slice(&(digits(value % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+        }
     }
+}
+
+/// A number below 10^8 without its leading zeros. A whole word is written and cut back, which needs no branch.
+#[inline]
+fn push_leading(out: &mut Vec<u8>, value: u64) {
+    let (word, length) = leading(value);
+    out.extend_from_slice(&word);
+    out.truncate(out.len() - word.len() + length);
+}
+
+#[inline]
+fn leading(value: u64) -> ([u8; 8], usize) {
+    let digits = digits(value);
+    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    (((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros)
+}
+
+/// As `push_number` for each, with a comma after it. Small counts gather on the stack, where they need no checks.
+#[inline]
+pub fn push_numbers(out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
+    let (mut gathered, mut end) = ([0_u8; 256 + 9], 0_usize);
+    for value in values {
+        let count = u64::from(value as u32);
+        let is_small = count as f64 == value && count < EIGHT_DIGITS;
+        if !is_small || end > 255 {
+            out.extend_from_slice(&gathered[..std::mem::take(&mut end)]);
+        }
+        if is_small {
+            let (word, length) = leading(count);
+            gathered[end..end + 8].copy_from_slice(&word);
+            gathered[end + length] = b',';
+            end += length + 1;
+        } else {
+            push_number(out, value);
+            out.push(b',');
+        }
+    }
+    out.extend_from_slice(&gathered[..end]);
+}
+
+/// The eight digits of a number below 10^8, a byte each and the first lowest. Each step halves all lanes at once.
+#[inline]
+fn digits(value: u64) -> u64 {
+    let fours = (value / 10_000) | ((value % 10_000) << 32);
+    let high = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = high | ((fours - 100 * high) << 16);
+    let high = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    high | ((pairs - 10 * high) << 8)
 }
 
 /// The shortest plain decimal that reads back as `value`. Nothing for NaN.
 #[inline]
 pub fn push_number(out: &mut Vec<u8>, value: f64) {
     let whole = value as i64;
-    if whole as f64 == value && value.abs() <= EXACT_LIMIT {
-        out.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
-    } else if (1e-4..1e15).contains(&value.abs()) {
+    if whole as f64 == value && (0..=EXACT_LIMIT).contains(&whole) {
+        push_whole(out, Some(whole as u64));
+    } else {
+        push_fraction(out, value);
+    }
+}
+
+fn push_fraction(out: &mut Vec<u8>, value: f64) {
+    if value as i64 as f64 != value && (1e-4..1e15).contains(&value.abs()) {
         out.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
     } else if value.is_finite() {
-        // zmij would use an exponent here. The standard library never does, but is slower.
+        // zmij would add `.0` or an exponent here. The standard library never does, but is slower.
         write!(out, "{value}").expect("writing to memory cannot fail");
     }
 }
@@ -84,6 +152,24 @@ mod tests {
             let written = number(value);
             prop_assert_eq!(written.parse::<f64>().unwrap(), value);
             prop_assert_eq!(written.len(), value.to_string().len());
+        }
+
+        #[test]
+        fn whole_numbers_are_written_as_the_standard_library_writes_them(bits: u64, shift in 0..64, power in 0..20_u32) {
+            for value in [bits >> shift, 10_u64.pow(power), 10_u64.pow(power) - 1, u64::MAX] {
+                let mut out = Vec::new();
+                push_whole(&mut out, Some(value));
+                prop_assert_eq!(out, value.to_string().into_bytes());
+            }
+        }
+
+        #[test]
+        fn many_numbers_are_written_as_each_alone(
+            values in prop::collection::vec(prop_oneof![30 => (0..120_000_000_u32).prop_map(f64::from), 1 => prop::num::f64::ANY], 0..90)
+        ) {
+            let mut out = Vec::new();
+            push_numbers(&mut out, values.iter().copied());
+            prop_assert_eq!(out, values.iter().map(|&value| number(value) + ",").collect::<String>().into_bytes());
         }
 
         #[test]

@@ -2,74 +2,115 @@
 
 use std::io::Write;
 
+use super::tags::{Tag, row_end};
 use super::{MAX_THREADS, cell, progress_of, write_header};
-use crate::profile::Profile;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
-use crate::report::csv::tags::{Tag, row_end};
+use crate::profile::timestamp::{Time, Timestamp};
+use crate::profile::{BySetup, Profile};
 use crate::report::output::Pending;
 use crate::support::error::Result;
 use crate::support::parallel;
 use crate::support::progress::Pace;
 
-const BATCH_BYTES: usize = 512 << 10;
+const BATCH_BYTES: usize = 256 << 10;
 const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::CorrelationId, Field::Queue, Field::Pid];
+
+/// Some launch columns, each with the comma after it.
+enum Cells<'a> {
+    Own(Field),
+    /// Those of a setup are turned into bytes once.
+    Shared(BySetup<'a, Box<[u8]>>),
+    Kernel,
+    Times,
+    Rank,
+}
+
+fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
+    let render = |fields: &[Field], dispatch| {
+        let mut out = Vec::new();
+        for &field in fields {
+            cell::push_whole(&mut out, profile.field(dispatch, field));
+            out.push(b',');
+        }
+        out.into_boxed_slice()
+    };
+    let cells = |run: &[Field]| match run {
+        [own] if !own.is_shared() => Cells::Own(*own),
+        shared => Cells::Shared(profile.by_setup(|dispatch| render(shared, dispatch))),
+    };
+    fields.chunk_by(|a, b| a.is_shared() && b.is_shared()).map(cells).collect()
+}
 
 pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], tags: &[Tag], pace: Pace) -> Result<()> {
     let leading = [Field::DispatchId, Field::Gpu];
-    let sizes = || [Field::Grid, Field::Workgroup].into_iter().chain(Field::RESOURCES);
+    let sizes: Vec<Field> = [Field::Grid, Field::Workgroup].into_iter().chain(Field::RESOURCES).collect();
     let optional: Vec<Field> = OPTIONAL.into_iter().filter(|&field| profile.has_field(field)).collect();
     let counters = profile.counters().collect::<Vec<_>>();
-    let header = (leading.into_iter().map(Field::name).chain(["Kernel_Name"]).chain(sizes().map(Field::name)))
-        .chain(["Start_Timestamp", "End_Timestamp"])
-        .chain(optional.iter().map(|field| field.name()))
+    let names = |fields: &[Field]| fields.iter().map(|field| field.name()).collect::<Vec<_>>();
+    let header = [names(&leading), vec!["Kernel_Name"], names(&sizes), vec!["Start_Timestamp", "End_Timestamp"]]
+        .into_iter()
+        .flatten()
+        .chain(names(&optional))
         .chain(profile.has_ranks().then_some("Rank"))
-        .map(str::to_owned)
-        .chain(counters.iter().map(|&(_, name)| name.to_owned()));
-    write_header(file, header, tags)?;
-    let end = row_end(tags);
+        .chain(counters.iter().map(|&(_, name)| name));
+    write_header(file, header.map(str::to_owned), tags)?;
 
-    let kernels: Vec<Vec<u8>> = profile.kernel_names().map(cell::text).collect();
-    let push_row = |dispatch: DispatchId, by_counter: &mut Vec<f64>, out: &mut Vec<u8>| {
-        let push_field = |out: &mut Vec<u8>, field| {
-            cell::push_whole(out, profile.field(dispatch, field));
-            out.push(b',');
-        };
-        leading.into_iter().for_each(|field| push_field(out, field));
-        out.extend_from_slice(&kernels[profile.kernel(dispatch).index()]);
-        out.push(b',');
-        sizes().for_each(|field| push_field(out, field));
-        let span = profile.span(dispatch);
-        for timestamp in [span.start, span.end] {
-            if let Some(time) = timestamp.time() {
-                write!(out, "{time}").expect("writing to memory cannot fail");
-            }
-            out.push(b',');
-        }
-        optional.iter().for_each(|&field| push_field(out, field));
+    let mut columns = cells_of(profile, &leading);
+    columns.push(Cells::Kernel);
+    columns.extend(cells_of(profile, &sizes));
+    columns.push(Cells::Times);
+    columns.extend(cells_of(profile, &optional));
+    columns.extend(profile.has_ranks().then_some(Cells::Rank));
+    let (kernels, end): (Vec<Vec<u8>>, _) = (profile.kernel_names().map(cell::text).collect(), row_end(tags));
+    let order: Vec<usize> = counters.iter().map(|(counter, _)| counter.index()).collect();
 
-        if let Some(rank) = profile.rank(dispatch) {
-            cell::push_whole(out, Some(rank.into()));
-            out.push(b',');
-        }
-        profile.measured_row(dispatch, by_counter);
-        for &(counter, _) in &counters {
-            cell::push_number(out, by_counter[counter.index()]);
-            out.push(b',');
-        }
-        out.pop();
-        out.extend_from_slice(&end);
-    };
-
-    let row_bytes = 8 * counters.len() + kernels.iter().map(Vec::len).max().unwrap_or(0) + 100;
+    let row_bytes = 8 * counters.len() + kernels.iter().map(Vec::len).sum::<usize>() / kernels.len() + 100;
     let batches: Vec<&[DispatchId]> = dispatches.chunks(BATCH_BYTES.div_ceil(row_bytes)).collect();
     let render = |batch: &&[DispatchId], (by_counter, out): &mut (Vec<f64>, Vec<u8>)| {
         out.clear();
-        batch.iter().for_each(|&dispatch| push_row(dispatch, by_counter, out));
+        for &dispatch in *batch {
+            push_launch(out, &columns, &kernels, profile, dispatch);
+            profile.measured_row(dispatch, by_counter);
+            cell::push_numbers(out, order.iter().map(|&counter| by_counter[counter]));
+            out.pop();
+            out.extend_from_slice(&end);
+        }
     };
     let progress = progress_of(file, pace, dispatches.len());
     parallel::in_order(pace.threads.min(MAX_THREADS), &batches, render, |batch, (_, out)| {
         progress.advance(batch.len() as u64);
         file.write(out)
     })
+}
+
+#[inline]
+fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profile: &Profile, dispatch: DispatchId) {
+    let (setup, get) = (profile.setup_id(dispatch), profile.fields(dispatch));
+    for cells in columns {
+        match cells {
+            Cells::Shared(rendered) => {
+                out.extend_from_slice(rendered.of(setup));
+                continue;
+            }
+            Cells::Own(field) => cell::push_whole(out, get(*field)),
+            Cells::Kernel => out.extend_from_slice(&kernels[profile.kernel(dispatch).index()]),
+            Cells::Times => {
+                let span = profile.span(dispatch);
+                push_time(out, span.start);
+                out.push(b',');
+                push_time(out, span.end);
+            }
+            Cells::Rank => cell::push_whole(out, profile.rank(dispatch).map(u64::from)),
+        }
+        out.push(b',');
+    }
+}
+
+#[inline]
+fn push_time(out: &mut Vec<u8>, timestamp: Timestamp) {
+    match timestamp.time() {
+        Some(time) if time != Time::whole(time.whole) => write!(out, "{time}").expect("writing to memory cannot fail"),
+        time => cell::push_whole(out, time.map(|time| time.whole)),
+    }
 }

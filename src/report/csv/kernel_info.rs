@@ -28,7 +28,7 @@ pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings, tags: &[T
             [cell::text(name), cell::text(&short_name(name))].join(&b',')
         });
         out.extend_from_slice(both_names);
-        let get = |field| profile.field(first, field);
+        let get = profile.fields(first);
         let sizes = SIZES.map(get).into_iter().chain([workgroups(get)]).chain(Field::RESOURCES.map(get));
         for value in sizes.chain([Some(dispatches.len() as u64)]) {
             out.push(b',');

@@ -8,6 +8,7 @@ use super::{MAX_THREADS, cell, progress_of, write_header};
 use crate::analysis::bind::Binding;
 use crate::analysis::bound::BoundMetric;
 use crate::analysis::grouping::Grouping;
+use crate::analysis::sample::kept_positions;
 use crate::analysis::table::{MetricBatch, MetricTable};
 use crate::config::metric::{CellRole, Content, Metric};
 use crate::profile::ids::DispatchId;
@@ -212,11 +213,11 @@ impl<'a> MetricsFile<'a> {
     /// About how many bytes a group takes.
     fn typical_group_bytes(&self) -> usize {
         let (profile, dispatches) = (self.table.view.profile, self.table.groups.members());
-        let lengths = profile.by_setup(|dispatch| profile.kernel_name(dispatch).len());
-        let names: usize = dispatches.iter().map(|&dispatch| lengths.get(dispatch)).sum();
+        let names = kept_positions(dispatches.len()).map(|at| profile.kernel_name(dispatches[at]).len());
+        let name = names.clone().sum::<usize>() / names.count().max(1);
         let rows = if self.layout == MetricLayout::Wide { 1 } else { self.templates.len() };
         let templates: usize = self.templates.iter().map(Template::typical_bytes).sum();
-        templates + rows * (TYPICAL_NUMBER_BYTES + names / dispatches.len().max(1))
+        templates + rows * (TYPICAL_NUMBER_BYTES + name)
     }
 
     pub fn typical_bytes(&self) -> usize {
