@@ -48,7 +48,8 @@ fn a_signal_leaves_no_file() {
         let sandbox = Sandbox::empty();
         sandbox.write("out/slow_counters.csv", "earlier");
         sandbox.ok("mkfifo slow.csv");
-        let mut child = sandbox.command("exec pmcdump -p slow.csv -o out").spawn().unwrap();
+        // A test run in the background ignores SIGINT, and pmcdump would keep to that.
+        let mut child = sandbox.command("exec env --default-signal pmcdump -p slow.csv -o out").spawn().unwrap();
         // Opening the pipe returns once pmcdump reads it, which is after it has made its temporary files.
         let mut pipe = std::fs::File::options().write(true).open(sandbox.path("slow.csv")).unwrap();
         pipe.write_all(b"Kernel_Name,A\nk,1\n").unwrap();
