@@ -1,11 +1,12 @@
 //! A column of whole numbers, each in as few bytes as the largest needs.
 
 const WORD: usize = size_of::<u64>();
+const MAX_ROOM: usize = 4096;
 
 /// A column of zeros takes no memory.
 #[derive(Default, Clone)]
 pub struct Packed {
-    /// The last number is stored as a whole word, so that any can be read with one load.
+    /// Each number is written and read as a whole word, so there is room after the last.
     bytes: Vec<u8>,
     width: usize,
     largest: u64,
@@ -33,14 +34,17 @@ impl Packed {
         (0..self.len).map(|index| self.get(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: u64) {
         if value > self.largest {
             self.widen(value);
         }
         if self.width > 0 {
-            self.bytes.truncate(self.len * self.width);
-            self.bytes.extend_from_slice(&value.to_le_bytes());
+            let at = self.len * self.width;
+            match self.bytes.get_mut(at..at + WORD) {
+                Some(word) => word.copy_from_slice(&value.to_le_bytes()),
+                None => self.grow_with(value),
+            }
         }
         self.len += 1;
     }
@@ -73,6 +77,13 @@ impl Packed {
         self.bytes.truncate(self.len * self.width);
         self.bytes.extend_from_slice(&other.bytes);
         self.len += other.len;
+    }
+
+    #[cold]
+    fn grow_with(&mut self, value: u64) {
+        self.bytes.truncate(self.len * self.width);
+        self.bytes.extend_from_slice(&value.to_le_bytes());
+        self.bytes.resize(self.bytes.len() + self.bytes.len().min(MAX_ROOM), 0);
     }
 
     #[cold]

@@ -78,7 +78,7 @@ fn any_signal_that_ends_the_run_leaves_no_file() {
     for (name, number) in [("HUP", 1), ("USR1", 10), ("ALRM", 14), ("RTMAX", 64)] {
         let sandbox = Sandbox::empty();
         sandbox.ok("mkfifo slow.csv");
-        let mut child = sandbox.command("exec pmcdump -p slow.csv -o out").spawn().unwrap();
+        let mut child = sandbox.command("exec env --default-signal pmcdump -p slow.csv -o out").spawn().unwrap();
         let _pipe = std::fs::File::options().write(true).open(sandbox.path("slow.csv")).unwrap();
         sandbox.ok(&format!("test -d out && kill -{name} {}", child.id()));
         let status = child.wait().unwrap();

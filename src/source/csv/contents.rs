@@ -27,6 +27,7 @@ pub struct Contents {
 }
 
 impl Contents {
+    #[inline]
     pub(super) fn push(&mut self, launch: &Launch, counters: &[CounterId], values: &[f64], line: u64) -> RecordId {
         self.lines.push(line);
         self.records.push(launch, counters, values)

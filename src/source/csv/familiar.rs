@@ -124,7 +124,7 @@ impl Familiar {
     }
 
     /// The row at the start of `bytes`, if it is all there and is familiar.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, bytes: &[u8]) -> Option<(Launch, Places)> {
         let row = &bytes[..bytes.len().min(MAX_ROW_BYTES)];
         let expected = self.setups.get_index(self.last)?.1.next;
@@ -133,7 +133,7 @@ impl Familiar {
         let as_expected = |start: usize, _| {
             let end = *ends.next()?;
             let stretch = &key[std::mem::replace(&mut done, end)..end];
-            row[start..].starts_with(stretch).then(|| start + stretch.len() - 1)
+            after(&row[start..], stretch).map(|_| start + stretch.len() - 1)
         };
         if let Some((own, span, places)) = scan(&self.steps, &self.axes, row, &mut self.values, as_expected) {
             self.last = expected;
@@ -150,6 +150,7 @@ impl Familiar {
     }
 
     /// Leaves the row's setup in `key`.
+    #[inline(never)]
     fn scan_any(&mut self, row: &[u8]) -> Option<Scanned> {
         self.key.bytes.clear();
         self.key.ends.clear();
@@ -206,6 +207,24 @@ fn scan(
     Some((own, span, places))
 }
 
+/// `strip_prefix`, without a call for the short ones: a row has several, and the calls took a tenth of the reading.
+#[inline(always)]
+pub fn after<'a>(bytes: &'a [u8], prefix: &[u8]) -> Option<&'a [u8]> {
+    #[inline(always)]
+    fn ends_agree<const N: usize>(left: &[u8], right: &[u8]) -> bool {
+        left.first_chunk::<N>() == right.first_chunk::<N>() && left.last_chunk::<N>() == right.last_chunk::<N>()
+    }
+    let (start, rest) = bytes.split_at_checked(prefix.len())?;
+    let is_same = match prefix.len() {
+        1 => start[0] == prefix[0],
+        8..=16 => ends_agree::<8>(start, prefix),
+        17..=32 => ends_agree::<16>(start, prefix),
+        33..=64 => ends_agree::<32>(start, prefix),
+        _ => start == prefix,
+    };
+    is_same.then_some(rest)
+}
+
 pub fn is_one_line(row: &[u8]) -> bool {
     row.len() <= MAX_ROW_BYTES && memchr(b'\n', row) == Some(row.len() - 1)
 }
@@ -248,4 +267,22 @@ fn read_values(bytes: &[u8], at: usize, cells: usize, values: &mut Vec<f64>) -> 
 #[inline(always)]
 fn value_at(bytes: &[u8], at: usize) -> (f64, usize) {
     number::leading(&bytes[at..]).map_or((f64::NAN, at), |(value, length)| (value, at + length))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::after;
+
+    #[test]
+    fn a_prefix_of_any_length_must_agree_in_every_byte() {
+        let bytes = [7; 80];
+        for length in 0..=80 {
+            assert_eq!(after(&bytes, &bytes[..length]), Some(&bytes[length..]));
+            for odd in 0..length {
+                let prefix: Vec<u8> = (0..length).map(|at| 7 + u8::from(at == odd)).collect();
+                assert_eq!(after(&bytes, &prefix), None);
+            }
+        }
+        assert_eq!(after(&bytes[..9], &bytes[..10]), None);
+    }
 }

@@ -7,7 +7,7 @@
 
 use super::columns::LaunchColumns;
 use super::contents::Contents;
-use super::familiar::{Familiar, Places, is_one_line};
+use super::familiar::{Familiar, Places, after, is_one_line};
 use super::too_many_counters;
 use crate::profile::ids::CounterId;
 use crate::profile::launch::Launch;
@@ -60,13 +60,9 @@ impl Pattern<'_> {
     /// The value and the length of the row at the start of `bytes`, if it fits.
     #[inline]
     fn matches(self, bytes: &[u8], name_cell: &[u8]) -> Option<(f64, usize)> {
-        let rest = bytes.strip_prefix(self.before)?.strip_prefix(name_cell)?;
+        let rest = after(after(bytes, self.before)?, name_cell)?;
         let (value, length) = number::leading(rest)?;
-        let ends_row = match self.after {
-            [only] => rest.get(length) == Some(only),
-            after => rest[length..].starts_with(after),
-        };
-        ends_row.then_some((value, self.before.len() + name_cell.len() + length + self.after.len()))
+        Some((value, bytes.len() - after(&rest[length..], self.after)?.len()))
     }
 }
 
@@ -110,7 +106,7 @@ impl Reader {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, launch: &Launch, counter: CounterId, value: Option<f64>, line: u64) {
         self.counters[self.last_counter.index()].next = counter;
         if self.has_named(counter) || self.open.as_ref().is_none_or(|(open, _)| open != launch) {
@@ -154,7 +150,11 @@ impl Reader {
                 at += length;
             } else if let Some((launch, Places { name, value_end, length })) = familiar.read(rest) {
                 let (own, value) = (&rest[name.clone()], familiar.values[0]);
-                let Some(counter) = (cell == own).then_some(expected).or_else(|| self.by_cell.get(own).copied()) else {
+                let Some(counter) = after(own, cell)
+                    .filter(|more| more.is_empty())
+                    .map(|_| expected)
+                    .or_else(|| self.by_cell.get(own).copied())
+                else {
                     return (at, lines);
                 };
                 pattern = Pattern { before: &rest[..name.start], after: &rest[value_end..length] };

@@ -65,10 +65,9 @@ pub fn read_all(
 ) -> Result<()> {
     let lengths: Vec<u64> = files.iter().map(|file| file.path.metadata().map_or(0, |about| about.len())).collect();
     let progress = Progress::new(pace, "reading".into(), lengths.iter().sum());
-    let part_bytes = if pace.threads > 1 { tuning.part_bytes } else { u64::MAX };
     let mut tasks = Vec::new();
     for (file, length) in files.iter().zip(lengths) {
-        let parts = parts::cut(&file.path, length, part_bytes);
+        let parts = parts::cut(&file.path, length, tuning.part_bytes, pace.threads as u64);
         let last = parts.len() - 1;
         tasks.extend(parts.into_iter().enumerate().map(|(index, part)| Task {
             file,

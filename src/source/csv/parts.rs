@@ -17,13 +17,15 @@ pub enum Part {
     Range(Header, Range<u64>),
 }
 
-/// Ranges of about `size` bytes that each start with a new launch.
+/// Ranges of one to three times `least` bytes that each start with a new launch.
 ///
 /// A line break in a quoted cell can mislead the search. A range then ends in an unclosed quote
 /// or within a launch, and the caller reads the file whole, as it does after any error.
-pub fn cut(path: &Path, length: u64, size: u64) -> Vec<Part> {
-    let table = (length / 2 >= size).then(|| open(path, &Progress::default()).ok()).flatten();
+pub fn cut(path: &Path, length: u64, least: u64, threads: u64) -> Vec<Part> {
+    let table = (threads > 1 && length / 2 >= least).then(|| open(path, &Progress::default()).ok()).flatten();
     let Some(table) = table.filter(Table::can_be_cut) else { return vec![Part::Whole] };
+    // Each part learns the setups anew, so they are large. Each thread gets as many, so that none is left waiting.
+    let size = length.div_ceil(threads.saturating_mul(length.div_ceil(threads.saturating_mul(3 * least)))).max(least);
     let mut cuts = vec![table.offset()];
     while let Some(cut) = next_launch(&table.header, cuts[cuts.len() - 1] + size..length) {
         cuts.push(cut);
