@@ -43,6 +43,8 @@ pub struct Profile {
     policy: Option<Policy>,
     /// For each counter, the sets that have it and its position there, by set.
     places: Partition<(SetId, u32)>,
+    /// By set: the first record that has it. The records of earlier passes then need no look.
+    first_records: Vec<RecordId>,
     /// The counters that have a value, by name, with channels in numeric order.
     counters: Vec<CounterId>,
     /// A dispatch for each setup that one has.
@@ -72,6 +74,7 @@ impl Profile {
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.setups().len()).collect();
         let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
         let mut profile = Self {
+            first_records: first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
             spellings,
@@ -306,6 +309,13 @@ fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {
         }
     }
     Partition::by_number(last_set.len(), places.iter().copied())
+}
+
+fn first_records(records: &Records) -> Vec<RecordId> {
+    let mut firsts = vec![None; records.set_count()];
+    let is_first = |&record: &RecordId| *firsts[records.set(record).index()].get_or_insert(record) == record;
+    records.all().filter(is_first).take(records.set_count()).for_each(drop);
+    firsts.into_iter().map(Option::unwrap_or_default).collect()
 }
 
 /// The times of the first pass that recorded any.

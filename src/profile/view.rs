@@ -96,10 +96,11 @@ impl Profile {
     ) -> impl Fn(DispatchId) -> Option<(f64, RecordId)> {
         let (places, preferred) =
             (self.places.group(counter.index()), prefer.map(|file| &self.files[file.index()].range));
+        let earliest = if let [(only, _)] = places { self.first_records[only.index()] } else { RecordId::default() };
         #[inline(always)]
         move |dispatch| {
             let mut first = None;
-            for &record in self.records_of(dispatch) {
+            for &record in self.records_of(dispatch).iter().filter(|&&record| record >= earliest) {
                 let set = self.records.set(record);
                 let position = match *places {
                     [(only, position)] => (only == set).then_some(position),
