@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Time pmcdump against Polars, DuckDB and dd, and print Markdown tables. Exit 1 if a target is missed.
+"""Time pmcdump against Polars, DuckDB, sqlite3 and dd, and print Markdown tables. Exit 1 if a target is missed.
 
 Needs `cargo build --release`, `pip install polars numpy duckdb`, GNU time, and 10 GB in the scratch folder.
 """
 
 import argparse
-import json
+import math
 import os
 import shutil
 import statistics
@@ -13,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchmark_serving import Serving, write_serving
 from benchmark_workload import Shape, write_workload
 
 SCRIPTS = Path(__file__).resolve().parent
@@ -39,59 +41,66 @@ class Bench:
     config_dir: str
     scratch: Path
     runs: int
-    missed: int = 0
+    misses: list[str] = field(default_factory=list)
 
     @property
     def out(self) -> Path:
         return self.scratch / "out"
 
-    def measure(self, command: Command) -> Cost:
-        """The median time and the highest peak memory, after one run that warms the page cache."""
-        costs = []
-        for _ in range(1 + self.runs):
-            # Replacing a file, or waiting for the last run's writes, would be timed too.
-            shutil.rmtree(self.out, ignore_errors=True)
-            self.out.mkdir()
-            os.sync()
-            report = self.scratch / "memory"
-            start = time.perf_counter()
-            subprocess.run(["time", "-f", "%M", "-o", report, *command], check=True, stdout=subprocess.DEVNULL)
-            costs.append(Cost(time.perf_counter() - start, int(report.read_text()) * 1024 / 1e6))
-        return Cost(statistics.median(cost.seconds for cost in costs[1:]), max(cost.megabytes for cost in costs))
+    @property
+    def workload(self) -> Path:
+        return self.scratch / "workload"
 
-    def dump(self, workload: Path, options: list[str]) -> Cost:
-        naming: Command = ["-p", workload, "-o", self.out, "--name", "run", "--config-dir", self.config_dir]
-        return self.measure([self.binary, "-q", *naming, *options])
+    def once(self, command: Command) -> Cost:
+        # Replacing a file, or waiting for the last run's writes, would be timed too.
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir()
+        os.sync()
+        report = self.scratch / "memory"
+        start = time.perf_counter()
+        subprocess.run(["time", "-f", "%M", "-o", report, *command], check=True, stdout=subprocess.DEVNULL)
+        return Cost(time.perf_counter() - start, int(report.read_text()) * 1024 / 1e6)
 
-    def peer(self, name: str, workload: Path) -> Cost:
-        return self.measure([sys.executable, SCRIPTS / "benchmark_peers.py", name, workload, self.out / "peer.csv"])
+    def measure(self, *commands: Command) -> list[Cost]:
+        """The median time and the highest peak memory of each. They take turns, so that a busy spell hits all alike."""
+        self.once(commands[0])
+        rounds = [[self.once(command) for command in commands] for _ in range(self.runs)]
+        return [
+            Cost(statistics.median(cost.seconds for cost in own), max(cost.megabytes for cost in own))
+            for own in zip(*rounds, strict=True)
+        ]
 
-    def copy_of_metrics(self) -> tuple[Cost, float]:
-        """What dd needs for the last dump's metrics file, and its gigabytes."""
-        metrics = (self.out / "run_metrics.csv").rename(self.scratch / "metrics.csv")
-        cost = self.measure(["dd", f"if={metrics}", f"of={self.out / 'copy'}", "bs=1M", "status=none"])
-        gigabytes = metrics.stat().st_size / 1e9
-        metrics.unlink()
-        return cost, gigabytes
+    def ours(self, *args: str | Path) -> Command:
+        return [self.binary, *args, "-q", "--config-dir", self.config_dir]
 
-    def ask(self, *args: str | Path) -> str:
-        command = [self.binary, *args, "-q", "--config-dir", self.config_dir]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    def dump(self, options: list[str]) -> Command:
+        return self.ours("-p", self.workload, "-o", self.out, "--name", "run", *options)
 
-    def generate(self, shape: Shape) -> Path:
-        """A workload with the counters that the configs use. It replaces the last one."""
-        folder = self.scratch / "workload"
-        shutil.rmtree(folder, ignore_errors=True)
-        write_workload(folder, shape, self.ask("list", "--arch", "gfx942", "--counters").split())
-        return folder
+    def generate(self, shape: Shape | Serving) -> None:
+        """It replaces the last workload. Those with many counters have the ones that the configs use."""
+        shutil.rmtree(self.workload, ignore_errors=True)
+        if isinstance(shape, Serving):
+            write_serving(self.workload, shape)
+        else:
+            wanted = subprocess.check_output(self.ours("list", "--arch", "gfx942", "--counters"), text=True)
+            write_workload(self.workload, shape, wanted.split())
 
-    def verdict(self, target: str, holds: bool) -> str:
-        self.missed += not holds
-        return f"{target}: {'met' if holds else 'MISSED'}"
+    def require(self, job: str, target: str, holds: bool) -> None:
+        if not holds:
+            self.misses.append(f"error: {job} misses its target of {target}")
 
-    def memory(self, cost: Cost, values: int) -> str:
-        allowed = 100 + 16 * values / 1e6
-        return self.verdict(f"{allowed:.0f} MB", cost.megabytes <= allowed)
+    def against_peer(self, peer: str, jobs: list[tuple[str, Command, float]]) -> None:
+        """Each job has the least number of times that it should be faster."""
+        theirs: Command = [sys.executable, SCRIPTS / "benchmark_peers.py", peer, self.workload, self.out / "peer.csv"]
+        *costs, peer_cost = self.measure(*(command for _, command, _ in jobs), theirs)
+        for (job, _, target), cost in zip(jobs, costs, strict=True):
+            ratio = peer_cost.seconds / cost.seconds
+            row(job, cost, f"{peer}: {peer_cost}", f"{ratio:.1f}x as fast")
+            self.require(job, f"{target}x as fast", ratio >= target)
+
+    def against_floor(self, job: str, cost: Cost, floor: str, seconds: float, target: float) -> None:
+        row(job, cost, f"{floor}: {seconds:.2f} s", f"{cost.seconds / seconds:.1f}x as long")
+        self.require(job, f"{target}x as long", cost.seconds <= target * seconds)
 
 
 def row(*cells: object) -> None:
@@ -104,61 +113,95 @@ def heading(*titles: str) -> None:
     row(*["---"] * len(titles))
 
 
-def count_values(counters_file: Path, counters: int) -> int:
-    """The cells that are filled among the last `counters` columns."""
-    with counters_file.open() as file:
-        next(file)
-        cells = (line.rstrip("\n").rsplit(",", counters)[1:] for line in file)
-        return sum(len(own) - own.count("") for own in cells)
+def many_launches(bench: Bench) -> None:
+    heading("A million launches of 4 counters", "pmcdump", "Compared with", "Ratio")
+    bench.generate(Serving())
+    rules, run = bench.scratch / "rules.yaml", bench.workload
+    rules.write_text("rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]")
+    by_kernel = bench.dump([*BY_KERNEL, "--dump-values", "metric", "-b", "L2 Cache Hit Rate", "Kernel Time"])
+    baseline = bench.ours("baseline", run, "--rules", rules, "-o", bench.out / "baseline.json")
+    bench.against_peer(
+        "polars-by-kernel",
+        [("hit rate and time by kernel", by_kernel, 3), ("`baseline`, one timed rule", baseline, 2.5)],
+    )
+    bench.against_peer("polars-serving", [("counters", bench.dump(COUNTERS_ONLY), 5)])
+    jobs = [
+        ("`report`", bench.ours("report", run), 1),
+        ("`diff`", bench.ours("diff", run, run), 2),
+        ("`check` against a workload", bench.ours("check", run, "--rules", rules, "--baseline", run), 2),
+    ]
+    # `list` reads a workload, and computes nothing from it.
+    reading, *costs = bench.measure(bench.ours("list", run, "-b", "Kernel Time"), *(command for _, command, _ in jobs))
+    for (job, _, inputs), cost in zip(jobs, costs, strict=True):
+        bench.against_floor(job, cost, "reading its input", inputs * reading.seconds, 1.5)
+    bench.generate(Serving(is_rocpd=True))
+    bench.against_peer("sqlite3-group-by", [("counters, from a rocpd database", bench.dump(COUNTERS_ONLY), 3)])
 
 
-def compare(bench: Bench, workload: Path) -> None:
-    """The jobs that suit the workload's layout."""
-    info = json.loads(bench.ask("info", workload, "--json"))
-    shape, is_multiplexed = info["layout"].split(",")[0], info["iteration_multiplexing"] != "off"
-    title = f"{'multiplexed' if is_multiplexed else shape}, {info['dispatches']:,} dispatches"
-    ours = bench.dump(workload, COUNTERS_ONLY)
-    values = count_values(bench.out / "run_counters.csv", info["counters"])
-    if is_multiplexed:
-        ours = bench.dump(workload, BY_KERNEL)
-        row(f"by kernel; {title}", ours, "", "", "", bench.memory(ours, values))
-        return
-    peers = {"polars-long": 3, "duckdb-long": 3} if shape == "long" else {"polars-wide": 2}
-    # The peers know only the files of rocprof-compute.
-    for name, factor in peers.items() if info["files"][0].startswith(("results_", "pmc_perf.")) else ():
-        peer = bench.peer(name, workload)
-        ratio = peer.seconds / ours.seconds
-        target = bench.verdict(f"{factor}x faster", ratio >= factor)
-        row(f"counters; {title}", ours, f"{name}: {peer}", f"{ratio:.1f}x faster", target, bench.memory(ours, values))
-    if shape == "long":
-        ours = bench.dump(workload, [])
-        copy, gigabytes = bench.copy_of_metrics()
-        ratio = ours.seconds / copy.seconds
-        # For a small file, reading the input takes the time, and dd says nothing.
-        target = bench.verdict("3x as long", ratio <= 3) if gigabytes >= 0.5 else "none for a small file"
-        peer_title = f"dd of {gigabytes:.2f} GB: {copy.seconds:.2f} s"
-        row(f"everything; {title}", ours, peer_title, f"{ratio:.1f}x as long", target, bench.memory(ours, values))
+def many_counters(bench: Bench) -> None:
+    heading("2,000 counters a launch", "pmcdump", "Compared with", "Ratio")
+    bench.generate(Shape())
+    for peer in ("polars-long", "duckdb-long"):
+        bench.against_peer(peer, [("counters; long, 2,000 launches", bench.dump(COUNTERS_ONLY), 7)])
+    bench.once(bench.dump([]))
+    metrics = (bench.out / "run_metrics.csv").rename(bench.scratch / "metrics.csv")
+    gigabytes = metrics.stat().st_size / 1e9
+    ours, copy = bench.measure(
+        bench.dump([]), ["dd", f"if={metrics}", f"of={bench.out / 'copy'}", "bs=1M", "status=none"]
+    )
+    metrics.unlink()
+    # For a small file, reading the input takes the time, and dd says nothing.
+    target = 3 if gigabytes >= 0.5 else math.inf
+    bench.against_floor(
+        "all three files; long, 2,000 launches", ours, f"dd of {gigabytes:.2f} GB", copy.seconds, target
+    )
+    bench.generate(Shape("wide", 20_000))
+    bench.against_peer("polars-wide", [("counters; wide, 20,000 launches", bench.dump(COUNTERS_ONLY), 4)])
+
+
+def memory(bench: Bench) -> None:
+    heading("A million launches", "Counters", "Metrics and kernels, by kernel")
+    for title, shape, megabytes in [
+        ("4 counters", Serving(), 150),
+        ("4 counters, a new grid size at each launch", Serving(varies_grids=True), 200),
+        ("16 counters in 4 passes", Serving(passes=4), 350),
+        ("56 counters, multiplexed in 14 sets", Serving(is_multiplexed=True), 132),
+    ]:
+        bench.generate(shape)
+        costs = [
+            bench.once(bench.dump(options))
+            for options in (COUNTERS_ONLY, [*BY_KERNEL, "--dump-values", "metric,kernel"])
+        ]
+        row(title, *(f"{cost.megabytes:.0f} MB" for cost in costs))
+        bench.require(title, f"{megabytes} MB", all(cost.megabytes <= megabytes for cost in costs))
 
 
 def growth(bench: Bench) -> None:
-    heading("Ten times the input", "Small", "Large", "Ratio", "Time target")
+    heading("Workload", "A tenth of it", "All of it")
     for title, large, options in [
-        ("long, 2,000 dispatches, everything", Shape(), []),
-        ("long, gzipped, 2,000 dispatches, everything", Shape(gzipped=True), []),
-        ("wide, 20,000 dispatches, counters", Shape("wide", 20_000), COUNTERS_ONLY),
-        ("multiplexed, 20,000 dispatches, by kernel", Shape("multiplexed", 20_000), BY_KERNEL),
+        ("long, 2,000 launches, all three files", Shape(), []),
+        ("the same, gzipped", Shape(gzipped=True), []),
+        ("wide, 20,000 launches, counters", Shape("wide", 20_000), COUNTERS_ONLY),
+        ("multiplexed, 20,000 launches, by kernel", Shape("multiplexed", 20_000), BY_KERNEL),
         ("wide, 10,000 kernels, by kernel", Shape("wide", 20_000, 10_000), [*BY_KERNEL, "--layout", "wide"]),
     ]:
         kernels = large.kernels // 10 if large.kernels > Shape.kernels else large.kernels
-        small = replace(large, dispatches=large.dispatches // 10, kernels=kernels)
-        before, after = (bench.dump(bench.generate(shape), options) for shape in (small, large))
-        ratio = after.seconds / before.seconds
-        row(title, before, after, f"{ratio:.1f}x", bench.verdict("12x", ratio <= 12))
+        costs = []
+        for shape in (replace(large, dispatches=large.dispatches // 10, kernels=kernels), large):
+            bench.generate(shape)
+            costs += bench.measure(bench.dump(options))
+        row(title, *costs)
+        bench.require(title, "12x the time of a tenth", costs[1].seconds <= 12 * costs[0].seconds)
+
+
+TABLES: dict[str, Callable[[Bench], None]] = {
+    table.__name__.replace("_", "-"): table for table in (many_launches, many_counters, memory, growth)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", type=Path, help="default: generated ones, and how the time grows")
+    parser.add_argument("--table", action="append", choices=TABLES, help="repeatable; default: all")
     parser.add_argument("--config-dir", default="builtin")
     parser.add_argument("--binary", type=Path, default=SCRIPTS.parent / "target/release/pmcdump")
     parser.add_argument("--scratch", type=Path, help="where to write; default: the system's temporary folder")
@@ -167,13 +210,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir=args.scratch) as scratch:
         bench = Bench(args.binary, args.config_dir, Path(scratch), args.runs)
-        heading("Job", "pmcdump", "Peer", "Ratio", "Time target", "Memory target")
-        shapes = [Shape(), Shape("wide", 20_000), Shape("multiplexed", 20_000)]
-        for workload in args.workloads or map(bench.generate, shapes):
-            compare(bench, workload)
-        if not args.workloads:
-            growth(bench)
-    sys.exit(1 if bench.missed else 0)
+        for name in args.table or TABLES:
+            TABLES[name](bench)
+    if bench.misses:
+        sys.exit("\n".join(bench.misses))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@
 Usage: scripts/benchmark_growth.py BINARY
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -96,13 +95,13 @@ CASES: list[tuple[Case, int]] = [
 
 def measure(binary: str, case: Case, size: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        command = [binary, *case(Path(folder), size)]
+        # GNU time is small. A child of this process would start with our memory as its peak.
+        command = ["time", "-f", "%M", "-o", "memory", binary, *case(Path(folder), size)]
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode:
+        if subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode:
             sys.exit(f"{case.__name__} failed at {size}")
-        return f"{size:,} | {time.perf_counter() - start:.2f} s, {usage.ru_maxrss // 1024} MB"
+        seconds, megabytes = time.perf_counter() - start, int(Path(folder, "memory").read_text()) * 1024 / 1e6
+        return f"{size:,} | {seconds:.2f} s, {megabytes:.0f} MB"
 
 
 def main() -> None:

@@ -22,12 +22,14 @@ TABLES = {
 }
 
 
-def add_process(path: Path, pid: int, rows: Iterable[Row], counters: Sequence[str], agents: Sequence[Row]) -> None:
+def add_process(
+    path: Path, pid: int, rows: Iterable[Row], counters: Sequence[str], agents: Sequence[Row], page_size: int = 1024
+) -> None:
     """A counter without `_sum` gets a row for each of two hardware instances."""
     path.parent.mkdir(parents=True, exist_ok=True)
     suffix = f"_00000000_0000_7000_8000_{pid:012}"
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("PRAGMA page_size = 1024")
+        database.execute(f"PRAGMA page_size = {page_size}")
         for table, columns in TABLES.items():
             database.execute(f"CREATE TABLE rocpd_{table}{suffix} (id INTEGER PRIMARY KEY, {columns})")
 
