@@ -29,6 +29,11 @@ pub struct Timing<'a> {
 /// What tells the rows of kernel info apart, besides the kernel. The number of workgroups does too.
 pub const SIZES: [Field; 3] = [Field::Gpu, Field::Grid, Field::Workgroup];
 
+/// Packed, since a job can have a million, and their table is then the peak of its memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
+struct Configuration(u32, u64, u64);
+
 impl<'a> Timings<'a> {
     pub fn new(profile: &'a Profile, groups: Partition<DispatchId>) -> Self {
         let total = |(group, members)| (stats::sum(&durations(profile, members)), group);
@@ -51,7 +56,7 @@ impl<'a> Timings<'a> {
             let get = profile.fields(dispatch);
             // Without axes, the sizes settle the number of workgroups.
             let workgroups = has_axes.then(|| workgroups(get)).flatten().map_or(0, |count| count.wrapping_add(1));
-            (*shared.get(dispatch), get(Field::Grid).unwrap_or(0), workgroups)
+            Configuration(*shared.get(dispatch), get(Field::Grid).unwrap_or(0), workgroups)
         });
         Self::new(profile, groups)
     }

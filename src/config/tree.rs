@@ -13,7 +13,7 @@ use crate::support::paths::{file_name, show_path};
 use crate::support::wording::list_inline;
 use crate::support::yaml;
 
-pub const BUILTIN: &str = "builtin";
+const BUILTIN: &str = "builtin";
 
 /// Where the configs lie below a source tree or an install.
 const LOCATIONS: [&str; 5] = [

@@ -1,5 +1,6 @@
 //! The joined table: a row per dispatch, a column per counter.
 
+mod by_setup;
 pub mod counter_name;
 mod doubts;
 pub mod filter;
@@ -11,6 +12,7 @@ pub mod launch;
 mod matching;
 pub mod multiplex;
 mod pairing;
+mod places;
 pub mod recording;
 pub mod records;
 mod spans;
@@ -18,6 +20,8 @@ pub mod timestamp;
 pub mod values;
 pub mod view;
 pub mod warning;
+
+pub use by_setup::BySetup;
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -61,7 +65,7 @@ impl Profile {
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
         let Recording { records, spellings, files, policy, has_summed_instances, .. } = recording;
-        let places = places(&records, &joined);
+        let places = places::places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
         counters.sort_by_cached_key(|&counter| split_channel(records.counter_name(counter)));
@@ -74,7 +78,7 @@ impl Profile {
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.setups().len()).collect();
         let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
         let mut profile = Self {
-            first_records: first_records(&records),
+            first_records: places::first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
             spellings,
@@ -157,13 +161,6 @@ impl Profile {
     /// The first dispatch of each setup. What depends on the setup alone need only be asked of these.
     pub fn examples(&self) -> impl Iterator<Item = DispatchId> {
         self.examples.iter().copied()
-    }
-
-    /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
-    pub fn by_setup<T: Default, F: FnMut(DispatchId) -> T>(&self, mut value: F) -> BySetup<'_, T> {
-        let mut values: Vec<T> = self.records.setups().map(|_| T::default()).collect();
-        self.examples.iter().for_each(|&example| values[self.setup_id(example).index()] = value(example));
-        BySetup { profile: self, values }
     }
 
     #[inline]
@@ -270,52 +267,6 @@ impl Profile {
         self.has_only_zeros
             || ["SQ_WAVES", "GRBM_GUI_ACTIVE"].iter().filter_map(|name| self.find_counter(name)).any(is_dead)
     }
-}
-
-pub struct BySetup<'a, T> {
-    profile: &'a Profile,
-    values: Vec<T>,
-}
-
-impl<T> BySetup<'_, T> {
-    #[inline]
-    pub fn get(&self, dispatch: DispatchId) -> &T {
-        self.of(self.profile.setup_id(dispatch))
-    }
-
-    #[inline]
-    pub fn get_mut(&mut self, dispatch: DispatchId) -> &mut T {
-        &mut self.values[self.profile.setup_id(dispatch).index()]
-    }
-
-    #[inline]
-    pub fn of(&self, setup: SetupId) -> &T {
-        &self.values[setup.index()]
-    }
-}
-
-fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {
-    let mut is_used = vec![false; records.set_count()];
-    let sets = joined.records.members().iter().map(|&record| records.set(record).index());
-    // Most workloads show all their sets in their first records.
-    sets.filter(|&set| !mem::replace(&mut is_used[set], true)).take(records.set_count()).for_each(drop);
-    let mut last_set = vec![None; records.counter_names().len()];
-    let mut places = Vec::new();
-    for set in (0..is_used.len()).filter(|&set| is_used[set]).map(SetId::new) {
-        for (position, counter) in (0..).zip(records.counters_in(set)) {
-            if last_set[counter.index()].replace(set) != Some(set) {
-                places.push((counter.index(), (set, position)));
-            }
-        }
-    }
-    Partition::by_number(last_set.len(), places.iter().copied())
-}
-
-fn first_records(records: &Records) -> Vec<RecordId> {
-    let mut firsts = vec![None; records.set_count()];
-    let is_first = |&record: &RecordId| *firsts[records.set(record).index()].get_or_insert(record) == record;
-    records.all().filter(is_first).take(records.set_count()).for_each(drop);
-    firsts.into_iter().map(Option::unwrap_or_default).collect()
 }
 
 /// The times of the first pass that recorded any.

@@ -133,7 +133,6 @@ pub fn json(edits: &[Edit], has_values: bool, warnings: &[String]) -> String {
         }
         change
     };
-    json::document(
-        &json!({"format_version": json::FORMAT_VERSION, "changes": edits.iter().map(change).collect::<Vec<_>>(), "warnings": warnings}),
-    )
+    let changes: Vec<_> = edits.iter().map(change).collect();
+    json::document(&json!({"format_version": json::FORMAT_VERSION, "changes": changes, "warnings": warnings}))
 }

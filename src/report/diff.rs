@@ -194,9 +194,10 @@ fn shift_row(Shift { quantity, movement }: &Shift, usual: GroupName) -> Vec<Stri
 
 pub fn json(diff: &Diff, warnings: &[String]) -> String {
     let [old, new] = diff.total_ns;
+    let change = old.zip(new).map(|(old, new)| 100.0 * (new / old - 1.0));
     json::document(&json!({
         "format_version": json::FORMAT_VERSION,
-        "total": {"old_ns": old, "new_ns": new, "change_percent": old.zip(new).map(|(old, new)| 100.0 * (new / old - 1.0))},
+        "total": {"old_ns": old, "new_ns": new, "change_percent": change},
         "kernels": diff.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
         "warnings": warnings,
     }))

@@ -15,6 +15,9 @@ use crate::profile::kernel_name::short_name;
 use crate::support::json;
 use crate::support::wording::{compact, count, list_inline, percent, rounded, time};
 
+const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
+    Figures per cycle are diluted, and no finding rests on them.";
+
 pub fn outline(study: &Study) -> Outline<'_> {
     let labels = Labels::new(study.kernels.iter().map(|kernel| kernel.name.as_str()));
     let total = if study.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(study.total_ns)) };
@@ -26,7 +29,7 @@ pub fn outline(study: &Study) -> Outline<'_> {
     let mut closing =
         Vec::from_iter((others > 0).then(|| format!("{}{share}; --top shows more", count(others, "other kernel"))));
     if study.kernels.iter().any(|kernel| kernel.dilution.is_some()) {
-        closing.push("* The profiler also counted idle cycles around these launches. Figures per cycle are diluted, and no finding rests on them.".into());
+        closing.push(DILUTED.into());
     }
     closing.extend(study.obstacle.iter().map(|obstacle| format!("There is no roofline: {obstacle}.")));
     for (purpose, counters) in
@@ -132,7 +135,8 @@ fn finding_words(finding: &Finding) -> String {
         }
         Finding::Uncoalesced { accesses } => {
             format!(
-                "a memory instruction makes {accesses:.0} cache accesses, where a coalesced one makes up to 16; let neighbouring lanes use neighbouring addresses"
+                "a memory instruction makes {accesses:.0} cache accesses, where a coalesced one makes up to 16; \
+                 let neighbouring lanes use neighbouring addresses"
             )
         }
         Finding::SmallGrid { workgroups, cus } => {
@@ -168,6 +172,7 @@ pub fn json(study: &Study, warnings: &[String]) -> String {
 
 fn kernel_json(kernel: &KernelStudy) -> Value {
     let finding = |finding: &Finding| json!({"kind": <&str>::from(finding), "text": finding_words(finding)});
+    let peaks: Value = kernel.percents_of_peak.iter().map(|(figure, share)| (figure.name(), *share)).collect();
     let place = |place: &Placement| {
         json!({
             "side": place.side().to_string(),
@@ -185,7 +190,7 @@ fn kernel_json(kernel: &KernelStudy) -> Value {
         "percent": kernel.percent,
         "median_ns": kernel.median_ns,
         "roofline": kernel.place.as_ref().map(place),
-        "percent_of_peak": kernel.percents_of_peak.iter().map(|(figure, share)| (figure.name(), *share)).collect::<Value>(),
+        "percent_of_peak": peaks,
         "diluted": kernel.dilution.is_some(),
         "findings": kernel.findings.iter().map(finding).collect::<Vec<_>>(),
     })

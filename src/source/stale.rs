@@ -1,4 +1,5 @@
-//! Whether a joined file was made from the per-pass files beside it. A run that stops before its join leaves the old one.
+//! Whether a joined file was made from the per-pass files beside it. A run that stops before its join leaves
+//! the old one.
 
 use super::csv;
 use super::workload::CounterFile;

@@ -56,7 +56,8 @@ impl Movement {
         Some(Self { change, group, pair: Some(pair), has_moved: has_moved(&change) })
     }
 
-    /// For a time. It is unclear if it moved within the noise, or if the noise could hide a move of twice the threshold.
+    /// For a time. It is unclear if it moved within the noise, or if the noise could hide a move of twice the
+    /// threshold.
     pub fn finding(&self, threshold: f64) -> TimeFinding {
         let Change { before, difference, interval: [low, high], floor, launches, .. } = self.change;
         let small = (threshold * before).max(if launches < MIN_LAUNCHES { 0.0 } else { floor });

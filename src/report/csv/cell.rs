@@ -1,13 +1,13 @@
 //! Text and numbers as CSV cells.
 
+pub use super::digits::push_whole;
 use std::borrow::Cow;
 use std::io::Write;
 
+use super::digits::{EIGHT_DIGITS, leading};
+
 /// Floats below this hold every whole number.
 const EXACT_LIMIT: i64 = 1 << 53;
-const EIGHT_DIGITS: u64 = 100_000_000;
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
-
 /// A spreadsheet would run text that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
@@ -39,39 +39,6 @@ pub fn text(text: &str) -> Vec<u8> {
     out
 }
 
-#[inline(always)]
-pub fn push_whole(out: &mut Vec<u8>, value: Option<u64>) {
-    match value {
-        None => {}
-        Some(value @ ..EIGHT_DIGITS) => push_leading(out, value),
-        Some(value) => {
-            match value / EIGHT_DIGITS {
-                high @ ..EIGHT_DIGITS => push_leading(out, high),
-                high => {
-                    push_leading(out, high / EIGHT_DIGITS);
-                    out.extend_from_slice(&(digits(high % EIGHT_DIGITS) | ZEROS).to_le_bytes());
-                }
-            }
-            out.extend_from_slice(&(digits(value % EIGHT_DIGITS) | ZEROS).to_le_bytes());
-        }
-    }
-}
-
-/// A number below 10^8 without its leading zeros. A whole word is written and cut back, which needs no branch.
-#[inline]
-fn push_leading(out: &mut Vec<u8>, value: u64) {
-    let (word, length) = leading(value);
-    out.extend_from_slice(&word);
-    out.truncate(out.len() - word.len() + length);
-}
-
-#[inline]
-fn leading(value: u64) -> ([u8; 8], usize) {
-    let digits = digits(value);
-    let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
-    (((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros)
-}
-
 /// As `push_number` for each, with a comma after it. Small counts gather on the stack, where they need no checks.
 #[inline]
 pub fn push_numbers(out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
@@ -93,16 +60,6 @@ pub fn push_numbers(out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
         }
     }
     out.extend_from_slice(&gathered[..end]);
-}
-
-/// The eight digits of a number below 10^8, a byte each and the first lowest. Each step halves all lanes at once.
-#[inline]
-fn digits(value: u64) -> u64 {
-    let fours = (value / 10_000) | ((value % 10_000) << 32);
-    let high = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let pairs = high | ((fours - 100 * high) << 16);
-    let high = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    high | ((pairs - 10 * high) << 8)
 }
 
 /// The shortest plain decimal that reads back as `value`. Nothing for NaN.

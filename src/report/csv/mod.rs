@@ -2,6 +2,7 @@
 
 pub mod cell;
 pub mod counters;
+mod digits;
 pub mod kernel_info;
 pub mod metrics;
 pub mod tags;

@@ -7,6 +7,7 @@ mod outline;
 pub mod terminal;
 
 use crate::analysis::summary::Statistic;
+use crate::formula::DURATION;
 use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::gate::snapshot::TOGETHER;
@@ -93,7 +94,7 @@ impl Line<'_> {
     /// The rule's name, with its statistic unless that is the usual one.
     fn title(&self) -> String {
         let label = printable(&self.rule.label());
-        let label = if label == "End_Timestamp - Start_Timestamp" { "Duration (ns)".into() } else { label };
+        let label = if label == DURATION { "Duration (ns)".into() } else { label };
         match self.rule.statistic {
             Statistic::Median => label,
             other => format!("{label} ({other})"),

@@ -21,8 +21,9 @@ pub fn chart(samples: [Option<&Sample>; 2], quantity: &str, unit: &str, group: &
     };
     let (x, y) = (Axis::linear("Launch, in order", &[0.0, most as f64], 1.0), Axis::linear(&title, &values, 0.0));
     let radius = if values.len() > 100 { 2 } else { 4 };
+    let sides = samples.iter().zip(["old", "new"]).filter_map(|(sample, class)| Some(((*sample)?, class)));
     let marks = html! {
-        @for (sample, class) in samples.iter().zip(["old", "new"]).filter_map(|(sample, class)| Some(((*sample)?, class))) {
+        @for (sample, class) in sides {
             g class=(class) {
                 @for (position, value) in kept_positions(sample.count).zip(&sample.values) {
                     circle cx=(x.across(position as f64 + 1.0)) cy=(y.down(value / scale)) r=(radius) {}

@@ -11,7 +11,8 @@ use super::pending::{Pending, Target};
 use super::place::folder_of;
 use crate::support::error::{Error, Result};
 
-/// Another pmcdump holds a folder for microseconds. Whatever holds it longer, such as `flock DIR pmcdump`, waits for us.
+/// Another pmcdump holds a folder for microseconds. Whatever holds it longer, such as `flock DIR pmcdump`,
+/// waits for us.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// How to take a step back.

@@ -28,7 +28,8 @@ impl Outputs {
         }
     }
 
-    /// `options` are those that name the file. Its folder is created, so that a bad place is found before any long work.
+    /// `options` are those that name the file. Its folder is created, so that a bad place is found before any
+    /// long work.
     pub fn create(&mut self, path: &Path, options: &str) -> Result<Pending> {
         Pending::replacing(path, self.admit(path, options)?).map_err(|error| Error::writing(path, &error))
     }

@@ -134,7 +134,8 @@ impl Sums {
         Some(all)
     }
 
-    /// Gives each launch its values. If some have any, the others are left out. `events` is as `launches::read` gives it.
+    /// Gives each launch its values. If some have any, the others are left out. `events` is as `launches::read`
+    /// gives it.
     pub fn attach(mut self, records: &mut Records, events: &Packed) {
         let mut near = 0;
         let row_of = |record: RecordId| {
