@@ -12,9 +12,9 @@ use crate::formula::Formula;
 use crate::profile::Profile;
 use crate::profile::gpu::Gpu;
 use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::Fill;
-use crate::profile::view::View;
-use crate::testing::{self, formulas, seeded};
+use crate::profile::multiplex::{Fill, Policy};
+use crate::profile::view::{Column, View};
+use crate::testing::{self, formulas, profile, seeded};
 
 /// The last dispatch lacks `GAPPY`. The timestamps are past 2^53 and odd, so no float holds them.
 static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
@@ -166,6 +166,32 @@ proptest! {
         match Formula::parse(&damaged) {
             Ok(_) => prop_assert!(run(&damaged, &[0, 3], false)[0].0.is_none_or(f64::is_finite)),
             Err(error) => prop_assert!(error.show(&damaged).ends_with('^')),
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_column_read_at_once_is_as_read_one_by_one(
+        launches in prop::collection::vec((0..2, 0..3), 1..40),
+        picks in prop::collection::vec(any::<prop::sample::Index>(), 0..60),
+        is_multiplexed: bool,
+    ) {
+        let rows = launches.iter().zip(1..).map(|((kernel, set), id)| format!("{id},k{kernel},1,{id},C{set},{id}\n"));
+        let header = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n";
+        let profile = profile(&(header.to_owned() + &rows.collect::<String>()), is_multiplexed.then_some(Policy::Kernel));
+        let (all, fill) = (Vec::from_iter(profile.all()), Fill::new(&profile, profile.all()));
+        let dispatches: Vec<_> = all.iter().chain(picks.iter().map(|pick| pick.get(&all))).copied().collect();
+        let view = View { profile: &profile, fill: &fill };
+        for column in profile.counters().map(|(id, _)| Column::Counter { id, prefer: None }).chain([Column::Duration]) {
+            let (mut values, mut borrowed) = (Vec::new(), Vec::new());
+            view.read_all(column, &dispatches, &mut values, &mut borrowed);
+            for ((&each, value), borrowed) in dispatches.iter().zip(values).zip(borrowed) {
+                let alone = view.read(column, each).map(|datum| (datum.value, datum.dispatch != each));
+                prop_assert_eq!(alone, (!value.is_nan()).then_some((value, borrowed)));
+            }
         }
     }
 }

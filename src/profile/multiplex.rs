@@ -75,19 +75,28 @@ impl Fill {
         Self { positions: Partition::by_number(profile.records.set_count(), measured), order, seats, lacking }
     }
 
-    /// The next dispatch in the block that measured `counter`, else the last one before in the group.
+    /// For a dispatch: the next in its block that measured `counter`, else the last one before it in its group.
     #[inline]
-    pub(super) fn donor(&self, profile: &Profile, counter: CounterId, dispatch: DispatchId) -> Option<DispatchId> {
-        let seat = self.seats.get(dispatch.index())?;
-        let (mut later, mut earlier) = (seat.block_end, None);
-        for (set, _) in profile.places.group(counter.index()) {
-            let positions = self.positions.group(set.index());
-            let (before, after) = positions.split_at(positions.partition_point(|&position| position < seat.position));
-            later = later.min(after.first().copied().unwrap_or(later));
-            earlier = earlier.max(before.last().copied());
+    pub(super) fn donors(&self, profile: &Profile, counter: CounterId) -> impl FnMut(DispatchId) -> Option<DispatchId> {
+        // The nearest positions that measured it. They serve every dispatch between them, so few need a search.
+        let mut nearest: Option<(Option<u32>, u32)> = None;
+        move |dispatch| {
+            let seat = self.seats.get(dispatch.index())?;
+            let known = nearest.filter(|&(earlier, later)| earlier < Some(seat.position) && seat.position <= later);
+            let (earlier, later) =
+                known.unwrap_or_else(|| *nearest.insert(self.nearest(profile, counter, seat.position)));
+            let position = if later < seat.block_end { later } else { earlier.filter(|&at| at >= seat.group_start)? };
+            Some(self.order.members()[position as usize])
         }
-        let position = if later < seat.block_end { later } else { earlier.filter(|&at| at >= seat.group_start)? };
-        Some(self.order.members()[position as usize])
+    }
+
+    /// The last position before `position` that measured `counter`, and the first from it on, or else the largest number.
+    fn nearest(&self, profile: &Profile, counter: CounterId, position: u32) -> (Option<u32>, u32) {
+        profile.places.group(counter.index()).iter().fold((None, u32::MAX), |(earlier, later), (set, _)| {
+            let positions = self.positions.group(set.index());
+            let (before, after) = positions.split_at(positions.partition_point(|&own| own < position));
+            (earlier.max(before.last().copied()), later.min(after.first().copied().unwrap_or(later)))
+        })
     }
 
     pub fn is_empty(&self) -> bool {

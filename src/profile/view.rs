@@ -45,7 +45,7 @@ impl View<'_> {
         let profile = self.profile;
         let value = match column {
             Column::Counter { id, prefer } => {
-                let borrowed = || profile.measured(id, None, self.fill.donor(profile, id, dispatch)?);
+                let borrowed = || profile.measured(id, None, self.fill.donors(profile, id)(dispatch)?);
                 return profile.measured(id, prefer, dispatch).or_else(borrowed);
             }
             Column::Field(field) => profile.field(dispatch, field)? as f64,
@@ -71,11 +71,24 @@ impl View<'_> {
                 let read = profile.reader(id, prefer);
                 values.extend(dispatches.iter().map(|&each| read(each).map_or(f64::NAN, |(value, _)| value)));
             }
-            _ => values.extend(dispatches.iter().zip(borrowed).map(|(&each, borrowed)| {
-                let datum = self.read(column, each);
-                *borrowed = datum.is_some_and(|datum| datum.dispatch != each);
-                datum.map_or(f64::NAN, |datum| datum.value)
-            })),
+            Column::Counter { id, prefer } => {
+                let (read, read_donor) = (profile.reader(id, prefer), profile.reader(id, None));
+                let (mut donor_of, mut last) = (self.fill.donors(profile, id), (None, f64::NAN));
+                values.extend(dispatches.iter().zip(borrowed).map(|(&each, borrowed)| {
+                    if let Some((value, _)) = read(each) {
+                        return value;
+                    }
+                    let donor = donor_of(each);
+                    if donor != last.0 {
+                        last = (donor, donor.and_then(&read_donor).map_or(f64::NAN, |(value, _)| value));
+                    }
+                    *borrowed = !last.1.is_nan();
+                    last.1
+                }));
+            }
+            _ => {
+                values.extend(dispatches.iter().map(|&each| self.read(column, each).map_or(f64::NAN, |own| own.value)))
+            }
         }
     }
 }

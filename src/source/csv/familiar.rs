@@ -45,6 +45,8 @@ pub struct Places {
 #[derive(Default)]
 pub struct Familiar {
     steps: Vec<Step>,
+    /// How many of them are of the setup. The kernel makes that at least one.
+    stretches: usize,
     /// The axes that make up the grid size, if that has no column.
     axes: Vec<Field>,
     /// By the bytes of their cells.
@@ -68,6 +70,8 @@ struct Known {
 struct Key {
     bytes: Vec<u8>,
     ends: Vec<usize>,
+    /// Among the known ones.
+    index: Option<usize>,
 }
 
 impl Key {
@@ -105,22 +109,21 @@ impl Familiar {
         let has = |field| steps.contains(&Step::Own(field));
         let is_product = !has(Field::Grid) && has(Field::GridX);
         let axes = Field::GRID_PARTS.into_iter().filter(|&axis| is_product && has(axis)).collect();
-        Self { steps, axes, ..Self::default() }
+        let stretches = steps.iter().filter(|step| matches!(step, Step::Setup { .. })).count();
+        Self { steps, stretches, axes, ..Self::default() }
     }
 
-    /// `row` is all of one that the full reading has made `launch` of.
-    pub fn learn(&mut self, row: &[u8], launch: &Launch) {
+    /// `row` is all of one that the full reading has made `launch` of. True if it is plain enough to leave its `values`.
+    pub fn learn(&mut self, row: &[u8], launch: &Launch) -> bool {
         let agrees = |(own, span, places): Scanned| launch.again(own, span) == *launch && places.length == row.len();
-        if !self.steps.is_empty()
-            && self.kept_bytes < MAX_KEPT_BYTES
-            && is_one_line(row)
-            && self.scan_any(row).is_some_and(agrees)
-        {
+        let is_plain = !self.steps.is_empty() && is_one_line(row) && self.scan_any(row, false).is_some_and(agrees);
+        if is_plain && self.kept_bytes < MAX_KEPT_BYTES {
             let known = Known { launch: *launch, ends: self.key.ends.clone(), next: 0 };
             let (index, replaced) = self.setups.insert_full(self.key.bytes.clone(), known);
             self.kept_bytes += if replaced.is_none() { self.key.bytes.len() + size_of::<Known>() } else { 0 };
             self.come_to(index);
         }
+        is_plain
     }
 
     /// The row at the start of `bytes`, if it is all there and is familiar.
@@ -139,8 +142,8 @@ impl Familiar {
             self.last = expected;
             return Some((known.launch.again(own, span), places));
         }
-        let (own, span, places) = self.scan_any(row)?;
-        let index = self.setups.get_index_of(&self.key.bytes)?;
+        let (own, span, places) = self.scan_any(row, true)?;
+        let index = self.key.index?;
         self.come_to(index);
         Some((self.setups[index].launch.again(own, span), places))
     }
@@ -149,12 +152,19 @@ impl Familiar {
         self.setups[std::mem::replace(&mut self.last, setup)].next = setup;
     }
 
-    /// Leaves the row's setup in `key`.
+    /// Leaves the row's setup in `key`. With `needs_known`, it stops at a new one, before thousands of values.
     #[inline(never)]
-    fn scan_any(&mut self, row: &[u8]) -> Option<Scanned> {
+    fn scan_any(&mut self, row: &[u8], needs_known: bool) -> Option<Scanned> {
         self.key.bytes.clear();
         self.key.ends.clear();
-        scan(&self.steps, &self.axes, row, &mut self.values, |start, cells| self.key.take(row, start, cells))
+        let setup = |start, cells| {
+            let end = self.key.take(row, start, cells)?;
+            if needs_known && self.key.ends.len() == self.stretches {
+                self.key.index = Some(self.setups.get_index_of(&self.key.bytes)?);
+            }
+            Some(end)
+        };
+        scan(&self.steps, &self.axes, row, &mut self.values, setup)
     }
 }
 

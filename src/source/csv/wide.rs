@@ -24,15 +24,16 @@ pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>,
     };
     let all: Vec<CounterId> = counter_columns.iter().map(|(_, counter)| *counter).collect();
     let familiar = || Familiar::new(&table.header, columns, counter_columns.iter().map(|(column, _)| *column));
-    let (mut familiar, mut values) = (skips.then(familiar).unwrap_or_default(), Vec::new());
+    let mut familiar = skips.then(familiar).unwrap_or_default();
     while let Some(row) = table.next_row()? {
         let launch = columns.read(&row, &mut contents.records)?;
-        values.clear();
-        for &(column, _) in &counter_columns {
-            values.push(row.number(column)?.unwrap_or(f64::NAN));
+        if !familiar.learn(row.cells.bytes, &launch) {
+            familiar.values.clear();
+            for &(column, _) in &counter_columns {
+                familiar.values.push(row.number(column)?.unwrap_or(f64::NAN));
+            }
         }
-        push(&mut contents, &launch, &all, &values, row.line);
-        familiar.learn(row.cells.bytes, &launch);
+        push(&mut contents, &launch, &all, &familiar.values, row.line);
         while let Some((launch, places)) = familiar.read(table.unread()) {
             push(&mut contents, &launch, &all, &familiar.values, table.line());
             table.skip(places.length, 1);

@@ -30,12 +30,18 @@ impl Row<'_> {
         }
     }
 
+    #[inline]
     pub fn number(&self, column: usize) -> Result<Option<f64>> {
-        let Some(cell) = self.numeric(column) else { return Ok(None) };
-        match number::leading(&cell) {
-            Some((value, length)) if length == cell.len() => Ok(Some(value)),
-            _ => number::finite(&cell).map(Some).ok_or_else(|| self.not_a("number", column)),
+        let span = self.cells.span(column);
+        match number::leading(&self.cells.bytes[span.start..]) {
+            Some((value, length)) if length == span.len() && self.header.delimiter == b',' => Ok(Some(value)),
+            _ => self.untidy_number(column),
         }
+    }
+
+    fn untidy_number(&self, column: usize) -> Result<Option<f64>> {
+        let Some(cell) = self.numeric(column) else { return Ok(None) };
+        number::finite(&cell).map(Some).ok_or_else(|| self.not_a("number", column))
     }
 
     pub fn not_a(&self, kind: &str, column: usize) -> Error {
