@@ -11,6 +11,9 @@ use super::place::{Place, folder_of};
 use crate::support::digest::hex;
 use crate::support::error::{Error, Result};
 
+/// For a larger write Linux takes huge pages, which on a virtual machine made writing three times slower.
+const MAX_WRITE_BYTES: usize = 1 << 20;
+
 pub struct Pending {
     /// As the user named it.
     pub path: PathBuf,
@@ -58,7 +61,9 @@ impl Pending {
             hasher.update(more);
         }
         let written = match &mut self.target {
-            Target::Stream(file) | Target::Replace { file, .. } => file.write_all(more),
+            Target::Stream(file) | Target::Replace { file, .. } => {
+                more.chunks(MAX_WRITE_BYTES).try_for_each(|part| file.write_all(part))
+            }
             Target::Append { bytes, .. } => bytes.write_all(more),
         };
         written.map_err(|error| Error::writing(&self.path, &error))
