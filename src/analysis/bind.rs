@@ -3,10 +3,11 @@
 //! Names are resolved and constants folded here, once. The formulas of a metric share one
 //! program, in which equal steps are one step.
 
-use super::columns::{Columns, Leaf};
-use super::remarks::Remarks;
+use crate::analysis::columns::{Columns, Leaf};
+use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
-use crate::formula::{Formula, Node, Operator, Reduction};
+use crate::formula::operator::{Operator, Reduction};
+use crate::formula::{Formula, Node};
 use crate::profile::timestamp::Time;
 use crate::profile::view::Column;
 use crate::support::collections::{IndexMap, IndexSet};

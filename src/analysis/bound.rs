@@ -1,10 +1,10 @@
 //! Metrics bound to a workload: their values and notes for groups of dispatches.
 
-use super::bind::{Binding, Program};
-use super::columns::Columns;
-use super::evaluate::Results;
-use super::remarks::Remarks;
-use super::scope::WorkloadScope;
+use crate::analysis::bind::{Binding, Program};
+use crate::analysis::columns::Columns;
+use crate::analysis::evaluate::Results;
+use crate::analysis::remarks::Remarks;
+use crate::analysis::scope::WorkloadScope;
 use crate::config::metric::{CellRole, Content, MAX_TERMS, Metric};
 use crate::formula::missing::Missing;
 use crate::profile::Profile;

@@ -1,14 +1,12 @@
 //! The metrics of a GPU, for a workload or for an architecture alone, and what they need.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::configs::Configs;
-use super::scope::{Peaks, WorkloadScope};
-use super::{Analysis, Options};
-use crate::analysis::configs::require_arch;
+use crate::analysis::configs::{Configs, require_arch};
 use crate::analysis::plan::Need;
-use crate::analysis::{PathBuf, figures};
+use crate::analysis::scope::{Peaks, WorkloadScope};
+use crate::analysis::{Analysis, Options, figures};
 use crate::config::counter_defs::CounterDefs;
 use crate::config::metric::Metric;
 use crate::formula::Formula;

@@ -1,8 +1,9 @@
 //! Why a summary has no value, or what to know about the one that it has.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 
-use super::remarks::Remarks;
+use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
 use crate::support::wording::{count, list_inline};
 

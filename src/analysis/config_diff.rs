@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Analysis;
-use super::catalog::counters_of;
-use super::configs::Configs;
-use super::expand::{Meaning, Scope};
-use super::pool::pooled;
-use crate::analysis::configs::require_arch;
+use crate::analysis::Analysis;
+use crate::analysis::catalog::counters_of;
+use crate::analysis::configs::{Configs, require_arch};
+use crate::analysis::expand::{Meaning, Scope};
+use crate::analysis::pool::pooled;
 use crate::config::metric::{CellRole, Metric, MetricId};
 use crate::config::tree::{Tree, TreeKind};
 use crate::config::variables::NormalUnit;

@@ -1,7 +1,7 @@
 //! The configs of a run: located, verified and loaded as the options say.
 
-use super::Options;
-use super::columns::Columns;
+use crate::analysis::Options;
+use crate::analysis::columns::Columns;
 use crate::config::hashes::{Database, update_command};
 use crate::config::locate::locate;
 use crate::config::metric::Metric;

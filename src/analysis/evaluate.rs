@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::bind::{Extent, Output, Program, Step, StepId};
-use super::remarks::Remarks;
+use crate::analysis::bind::{Extent, Output, Program, Step, StepId};
+use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
 use crate::profile::ids::DispatchId;
 use crate::profile::view::{Column, View};

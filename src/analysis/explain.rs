@@ -1,12 +1,12 @@
 //! How one value of the metrics file comes about.
 
-use super::Analysis;
-use super::bind::Binding;
-use super::bound::{BoundMetric, Note};
-use super::columns::Columns;
-use super::evaluate::{Batch, Results, Scratch};
-use super::scope::WorkloadScope;
-use super::series::Series;
+use crate::analysis::Analysis;
+use crate::analysis::bind::Binding;
+use crate::analysis::bound::{BoundMetric, Note};
+use crate::analysis::columns::Columns;
+use crate::analysis::evaluate::{Batch, Results, Scratch};
+use crate::analysis::scope::WorkloadScope;
+use crate::analysis::series::Series;
 use crate::config::metric::{Content, Metric};
 use crate::config::variables::{DENOMINATOR, Definition};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::Analysis;
-use super::configs::Configs;
-use super::pool::pooled;
-use super::scope::WorkloadScope;
+use crate::analysis::Analysis;
+use crate::analysis::configs::Configs;
+use crate::analysis::pool::pooled;
+use crate::analysis::scope::WorkloadScope;
 use crate::config::metric::{Cell, CellRole};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;

@@ -1,7 +1,7 @@
 //! What a kernel's counters show that its author can act on. `docs/diagnosis.md` has each threshold.
 
-use super::figures::{Figure, Figures};
-use super::roofline::Placement;
+use crate::analysis::figures::{Figure, Figures};
+use crate::analysis::roofline::Placement;
 use crate::profile::Profile;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::{Field, workgroups};

@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::fmt::Display;
 
-use super::timing::durations;
 use crate::analysis::grouping::by_base_name;
 use crate::analysis::sample::kept_positions;
 use crate::analysis::summary::Statistics;
+use crate::analysis::timing::durations;
+use crate::profile::Profile;
+use crate::profile::by_setup::BySetup;
 use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
 use crate::profile::multiplex::Fill;
-use crate::profile::{BySetup, Profile};
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;

@@ -38,6 +38,10 @@ pub mod timing;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use crate::analysis::bound::{BoundMetric, bind_all};
+use crate::analysis::configs::Configs;
+use crate::analysis::scope::{Peaks, WorkloadScope};
+use crate::analysis::table::MetricTable;
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
 use crate::config::variables::{NormalUnit, Variables};
@@ -58,10 +62,6 @@ use crate::support::observer::Observer;
 use crate::support::partition::Partition;
 use crate::support::progress::Pace;
 use crate::support::wording::count;
-use bound::{BoundMetric, bind_all};
-use configs::Configs;
-use scope::{Peaks, WorkloadScope};
-use table::MetricTable;
 
 /// How to read a workload and its configs.
 #[derive(Clone)]

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Analysis;
-use super::grouping::Grouping;
-use super::timing::{Timing, Timings};
+use crate::analysis::Analysis;
+use crate::analysis::grouping::Grouping;
+use crate::analysis::timing::{Timing, Timings};
 use crate::profile::Profile;
 use crate::profile::gpu::Gpu;
 use crate::profile::launch::Field;

@@ -1,8 +1,8 @@
 //! One formula's value for each of some groups of dispatches, as `--group-by` gives it.
 
-use super::bind::{Binding, Program};
-use super::columns::Columns;
-use super::evaluate::{Batch, Results, Scratch};
+use crate::analysis::bind::{Binding, Program};
+use crate::analysis::columns::Columns;
+use crate::analysis::evaluate::{Batch, Results, Scratch};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
 use crate::profile::ids::DispatchId;

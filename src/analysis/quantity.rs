@@ -1,6 +1,7 @@
 //! What a formula reads, which decides how its values are compared.
 
-use crate::formula::{Formula, Node, Operator};
+use crate::formula::operator::Operator;
+use crate::formula::{Formula, Node};
 use crate::profile::launch::LaunchColumn;
 
 impl Formula {

@@ -1,6 +1,6 @@
 //! A kernel's place under the roof: the lower of what the arithmetic units and the memory allow.
 
-use super::figures::{Figure, Figures};
+use crate::analysis::figures::{Figure, Figures};
 use crate::formula::missing::Missing;
 use crate::source::roofline::Roofline;
 

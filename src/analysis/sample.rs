@@ -1,6 +1,6 @@
 //! The independent values of some launches, in a form that is small at any number of them.
 
-use super::noise::median_with_interval;
+use crate::analysis::noise::median_with_interval;
 use crate::support::stats;
 
 pub const MAX_KEPT: usize = 256;

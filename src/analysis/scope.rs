@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::expand::{Meaning, Scope};
+use crate::analysis::expand::{Meaning, Scope};
 use crate::config::variables::{DENOMINATOR, Variables};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
 use crate::profile::Profile;

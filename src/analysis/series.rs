@@ -1,9 +1,9 @@
 //! One formula's value for each of some dispatches.
 
-use super::bind::{Binding, Program};
-use super::columns::Columns;
-use super::evaluate::{Batch, DISPATCHES_PER_BATCH, Results, Scratch};
-use super::remarks::Remarks;
+use crate::analysis::bind::{Binding, Program};
+use crate::analysis::columns::Columns;
+use crate::analysis::evaluate::{Batch, DISPATCHES_PER_BATCH, Results, Scratch};
+use crate::analysis::remarks::Remarks;
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
 use crate::profile::ids::DispatchId;

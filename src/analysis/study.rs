@@ -1,12 +1,12 @@
 //! What limits the main kernels of a workload. It always rests on the built-in metrics.
 
-use super::Analysis;
-use super::configs::Configs;
-use super::figures::{Figure, FigureTable};
-use super::findings::{self, Finding};
-use super::roofline::{self, Placement};
-use super::timing::Timings;
+use crate::analysis::configs::Configs;
+use crate::analysis::figures::{Figure, FigureTable};
+use crate::analysis::findings::Finding;
 use crate::analysis::grouping::by_base_name;
+use crate::analysis::roofline::Placement;
+use crate::analysis::timing::Timings;
+use crate::analysis::{Analysis, findings, roofline};
 use crate::profile::gpu::spec::Spec;
 use crate::profile::ids::DispatchId;
 use crate::support::error::Result;

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use strum::{EnumString, VariantNames};
 
-use super::caveat::{Blanks, Caveat};
-use super::columns::Columns;
-use super::noise::median_with_interval;
-use super::remarks::Remarks;
-use super::series::Series;
+use crate::analysis::caveat::{Blanks, Caveat};
+use crate::analysis::columns::Columns;
 use crate::analysis::launches::{GroupKey, GroupTime, Launches, Shape};
+use crate::analysis::noise::median_with_interval;
+use crate::analysis::remarks::Remarks;
 use crate::analysis::sample::Sample;
+use crate::analysis::series::Series;
 use crate::formula::{Formula, Node};
 use crate::profile::ids::DispatchId;
 use crate::profile::multiplex::Fill;

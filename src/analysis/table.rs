@@ -1,7 +1,7 @@
 //! Metrics by groups of dispatches, evaluated batch by batch for any writer.
 
-use super::bound::{BoundMetric, Note};
-use super::evaluate::{Batch, Results, Scratch};
+use crate::analysis::bound::{BoundMetric, Note};
+use crate::analysis::evaluate::{Batch, Results, Scratch};
 use crate::profile::ids::DispatchId;
 use crate::profile::view::View;
 use crate::support::error::Result;

@@ -2,11 +2,11 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use super::bind::{Binding, Program};
-use super::columns::Columns;
-use super::evaluate::{Batch, Results, Scratch};
-use super::remarks::Remarks;
-use super::scope::{Peaks, WorkloadScope};
+use crate::analysis::bind::{Binding, Program};
+use crate::analysis::columns::Columns;
+use crate::analysis::evaluate::{Batch, Results, Scratch};
+use crate::analysis::remarks::Remarks;
+use crate::analysis::scope::{Peaks, WorkloadScope};
 use crate::config::variables::{NormalUnit, Variables};
 use crate::formula::Formula;
 use crate::profile::Profile;
@@ -14,7 +14,8 @@ use crate::profile::gpu::Gpu;
 use crate::profile::ids::DispatchId;
 use crate::profile::multiplex::{Fill, Policy};
 use crate::profile::view::{Column, View};
-use crate::testing::{self, formulas, profile, seeded};
+use crate::testing;
+use crate::testing::{formulas, profile, seeded};
 
 /// The last dispatch lacks `GAPPY`. The timestamps are past 2^53 and odd, so no float holds them.
 static PROFILE: LazyLock<Profile> = LazyLock::new(|| {

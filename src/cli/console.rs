@@ -1,10 +1,10 @@
 //! The terminal or log: results on stdout, everything else on stderr.
 
 use std::cell::RefCell;
-use std::env;
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{IsTerminal, Write};
 use std::path::Path;
+use std::{env, io};
 
 use pmcdump::support::collections::IndexSet;
 use pmcdump::support::error::{Error, Result};

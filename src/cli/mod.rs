@@ -3,5 +3,5 @@
 pub mod commands;
 pub mod console;
 pub mod flags;
-mod progress_bar;
+pub mod progress_bar;
 pub mod signals;

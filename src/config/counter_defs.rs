@@ -5,7 +5,8 @@ use std::path::Path;
 use crate::profile::counter_name::split_channel;
 use crate::support::collections::{HashMap, HashSet};
 use crate::support::error::{Error, Result};
-use crate::support::yaml::{self, Yaml};
+use crate::support::yaml;
+use crate::support::yaml::Yaml;
 
 /// Counter names by architecture. Empty without a file.
 #[derive(Default)]

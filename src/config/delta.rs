@@ -1,7 +1,7 @@
 //! Deltas, which turn one architecture's panels into another's.
 
-use super::fault::{Fault, Place};
-use super::panel::{PanelTable, Panels, named_entries, read_id, row_list};
+use crate::config::fault::{Fault, Place};
+use crate::config::panel::{PanelTable, Panels, named_entries, read_id, row_list};
 use crate::support::escape::quote;
 use crate::support::wording::suggestion;
 use crate::support::yaml::Yaml;

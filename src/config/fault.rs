@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::warning::ConfigWarning;
-use crate::formula::SyntaxError;
+use crate::config::warning::ConfigWarning;
+use crate::formula::parse::SyntaxError;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
 use crate::support::paths::show_path;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Definitions;
-use super::counter_defs::CounterDefs;
-use super::fault::{Fault, Place};
-use super::tree::{Tree, TreeKind, delta_target};
-use super::variables::{NormalUnit, Variables};
-use super::warning::ConfigWarning;
+use crate::config::Definitions;
+use crate::config::counter_defs::CounterDefs;
+use crate::config::fault::{Fault, Place};
+use crate::config::tree::{Tree, TreeKind, delta_target};
+use crate::config::variables::{NormalUnit, Variables};
+use crate::config::warning::ConfigWarning;
 use crate::formula::Formula;
 use crate::formula::missing::PEAK_SUFFIX;
 use crate::profile::counter_name::{ACCUMULATOR, is_accumulator, split_channel};

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::tree::{Tree, TreeKind};
+use crate::config::tree::{Tree, TreeKind};
 use crate::support::error::Result;
 
 /// The configs for `arch`, and why these.

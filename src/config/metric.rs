@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::fault::{Fault, Place};
-use super::panel::{PanelCell, PanelRow, PanelTable, Panels};
-use super::variables::NormalUnit;
+use crate::config::fault::{Fault, Place};
+use crate::config::panel::{PanelCell, PanelRow, PanelTable, Panels};
+use crate::config::variables::NormalUnit;
 use crate::formula::Formula;
 use crate::support::collections::HashSet;
 use crate::support::escape::quote;

@@ -1,14 +1,14 @@
 //! Metric definitions in AMD's YAML format.
 
-mod builtin;
+pub mod builtin;
 pub mod counter_defs;
-mod delta;
+pub mod delta;
 pub mod fault;
 pub mod hashes;
 pub mod lint;
 pub mod locate;
 pub mod metric;
-mod panel;
+pub mod panel;
 pub mod selector;
 pub mod tree;
 pub mod variables;
@@ -16,15 +16,15 @@ pub mod warning;
 
 use std::path::{Path, PathBuf};
 
-use crate::config::tree::TreeKind;
-use crate::formula::Reduction;
+use crate::config::fault::{Fault, Place};
+use crate::config::metric::Metric;
+use crate::config::panel::Panels;
+use crate::config::tree::{Recipe, Tree, TreeKind};
+use crate::config::variables::{NormalUnit, Variables};
+use crate::formula::operator::Reduction;
 use crate::support::error::Result;
-use crate::support::yaml::{self, Yaml};
-use fault::{Fault, Place};
-use metric::Metric;
-use panel::Panels;
-use tree::{Recipe, Tree};
-use variables::{NormalUnit, Variables};
+use crate::support::yaml;
+use crate::support::yaml::Yaml;
 
 const SPEED_OF_LIGHT_BLOCK: u32 = 2;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::fault::{Fault, Place};
+use crate::config::fault::{Fault, Place};
 use crate::support::collections::{HashMap, IndexMap};
 use crate::support::escape::quote;
 use crate::support::yaml::{Entry, Yaml, YamlValue};

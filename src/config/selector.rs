@@ -1,6 +1,6 @@
 //! Choosing metrics by ID, by name, or by table and name.
 
-use super::metric::Metric;
+use crate::config::metric::Metric;
 use crate::support::collections::IndexSet;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::builtin;
+use crate::config::builtin;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
 use crate::support::paths::{file_name, show_path};

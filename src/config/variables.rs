@@ -2,8 +2,9 @@
 
 use strum::{EnumString, VariantNames};
 
-use super::fault::{Fault, Place};
-use crate::formula::{Formula, MAX_NESTING};
+use crate::config::fault::{Fault, Place};
+use crate::formula::Formula;
+use crate::formula::parse::MAX_NESTING;
 use crate::support::collections::{HashMap, IndexMap};
 use crate::support::escape::shorten;
 use crate::support::yaml::Yaml;

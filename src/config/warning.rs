@@ -1,9 +1,10 @@
 //! Doubts about configs and their hashes.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 use std::path::PathBuf;
 
-use super::fault::Fault;
+use crate::config::fault::Fault;
 use crate::support::escape::{printable, quote};
 use crate::support::paths::{file_name, show_path};
 

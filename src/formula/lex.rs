@@ -1,6 +1,6 @@
 //! Cuts a formula into tokens.
 
-use super::SyntaxError;
+use crate::formula::parse::SyntaxError;
 use crate::support::escape::quote;
 
 /// Longer symbols first.

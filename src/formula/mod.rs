@@ -1,17 +1,15 @@
 //! The syntax of AMD's formula language, and what its operators compute.
 
-mod lex;
+pub mod lex;
 pub mod missing;
-mod operator;
-mod parse;
-mod print;
+pub mod operator;
+pub mod parse;
+pub mod print;
 #[cfg(test)]
 mod tests;
 
-use missing::Missing;
-
-pub use operator::{Operator, Reduction};
-pub use parse::{MAX_NESTING, SyntaxError};
+use crate::formula::missing::Missing;
+use crate::formula::operator::{Operator, Reduction};
 
 pub const DURATION: &str = "End_Timestamp - Start_Timestamp";
 

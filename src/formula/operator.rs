@@ -84,7 +84,8 @@ pub enum Precedence {
 
 /// Symbol, operator, its precedence, and the precedence of its right operand.
 pub const INFIX: [(&str, Operator, Precedence, Precedence); 15] = {
-    use {Operator as O, Precedence as P};
+    use Operator as O;
+    use Precedence as P;
     [
         ("or", O::Or, P::Or, P::And),
         ("and", O::And, P::And, P::Not),

@@ -1,8 +1,8 @@
 //! Python's expression syntax, by precedence climbing.
 
-use super::lex::{Token, TokenKind, tokens};
-use super::operator::{FUNCTIONS, Function, INFIX, Precedence};
-use super::{Formula, Node, NodeId, Operator};
+use crate::formula::lex::{Token, TokenKind, tokens};
+use crate::formula::operator::{FUNCTIONS, Function, INFIX, Operator, Precedence};
+use crate::formula::{Formula, Node, NodeId};
 use crate::support::escape::{printable, quote};
 use crate::support::wording::{count, suggestion};
 

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::Formula;
+use crate::formula::Formula;
 use crate::testing::{formulas, seeded};
 
 #[test]

@@ -1,8 +1,8 @@
 //! The verdict on one change: fail only if it is surely too large, pass only if it is surely not.
 
-use super::Verdict;
 use crate::analysis::change::Change;
 use crate::analysis::launches::MIN_LAUNCHES;
+use crate::gate::Verdict;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::support::wording::round_up;
 

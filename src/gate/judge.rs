@@ -1,11 +1,11 @@
 //! Pairs each rule's kernels with those of the baseline. Whatever is not comparable is unjudged, never a pass.
 
-use super::{Verdict, waiver};
 use crate::analysis::summary::Summary;
 use crate::gate::line::{Context, Line};
 use crate::gate::reason::Reason;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{Measured, Snapshot};
+use crate::gate::{Verdict, waiver};
 use crate::profile::kernel_name::{KernelNames, base_name, short_name};
 use crate::support::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
 

@@ -1,6 +1,7 @@
 //! What a rule allows.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 
 use crate::support::wording::{amount, difference};
 

@@ -1,12 +1,12 @@
 //! The verdict on one rule and kernel, from the verdicts on its groups.
 
-use super::Verdict;
-use super::decide::{decide, is_gain};
 use crate::analysis::caveat::Caveat;
 use crate::analysis::change::Change;
 use crate::analysis::comparison::{GroupName, Pair, pair_groups};
 use crate::analysis::launches::Device;
 use crate::analysis::summary::{Group, Statistic, Summary};
+use crate::gate::Verdict;
+use crate::gate::decide::{decide, is_gain};
 use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::Measured;

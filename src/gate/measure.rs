@@ -2,10 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::rules::{Rule, Rules};
-use super::snapshot::{Measured, Snapshot};
-use super::subject::{Subject, Subjects};
-use super::warning::GateWarning;
 use crate::analysis::Analysis;
 use crate::analysis::columns::Columns;
 use crate::analysis::configs::verify_unused_configs;
@@ -13,7 +9,10 @@ use crate::analysis::launches::Kernels;
 use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::config::variables::Variables;
-use crate::gate::snapshot::TOGETHER;
+use crate::gate::rules::{Rule, Rules};
+use crate::gate::snapshot::{Measured, Snapshot, TOGETHER};
+use crate::gate::subject::{Subject, Subjects};
+use crate::gate::warning::GateWarning;
 use crate::profile::filter::Filter;
 use crate::profile::ids::DispatchId;
 use crate::profile::kernel_name::KernelNames;

@@ -14,7 +14,7 @@ pub mod snapshot;
 pub mod starter;
 pub mod stored;
 pub mod subject;
-mod waiver;
+pub mod waiver;
 pub mod warning;
 
 use serde::Serialize;

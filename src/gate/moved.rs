@@ -1,7 +1,7 @@
 //! What a new baseline changes against the one that it replaces.
-use super::judge::judge;
 use crate::analysis::change::Change;
 use crate::analysis::comparison::GroupName;
+use crate::gate::judge::judge;
 use crate::gate::line::Line;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::Snapshot;

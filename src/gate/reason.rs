@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::limits::{Tolerance, exact};
 use crate::analysis::caveat::Caveat;
 use crate::analysis::change::Change;
 use crate::analysis::comparison::GroupName;
@@ -10,6 +9,7 @@ use crate::analysis::launches::Shape;
 use crate::analysis::machine::MachineDifference;
 use crate::analysis::summary::Statistic;
 use crate::gate::decide::{Objection, ObjectionKind};
+use crate::gate::limits::{Tolerance, exact};
 use crate::support::escape::{quote, shorten};
 use crate::support::wording::{amount, count, difference, list_inline, round_up, rounded};
 

@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use strum::VariantNames;
 
-use super::limits::{Limits, Tolerance};
-use super::warning::GateWarning;
 use crate::analysis::summary::Statistic;
-use crate::formula::{self, Formula, Reduction};
+use crate::formula;
+use crate::formula::Formula;
+use crate::formula::operator::Reduction;
+use crate::gate::limits::{Limits, Tolerance};
+use crate::gate::warning::GateWarning;
 use crate::profile::kernel_name::KernelNames;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{printable, quote};
@@ -17,7 +19,8 @@ use crate::support::observer::Observer;
 use crate::support::paths::file_name;
 use crate::support::table::number;
 use crate::support::wording::suggestion;
-use crate::support::yaml::{self, Entry, Yaml};
+use crate::support::yaml;
+use crate::support::yaml::{Entry, Yaml};
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 const RULE_KEYS: [&str; 14] = [

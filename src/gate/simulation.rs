@@ -2,16 +2,16 @@
 
 use std::fmt::Display;
 
-use super::Verdict;
-use super::judge::judge;
-use super::rules::Rules;
-use super::snapshot::{Measured, Snapshot};
 use crate::analysis::launches::{GroupKey, GroupTime, Shape};
 use crate::analysis::machine::Machine;
 use crate::analysis::noise::median_with_interval;
 use crate::analysis::sample::Sample;
 use crate::analysis::summary::{Group, Statistics, Summary};
+use crate::gate::Verdict;
+use crate::gate::judge::judge;
 use crate::gate::line::Line;
+use crate::gate::rules::Rules;
+use crate::gate::snapshot::{Measured, Snapshot};
 use crate::support::observer::Observer;
 use crate::support::stats;
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::rules::{Rule, Rules};
 use crate::analysis::expand::Scope;
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
 use crate::formula::{Formula, Node};
+use crate::gate::rules::{Rule, Rules};
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
 use crate::support::wording::{list_inline, suggestion};

@@ -1,6 +1,6 @@
 //! Lets groups pass that cannot be judged, if they are too small to matter.
 
-use super::Verdict;
+use crate::gate::Verdict;
 use crate::gate::line::{GroupLine, Line};
 use crate::gate::reason::Reason;
 

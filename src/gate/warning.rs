@@ -1,6 +1,7 @@
 //! Doubts about rules and baselines.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 
 use crate::analysis::caveat::Caveat;
 use crate::support::escape::{printable, quote};

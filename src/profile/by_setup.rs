@@ -1,7 +1,7 @@
 //! A value for each dispatch that is worked out once for all of the same setup.
 
-use super::Profile;
-use super::ids::{DispatchId, SetupId};
+use crate::profile::Profile;
+use crate::profile::ids::{DispatchId, SetupId};
 
 pub struct BySetup<'a, T> {
     profile: &'a Profile,

@@ -1,7 +1,7 @@
 //! What the name of a counter says: its channel, its level, and which spellings are the same.
 
-use super::ids::CounterId;
-use super::records::Records;
+use crate::profile::ids::CounterId;
+use crate::profile::records::Records;
 use crate::support::collections::{HashMap, HashSet};
 
 /// The running total of whichever level counter was measured with it.

@@ -1,9 +1,9 @@
 //! Warnings about values that are readable but implausible.
 
-use super::Profile;
-use super::counter_name::is_accumulator;
-use super::timestamp::{Span, Timestamp};
-use super::warning::ProfileWarning;
+use crate::profile::Profile;
+use crate::profile::counter_name::is_accumulator;
+use crate::profile::timestamp::{Span, Timestamp};
+use crate::profile::warning::ProfileWarning;
 
 pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
     let mut warn_of = |dispatches: usize, warning: fn(usize) -> ProfileWarning| {

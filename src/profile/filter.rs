@@ -7,11 +7,10 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use super::Profile;
-use super::ids::DispatchId;
-use super::kernel_name::short_name;
-use super::launch::Field;
-use crate::profile::kernel_name::KernelNames;
+use crate::profile::Profile;
+use crate::profile::ids::DispatchId;
+use crate::profile::kernel_name::{KernelNames, short_name};
+use crate::profile::launch::Field;
 use crate::support::collections::IndexSet;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shorten};

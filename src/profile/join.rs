@@ -1,12 +1,11 @@
 //! Joins passes into dispatches: the n-th launch of a kernel and size in each pass is one dispatch.
 
-use super::ids::{ProcessId, RecordId};
-use super::launch::{Field, Setup};
-use super::matching::Matcher;
-use super::recording::Pass;
-use super::records::Records;
-use super::warning::ProfileWarning;
-use crate::profile::recording::Recording;
+use crate::profile::ids::{ProcessId, RecordId};
+use crate::profile::launch::{Field, Setup};
+use crate::profile::matching::Matcher;
+use crate::profile::recording::{Pass, Recording};
+use crate::profile::records::Records;
+use crate::profile::warning::ProfileWarning;
 use crate::support::collections::HashSet;
 use crate::support::packed::Packed;
 use crate::support::partition::Partition;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use strum::VariantArray;
 
-use super::ids::{KernelId, SetupId};
-use super::timestamp::Span;
+use crate::profile::ids::{KernelId, SetupId};
+use crate::profile::timestamp::Span;
 use crate::support::collections::HashMap;
 use crate::support::names::squash;
 

@@ -4,13 +4,13 @@
 
 use std::collections::BTreeSet;
 
-use super::ids::{KernelId, ProcessId, RecordId};
-use super::join::{Rows, launches};
-use super::launch::Field;
-use super::pairing::{Job, Partner};
-use super::recording::{Pass, Process, Recording};
-use super::records::Records;
-use super::warning::Guess;
+use crate::profile::ids::{KernelId, ProcessId, RecordId};
+use crate::profile::join::{Rows, launches};
+use crate::profile::launch::Field;
+use crate::profile::pairing::{Job, Partner};
+use crate::profile::recording::{Pass, Process, Recording};
+use crate::profile::records::Records;
+use crate::profile::warning::Guess;
 use crate::support::collections::HashMap;
 
 /// What must be equal for two launches to be alike: the kernel, and the fields of a `Basis`.

@@ -1,42 +1,39 @@
 //! The joined table: a row per dispatch, a column per counter.
 
-mod by_setup;
+pub mod by_setup;
 pub mod counter_name;
-mod doubts;
+pub mod doubts;
 pub mod filter;
 pub mod gpu;
 pub mod ids;
-mod join;
+pub mod join;
 pub mod kernel_name;
 pub mod launch;
-mod matching;
+pub mod matching;
 pub mod multiplex;
-mod pairing;
-mod places;
+pub mod pairing;
+pub mod places;
 pub mod recording;
 pub mod records;
-mod spans;
+pub mod spans;
 pub mod timestamp;
 pub mod values;
 pub mod view;
 pub mod warning;
 
-pub use by_setup::BySetup;
-
 use std::collections::BTreeSet;
 use std::mem;
 
-use crate::profile::timestamp::Timestamp;
+use crate::profile::counter_name::{Spellings, split_channel};
+use crate::profile::ids::{CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId, SetupId};
+use crate::profile::join::Joined;
+use crate::profile::launch::Field;
+use crate::profile::multiplex::Policy;
+use crate::profile::recording::{FileRecords, Recording};
+use crate::profile::records::Records;
+use crate::profile::timestamp::{Span, Timestamp};
+use crate::profile::warning::ProfileWarning;
 use crate::support::partition::Partition;
-use counter_name::{Spellings, split_channel};
-use ids::{CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId, SetupId};
-use join::Joined;
-use launch::Field;
-use multiplex::Policy;
-use recording::{FileRecords, Recording};
-use records::Records;
-use timestamp::Span;
-use warning::ProfileWarning;
 
 pub struct Profile {
     records: Records,

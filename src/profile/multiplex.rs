@@ -4,11 +4,11 @@
 
 use strum::{EnumString, VariantNames};
 
-use super::Profile;
-use super::ids::{CounterId, DispatchId, SetId};
-use super::launch::Field;
-use super::records::shared;
-use super::warning::ProfileWarning;
+use crate::profile::Profile;
+use crate::profile::ids::{CounterId, DispatchId, SetId};
+use crate::profile::launch::Field;
+use crate::profile::records::shared;
+use crate::profile::warning::ProfileWarning;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 use crate::support::partition::Partition;
 
@@ -219,7 +219,8 @@ mod tests {
     use super::*;
     use crate::profile::view::{Column, View};
     use crate::support::collections::group_by;
-    use crate::testing::{self, seeded};
+    use crate::testing;
+    use crate::testing::seeded;
 
     const NAMES: [&str; 3] = ["A", "B", "C"];
 

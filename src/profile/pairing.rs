@@ -1,9 +1,9 @@
 //! Which process of the job each process of a pass repeats.
 
-use super::ids::{KernelId, ProcessId};
-use super::launch::Field;
-use super::recording::{Owner, Pass, Process};
-use super::records::Records;
+use crate::profile::ids::{KernelId, ProcessId};
+use crate::profile::launch::Field;
+use crate::profile::recording::{Owner, Pass, Process};
+use crate::profile::records::Records;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 
 /// A rank, a GPU if passes are joined on it, and a kernel that ran there.

@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use super::ids::{RecordId, SetId};
-use super::join::Joined;
-use super::records::Records;
+use crate::profile::ids::{RecordId, SetId};
+use crate::profile::join::Joined;
+use crate::profile::records::Records;
 use crate::support::partition::Partition;
 
 /// For each counter, the sets that have it and its position there, by set.

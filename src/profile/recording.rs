@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::counter_name::Spellings;
-use super::ids::{FileId, RecordId};
-use super::multiplex::Policy;
-use super::records::Records;
-use crate::profile::SetupId;
+use crate::profile::counter_name::Spellings;
+use crate::profile::ids::{FileId, RecordId, SetupId};
 use crate::profile::launch::{Field, Setup};
+use crate::profile::multiplex::Policy;
+use crate::profile::records::Records;
 
 /// One execution of the job, with one choice of counters.
 pub struct Pass {

@@ -1,11 +1,10 @@
 //! What was recorded, in columns: a row per launch and pass. Every repeated name and list is stored once.
 
-use super::ids::{CounterId, KernelId, RecordId, SetId, SetupId};
-use super::launch::{Field, Fields, Launch, OWN_FIELDS, Setup};
-use super::spans::Spans;
-use super::timestamp::Span;
+use crate::profile::ids::{CounterId, KernelId, RecordId, SetId, SetupId};
+use crate::profile::launch::{Field, Fields, Launch, OWN_FIELDS, Setup};
 use crate::profile::recording::{Owner, Process};
-use crate::profile::timestamp::Time;
+use crate::profile::spans::Spans;
+use crate::profile::timestamp::{Span, Time};
 use crate::profile::values::Values;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::packed::Packed;

@@ -1,7 +1,7 @@
 //! The times of all records, in columns.
 
-use super::ids::RecordId;
-use super::timestamp::{Span, Time, Timestamp};
+use crate::profile::ids::RecordId;
+use crate::profile::timestamp::{Span, Time, Timestamp};
 use crate::support::packed::Packed;
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Counter values: a row for each record, with the set of counters that it has.
 
-use super::ids::{CounterId, RecordId, SetId};
+use crate::profile::ids::{CounterId, RecordId, SetId};
 use crate::support::collections::IndexSet;
 use crate::support::packed::Packed;
 

@@ -1,10 +1,10 @@
 //! The joined table as formulas see it: a value, or none, for each column and dispatch.
 
-use super::Profile;
-use super::ids::{CounterId, DispatchId, FileId, RecordId};
-use super::launch::Field;
-use super::multiplex::Fill;
-use super::timestamp::Time;
+use crate::profile::Profile;
+use crate::profile::ids::{CounterId, DispatchId, FileId, RecordId};
+use crate::profile::launch::Field;
+use crate::profile::multiplex::Fill;
+use crate::profile::timestamp::Time;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Column {

@@ -1,8 +1,9 @@
 //! Doubts about a profile and its GPU. A bare number counts dispatches.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 
-use super::gpu::spec::Spec;
+use crate::profile::gpu::spec::Spec;
 use crate::support::escape::printable;
 use crate::support::wording::{count, list_inline};
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use super::labels::Labels;
-use super::outline::{Outline, Section};
 use crate::analysis::config_diff::{Edit, EditKind};
+use crate::report::labels::Labels;
+use crate::report::outline::{Outline, Section};
 use crate::support::collections::group_by;
 use crate::support::escape::shorten;
 use crate::support::json;

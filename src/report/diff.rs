@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::labels;
-use super::labels::Labels;
-use super::outline::{Outline, Section};
 use crate::analysis::comparison::GroupName;
 use crate::analysis::diff::movement::{Movement, TimeFinding};
 use crate::analysis::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, Shift};
 use crate::analysis::launches::MIN_LAUNCHES;
 use crate::analysis::summary::Statistic;
 use crate::profile::kernel_name::short_name;
+use crate::report::labels;
+use crate::report::labels::Labels;
+use crate::report::outline::{Outline, Section};
 use crate::support::json;
 use crate::support::wording::{compact, count, is_percent, percent, relative_change, time};
 

@@ -1,13 +1,13 @@
 //! The explanation of one value, for `pmcdump explain`.
 
-use super::csv::cell::number;
-use super::grid;
-use super::note::note_text;
 use crate::analysis::explain::{Explanation, Input, Variable, VariableOrigin};
 use crate::config::metric::{Cell, Content};
 use crate::config::variables::Definition;
 use crate::formula::Formula;
 use crate::profile::kernel_name::short_name;
+use crate::report::csv::cell::number;
+use crate::report::grid;
+use crate::report::note::note_text;
 use crate::support::collections::IndexSet;
 use crate::support::escape::{printable, shorten};
 

@@ -1,7 +1,7 @@
 //! The table of metrics, for `pmcdump list`.
 
-use super::grid;
 use crate::analysis::catalog::{Lack, Listed};
+use crate::report::grid;
 use crate::support::escape::printable;
 use crate::support::wording::list_inline;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::analysis::configs::Configs;
 use crate::analysis::{Analysis, Options};
 use crate::profile::gpu::GpuSummary;
-use crate::report::output::Pending;
+use crate::report::output::pending::Pending;
 use crate::support::digest::{sha256, sha256_of_file};
 use crate::support::error::{Error, Result};
 use crate::support::paths::{file_name, relative};

@@ -1,8 +1,9 @@
 //! A report for people before it has a format: a section for each subject, with rows of plain text.
 
-use super::grid::{self, GAP, WIDTH};
-use super::labels::Labels;
-use super::markdown::{self, code, escape, row};
+use crate::report::grid::{GAP, WIDTH};
+use crate::report::labels::Labels;
+use crate::report::markdown::{code, escape, row};
+use crate::report::{grid, markdown};
 use crate::support::escape::{printable, shorten};
 use crate::support::wording::count;
 

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::grid::{self, WIDTH};
 use crate::analysis::plan::Plan;
 use crate::profile::counter_name::split_channel;
+use crate::report::grid;
+use crate::report::grid::WIDTH;
 use crate::support::collections::IndexSet;
 use crate::support::error::{Error, Result};
 use crate::support::escape::shell_word;

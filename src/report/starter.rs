@@ -1,9 +1,10 @@
 //! The first rules as a commented YAML file.
 
-use super::grid;
 use crate::analysis::summary::Statistic;
 use crate::gate::rules::Rule;
-use crate::gate::starter::{Noise, Purpose, Starter};
+use crate::gate::starter::noise::Noise;
+use crate::gate::starter::{Purpose, Starter};
+use crate::report::grid;
 use crate::support::escape::printable;
 use crate::support::wording::{count, list_inline, percent};
 

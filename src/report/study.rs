@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::labels::Labels;
-use super::outline::{Outline, Section};
 use crate::analysis::caveat::Caveat;
 use crate::analysis::figures::Figure;
 use crate::analysis::findings::Finding;
 use crate::analysis::roofline::Placement;
 use crate::analysis::study::{KernelStudy, Study};
 use crate::profile::kernel_name::short_name;
+use crate::report::labels::Labels;
+use crate::report::outline::{Outline, Section};
 use crate::support::json;
 use crate::support::wording::{compact, count, list_inline, percent, rounded, time};
 

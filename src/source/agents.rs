@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::folder::Listing;
-use super::names;
 use crate::profile::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
 use crate::profile::launch::{Field, hash_guid};
 use crate::source::csv::contents::Contents;
 use crate::source::description::chip_title;
+use crate::source::folder::Listing;
+use crate::source::names;
 use crate::support::collections::HashMap;
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agents::Agent;
-use super::sysinfo;
-use super::workload::{InputFile, Workload};
 use crate::profile::filter::Filter;
 use crate::profile::gpu::spec::{Spec, Specs};
 use crate::profile::gpu::{Description, Gpu};
+use crate::source::agents::Agent;
 use crate::source::folder::find_file;
+use crate::source::sysinfo;
 use crate::source::warning::SourceWarning;
+use crate::source::workload::{InputFile, Workload};
 use crate::support::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
 use crate::support::error::{Error, Result};
 use crate::support::paths::relative;

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::examine::{self, Examined};
-use super::names;
-use super::workload::{CounterFile, Layout};
+use crate::source::examine::Examined;
 use crate::source::folder::{list_files, list_folders};
 use crate::source::warning::SourceWarning;
+use crate::source::workload::{CounterFile, Layout};
+use crate::source::{examine, names};
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::error::{Error, Result};
 use crate::support::names::natural_key;

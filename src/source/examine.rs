@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::header::{Glance, glance};
-use super::workload::{CounterFile, Format, Layout};
-use super::{names, rocpd};
 use crate::source::folder::{csv_stem, find_file, list_files, list_folders};
+use crate::source::header::{Glance, glance};
+use crate::source::workload::{CounterFile, Format, Layout};
+use crate::source::{names, rocpd};
 use crate::support::collections::{HashSet, IndexMap};
 use crate::support::error::{Error, Result};
 use crate::support::names::natural_key;

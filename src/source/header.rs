@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::csv;
 use crate::profile::launch::{Field, LaunchColumn};
+use crate::source::csv;
 use crate::source::csv::columns::{ColumnRole, is_trace};
 use crate::source::folder::csv_stem;
 use crate::support::error::Result;

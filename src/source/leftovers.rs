@@ -1,10 +1,10 @@
 //! Finds earlier runs that were left in a folder. rocprofv3 names files by PID, so it never replaces them.
 
-use super::strand::Strand;
 use crate::profile::ids::KernelId;
 use crate::profile::launch::Field;
 use crate::profile::records::Records;
 use crate::profile::timestamp::Time;
+use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 

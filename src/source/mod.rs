@@ -1,22 +1,22 @@
 //! Finds the files of a workload, and reads them into passes.
 
-mod agents;
-mod csv;
-mod description;
+pub mod agents;
+pub mod csv;
+pub mod description;
 pub mod discover;
-mod examine;
-mod folder;
-mod header;
-mod leftovers;
-mod names;
-mod passes;
-mod rocpd;
+pub mod examine;
+pub mod folder;
+pub mod header;
+pub mod leftovers;
+pub mod names;
+pub mod passes;
+pub mod rocpd;
 pub mod roofline;
-mod settings;
-mod stacked;
-mod stale;
+pub mod settings;
+pub mod stacked;
+pub mod stale;
 pub mod strand;
-mod sysinfo;
+pub mod sysinfo;
 pub mod warning;
 pub mod workload;
 
@@ -24,14 +24,14 @@ use crate::profile::launch::Field;
 use crate::profile::multiplex::Policy;
 use crate::profile::recording::{Pass, Recording};
 use crate::profile::records::{MAX_COUNTERS, Records};
+use crate::source::agents::{Agent, AgentFiles};
+use crate::source::discover::Found;
+use crate::source::strand::{Pids, Strand};
+use crate::source::warning::SourceWarning;
+use crate::source::workload::{CounterFile, Format, InputFile, Workload};
 use crate::support::collections::{IndexSet, group_by};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Pace;
-use agents::{Agent, AgentFiles};
-use discover::Found;
-use strand::{Pids, Strand};
-use warning::SourceWarning;
-use workload::{CounterFile, Format, InputFile, Workload};
 
 /// `policy` overrides the one that the workload names.
 pub fn read(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::folder::csv_stem;
+use crate::source::folder::csv_stem;
 use crate::support::paths::file_name;
 
 const COUNTER_ENDINGS: [&str; 2] = ["counter_collection", "counter_collection_trace"];

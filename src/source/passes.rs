@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::names;
-use super::strand::Strand;
-use super::workload::Layout;
 use crate::profile::ids::CounterId;
 use crate::profile::recording::Owner;
 use crate::profile::records::shared;
 use crate::profile::timestamp::Time;
+use crate::source::names;
+use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
+use crate::source::workload::Layout;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::find_file;
+use crate::source::folder::find_file;
 use crate::support::error::{Error, Result};
 use crate::support::progress::Progress;
 use crate::support::table::Table;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::find_file;
 use crate::profile::multiplex::Policy;
 use crate::profile::recording::Recording;
+use crate::source::folder::find_file;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
-use crate::support::yaml::{self, YamlValue};
+use crate::support::yaml;
+use crate::support::yaml::YamlValue;
 
 /// Puts the settings into `recording`, and gives the file that has them.
 pub fn read(folder: &Path, chosen_policy: Option<Policy>, recording: &mut Recording) -> Result<Option<PathBuf>> {

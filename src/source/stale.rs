@@ -1,11 +1,11 @@
 //! Whether a joined file was made from the per-pass files beside it. A run that stops before its join leaves
 //! the old one.
 
-use super::csv;
-use super::workload::CounterFile;
 use crate::profile::counter_name::is_accumulator;
 use crate::profile::records::Records;
 use crate::profile::timestamp::Time;
+use crate::source::csv;
+use crate::source::workload::CounterFile;
 use crate::support::collections::{HashMap, HashSet};
 use crate::support::error::Result;
 use crate::support::progress::Pace;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::workload::{Format, InputFile, Layout};
-use super::{names, stacked};
 use crate::profile::ids::{CounterId, FileId};
 use crate::profile::recording::{Owner, Process, Recording};
 use crate::profile::timestamp::Time;
 use crate::source::warning::SourceWarning;
+use crate::source::workload::{Format, InputFile, Layout};
+use crate::source::{names, stacked};
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::error::{Error, Result};
 use crate::support::wording::list_inline;

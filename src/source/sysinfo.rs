@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::warning::SourceWarning;
 use crate::profile::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
+use crate::source::warning::SourceWarning;
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;
 use crate::support::progress::Progress;
-use crate::support::table::{Row, Table};
+use crate::support::table::Table;
+use crate::support::table::row::Row;
 
 pub fn read(path: &Path, warnings: &mut Vec<SourceWarning>) -> Result<Specs> {
     let next_step = "restore the profiler's file, or delete it and pass --specs-correction";

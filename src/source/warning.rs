@@ -1,6 +1,7 @@
 //! Doubts about the files of a workload. Files go by their path within it.
 
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 
 use crate::support::escape::printable;
 use crate::support::wording::{count, list_inline};

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::agents::Agent;
-use super::names;
 use crate::profile::counter_name::level_in;
 use crate::profile::ids::FileId;
+use crate::source::agents::Agent;
+use crate::source::names;
 use crate::support::error::Result;
 use crate::support::paths::{file_name, relative};
 

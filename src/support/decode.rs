@@ -1,6 +1,7 @@
 //! Bytes to text.
 
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 
 /// Turns UTF-16 with a byte-order mark into UTF-8, and drops the mark.
 pub fn decoder<R: Read>(bytes: R) -> impl Read {

@@ -1,12 +1,13 @@
 //! SHA-256 as hexadecimal text.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()

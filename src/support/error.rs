@@ -1,10 +1,10 @@
 //! The one error type: a cause and the step that the user should take next.
 
-use std::fmt::{self, Display};
-use std::io;
+use std::fmt::Display;
 use std::path::Path;
+use std::{fmt, io};
 
-use super::paths::show_path;
+use crate::support::paths::show_path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::escape::printable;
+use crate::support::escape::printable;
 
 pub fn show_path(path: &Path) -> String {
     printable(&path.to_string_lossy())

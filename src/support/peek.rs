@@ -1,7 +1,8 @@
 //! Looking at the start of a file that may be a pipe, which gives each byte only once.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 

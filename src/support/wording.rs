@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::escape::{printable, quote, shorten};
+use crate::support::escape::{printable, quote, shorten};
 
 const LISTED: usize = 20;
 

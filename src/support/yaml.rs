@@ -9,9 +9,9 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
-use super::decode::decode;
-use super::escape::shorten;
+use crate::support::decode::decode;
 use crate::support::error::{Error, Result};
+use crate::support::escape::shorten;
 
 const MAX_BYTES: usize = 16 << 20;
 

@@ -7,14 +7,14 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+use crate::analysis::diff::movement::{Movement, TimeFinding};
+use crate::analysis::diff::survey::{KernelSurvey, LAUNCH_COLUMNS, Quantity, Survey};
 use crate::profile::kernel_name::{KernelNames, base_name};
 use crate::profile::launch::Field;
 use crate::support::collections::{HashMap, HashSet, IndexMap};
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
 use crate::support::wording::{count, is_percent};
-use movement::{Movement, TimeFinding};
-use survey::{KernelSurvey, LAUNCH_COLUMNS, Quantity, Survey};
 
 /// A rate follows the time if that leaves at most this share of its change unexplained.
 const UNEXPLAINED: f64 = 0.2;

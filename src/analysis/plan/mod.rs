@@ -1,6 +1,6 @@
 //! Which counters rocprofv3 should collect in which pass. Each pass runs the program again.
 
-mod packing;
+pub mod packing;
 pub mod slots;
 #[cfg(test)]
 mod tests;
@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use strum::VariantArray;
 
-use self::slots::{ARCHS, Block, Event, Load};
 use crate::analysis::catalog::counters_of;
+use crate::analysis::plan::slots::{ARCHS, Block, Event, Load};
 use crate::formula::Formula;
 use crate::profile::counter_name::split_channel;
 use crate::support::collections::{HashMap, IndexSet};

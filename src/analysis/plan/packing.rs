@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::slots::{Event, Load};
+use crate::analysis::plan::slots::{Event, Load};
 use crate::support::collections::IndexSet;
 
 /// Placements that one search may try.

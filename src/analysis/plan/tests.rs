@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use regex::Regex;
 
-use super::{Need, Plan, kernel_filter};
+use crate::analysis::plan::{Need, Plan, kernel_filter};
 use crate::testing::seeded;
 
 const LIMITS: [(&str, usize); 6] = [("SQ", 8), ("SQC", 8), ("SPI", 6), ("TCC", 4), ("TA", 2), ("GRBM", 2)];

@@ -6,14 +6,14 @@ use pmcdump::gate::moved::moved;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
 use pmcdump::report::gate::terminal;
-use pmcdump::report::output::commit;
+use pmcdump::report::output::commit::commit;
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::paths::show_path;
 use pmcdump::support::wording::count;
 
-use super::Outcome;
+use crate::cli::commands::Outcome;
 use crate::cli::console;
 use crate::cli::console::Console;
 use crate::cli::flags::Baseline;

@@ -12,8 +12,9 @@ use pmcdump::source::discover::discover;
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::observer::Observer;
 
-use super::{Outcome, ReportFiles};
-use crate::cli::console::{self, Console};
+use crate::cli::commands::{Outcome, ReportFiles};
+use crate::cli::console;
+use crate::cli::console::Console;
 use crate::cli::flags::Check;
 
 pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcome> {

@@ -10,9 +10,10 @@ use pmcdump::report::config_diff;
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 
-use super::{Outcome, ReportFiles};
-use crate::cli::console::{self, Console};
-use crate::cli::flags::ConfigDiff;
+use crate::cli::commands::{Outcome, ReportFiles};
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::reports::ConfigDiff;
 
 pub fn run(flags: &ConfigDiff, options: &Options, console: &Console) -> Result<Outcome> {
     verify_unused_configs(options, console)?;

@@ -10,11 +10,12 @@ use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 
-use super::{Outcome, ReportFiles};
-use crate::cli::console::{self, Console};
-use crate::cli::flags;
+use crate::cli::commands::{Outcome, ReportFiles};
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::reports::DiffFlags;
 
-pub fn run(flags: &flags::Diff, options: &Options, console: &Console) -> Result<Outcome> {
+pub fn run(flags: &DiffFlags, options: &Options, console: &Console) -> Result<Outcome> {
     let [old, new] = [discover(&flags.old, options.as_ranks)?, discover(&flags.new, options.as_ranks)?];
     let files =
         ReportFiles::open(&mut super::outputs(options, [&old, &new], []), &flags.formats, flags.html.as_deref())?;

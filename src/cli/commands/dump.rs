@@ -10,7 +10,9 @@ use pmcdump::profile::ids::DispatchId;
 use pmcdump::report::csv::metrics::{MetricLayout, MetricsFile};
 use pmcdump::report::csv::{counters, kernel_info};
 use pmcdump::report::manifest;
-use pmcdump::report::output::{Outputs, Pending, commit};
+use pmcdump::report::output::Outputs;
+use pmcdump::report::output::commit::commit;
+use pmcdump::report::output::pending::Pending;
 use pmcdump::source::discover::{Found, discover};
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{printable, quote};
@@ -19,7 +21,7 @@ use pmcdump::support::paths::{file_name, show_path};
 use pmcdump::support::wording::count;
 use serde_json::json;
 
-use super::Outcome;
+use crate::cli::commands::Outcome;
 use crate::cli::console::Console;
 use crate::cli::flags::{Dump, DumpValues};
 

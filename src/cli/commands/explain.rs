@@ -1,8 +1,5 @@
 //! `pmcdump explain`: how one value of the metrics file comes about.
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags::Explain;
 use pmcdump::analysis::explain::Explanation;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::selector::select_one;
@@ -10,6 +7,11 @@ use pmcdump::report::explain;
 use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::wording::count;
+
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::Explain;
 
 pub fn run(flags: &Explain, options: &Options, console: &Console) -> Result<Outcome> {
     let analysis = Analysis::open(&flags.workload, options, console)?;

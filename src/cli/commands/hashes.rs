@@ -12,8 +12,9 @@ use pmcdump::support::paths::show_path;
 use pmcdump::support::wording::count;
 use serde_json::json;
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
 use crate::cli::flags::HashTarget;
 
 fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {

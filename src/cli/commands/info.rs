@@ -1,13 +1,15 @@
 //! `pmcdump info`: what a workload is.
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags::Info;
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::overview::Overview;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::report::info;
 use pmcdump::support::error::Result;
+
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::Info;
 
 pub fn run(flags: &Info, options: &Options, console: &Console) -> Result<Outcome> {
     verify_unused_configs(options, console)?;

@@ -2,8 +2,8 @@
 
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::gate::measure::{Side, measure};
-use pmcdump::gate::starter::propose;
-use pmcdump::report::output::commit;
+use pmcdump::gate::starter::propose::propose;
+use pmcdump::report::output::commit::commit;
 use pmcdump::report::starter;
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::{Error, Result};
@@ -11,9 +11,10 @@ use pmcdump::support::escape::shell_word;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::wording::percent;
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags::Init;
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::setup::Init;
 
 pub fn run(flags: &Init, options: &Options, console: &Console) -> Result<Outcome> {
     let found = discover(&flags.run, options.as_ranks)?;

@@ -6,7 +6,7 @@ use pmcdump::support::error::Result;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::wording::{count, list_inline};
 
-use super::Outcome;
+use crate::cli::commands::Outcome;
 use crate::cli::console;
 use crate::cli::flags::Lint;
 

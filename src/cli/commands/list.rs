@@ -1,14 +1,16 @@
 //! `pmcdump list`: the metrics of an architecture, or the counters that they need.
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags::List;
 use pmcdump::analysis::Options;
 use pmcdump::analysis::catalog::{Catalog, counters_of};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
 use pmcdump::report::list;
 use pmcdump::support::error::Result;
+
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::List;
 
 pub fn run(flags: &List, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = flags.rules.as_deref().map(|path| Rules::load(path, console)).transpose()?;

@@ -1,29 +1,34 @@
 //! A file per command. Each wires the stages together and prints.
 
-mod baseline;
-mod check;
-mod config_diff;
-mod diff;
-mod dump;
-mod explain;
-mod hashes;
-mod info;
-mod init;
-mod lint;
-mod list;
-mod plan;
-mod report;
+pub mod baseline;
+pub mod check;
+pub mod config_diff;
+pub mod diff;
+pub mod dump;
+pub mod explain;
+pub mod hashes;
+pub mod info;
+pub mod init;
+pub mod lint;
+pub mod list;
+pub mod plan;
+pub mod report;
 
 use std::path::{Path, PathBuf};
 
 use pmcdump::analysis::Options;
-use pmcdump::report::output::{Outputs, Pending, commit};
+use pmcdump::report::output::Outputs;
+use pmcdump::report::output::commit::commit;
+use pmcdump::report::output::pending::Pending;
 use pmcdump::source::discover::Found;
 use pmcdump::support::error::Result;
 use pmcdump::support::wording::count;
 
-use crate::cli::console::{self, Console};
-use crate::cli::flags::{Command, FormatFlags, HashAction, ReadingFlags};
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::reading::ReadingFlags;
+use crate::cli::flags::reports::FormatFlags;
+use crate::cli::flags::{Command, HashAction};
 
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]

@@ -5,19 +5,21 @@ use pmcdump::analysis::catalog::Catalog;
 use pmcdump::analysis::plan::{Need, Plan, kernel_filter};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
-use pmcdump::report::output::commit;
-use pmcdump::report::plan::{self, DEFINITIONS_FILE, JOBS_FILE};
+use pmcdump::report::output::commit::commit;
+use pmcdump::report::plan;
+use pmcdump::report::plan::{DEFINITIONS_FILE, JOBS_FILE};
 use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::quote;
 use pmcdump::support::observer::Observer;
 use pmcdump::support::paths::show_path;
 use pmcdump::support::wording::list_inline;
 
-use super::Outcome;
-use crate::cli::console::{self, Console};
-use crate::cli::flags;
+use crate::cli::commands::Outcome;
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::setup::PlanFlags;
 
-pub fn run(flags: &flags::Plan, options: &Options, console: &Console) -> Result<Outcome> {
+pub fn run(flags: &PlanFlags, options: &Options, console: &Console) -> Result<Outcome> {
     let rules = flags.rules.as_deref().map(|path| Rules::load(path, console)).transpose()?;
     let catalog = Catalog::open(flags.workload.as_deref(), flags.arch.as_deref(), options, console)?;
     let arch = catalog.arch()?;

@@ -7,9 +7,10 @@ use pmcdump::report::{html, study};
 use pmcdump::source::discover::discover;
 use pmcdump::support::error::Result;
 
-use super::{Outcome, ReportFiles};
-use crate::cli::console::{self, Console};
-use crate::cli::flags::Report;
+use crate::cli::commands::{Outcome, ReportFiles};
+use crate::cli::console;
+use crate::cli::console::Console;
+use crate::cli::flags::reports::Report;
 
 pub fn run(flags: &Report, options: &Options, console: &Console) -> Result<Outcome> {
     verify_unused_configs(options, console)?;

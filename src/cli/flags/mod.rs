@@ -1,12 +1,8 @@
 //! The command line. The only part that knows clap.
 
-mod reading;
-mod reports;
-mod setup;
-
-pub use reading::ReadingFlags;
-pub use reports::{ConfigDiff, Diff, FormatFlags, Report};
-pub use setup::{Init, Plan};
+pub mod reading;
+pub mod reports;
+pub mod setup;
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -21,6 +17,10 @@ use pmcdump::support::error::{Error, Result};
 use pmcdump::support::escape::{quote, shell_word};
 use pmcdump::support::wording::suggestion;
 use strum::{EnumString, VariantNames};
+
+use crate::cli::flags::reading::ReadingFlags;
+use crate::cli::flags::reports::{ConfigDiff, DiffFlags, FormatFlags, Report};
+use crate::cli::flags::setup::{Init, PlanFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -80,14 +80,14 @@ pub enum Command {
     /// Write a first rules file, with tolerances from the noise of one or two runs
     Init(Init),
     /// Write rocprofv3's input for some rules or metrics, in the fewest passes
-    Plan(Plan),
+    Plan(PlanFlags),
     /// Judge a workload by rules, and fail on a regression
     #[command(after_help = RULES)]
     Check(Check),
     /// Store a workload's statistics for `check --baseline`
     Baseline(Baseline),
     /// Show what changed between two workloads
-    Diff(Diff),
+    Diff(DiffFlags),
     /// Show what limits the main kernels of a workload
     Report(Report),
     /// Show what a change of metric configs means; exit 1 if there is one

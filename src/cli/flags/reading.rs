@@ -14,7 +14,7 @@ use pmcdump::source::strand::Pids;
 use pmcdump::support::progress::Pace;
 use regex::Regex;
 
-use super::choice;
+use crate::cli::flags::choice;
 use crate::cli::progress_bar;
 
 #[derive(Args)]

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::Args;
 use pmcdump::analysis::diff::Renaming;
 
-use super::ReadingFlags;
+use crate::cli::flags::reading::ReadingFlags;
 
 #[derive(Args)]
-pub struct Diff {
+pub struct DiffFlags {
     /// The profile before the change
     pub old: PathBuf,
     /// The profile after it

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 
-use super::ReadingFlags;
+use crate::cli::flags::reading::ReadingFlags;
 
 #[derive(Args)]
 pub struct Init {
@@ -26,7 +26,7 @@ pub struct Init {
 #[derive(Args)]
 #[command(group = ArgGroup::new("gpu").args(["workload", "arch"]).required(true))]
 #[command(group = ArgGroup::new("needs").args(["rules", "blocks", "report"]).required(true).multiple(true))]
-pub struct Plan {
+pub struct PlanFlags {
     /// A profile or kernel trace from the GPU to plan for
     pub workload: Option<PathBuf>,
     /// The architecture to plan for, such as gfx942

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{ArchHashes, Database, Dialect};
+use crate::config::hashes::{ArchHashes, Database, Dialect};
 use crate::config::tree::{Arch, Tree};
 use crate::support::error::Result;
 use crate::support::escape::printable;

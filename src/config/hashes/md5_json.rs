@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::{ArchHashes, Hashes, RESTORE};
+use crate::config::hashes::{ArchHashes, Hashes, RESTORE};
 use crate::support::error::{Error, Result};
 use crate::support::escape::{printable, quote};
 

@@ -1,8 +1,8 @@
 //! Config integrity: databases of hashes, and how the configs differ from them.
 
 pub mod drift;
-mod md5_json;
-mod sha256_list;
+pub mod md5_json;
+pub mod sha256_list;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use md5::Md5;
 use sha2::Digest;
 
+use crate::config::hashes::drift::Drift;
+use crate::config::hashes::md5_json::Md5Json;
+use crate::config::hashes::sha256_list::Sha256List;
 use crate::config::tree::{Tree, TreeKind};
 use crate::support::decode::decode;
 use crate::support::digest::{hex, sha256};
@@ -19,9 +22,6 @@ use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shell_word};
 use crate::support::paths::file_name;
 use crate::support::wording::{list_inline, list_lines};
-use drift::Drift;
-use md5_json::Md5Json;
-use sha256_list::Sha256List;
 
 /// Where a database lies below a source tree or an install.
 const LOCATIONS: [&str; 6] = [

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Hashes, RESTORE};
+use crate::config::hashes::{Hashes, RESTORE};
 use crate::config::tree::Tree;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;

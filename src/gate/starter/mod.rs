@@ -1,15 +1,14 @@
 //! A first set of rules, with tolerances from the noise of one or two runs.
 
-mod noise;
-mod propose;
+pub mod noise;
+pub mod propose;
 
-pub use self::noise::Noise;
-pub use self::propose::propose;
-use super::Verdict;
-use super::judge::judge;
-use super::limits::Tolerance;
-use super::rules::{Rule, Rules};
-use super::snapshot::Snapshot;
+use crate::gate::Verdict;
+use crate::gate::judge::judge;
+use crate::gate::limits::Tolerance;
+use crate::gate::rules::{Rule, Rules};
+use crate::gate::snapshot::Snapshot;
+use crate::gate::starter::noise::Noise;
 use crate::support::error::{Error, Result};
 use crate::support::wording::round_up;
 

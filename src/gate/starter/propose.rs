@@ -4,13 +4,13 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::{Proposal, Purpose};
 use crate::analysis::grouping::by_base_name;
 use crate::analysis::summary::Statistic;
 use crate::analysis::timing::Timings;
 use crate::formula::{DURATION, Formula};
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::rules::{Rule, Rules};
+use crate::gate::starter::{Proposal, Purpose};
 use crate::gate::waiver::NEGLIGIBLE;
 use crate::profile::Profile;
 use crate::profile::ids::DispatchId;

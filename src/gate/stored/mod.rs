@@ -1,14 +1,14 @@
 //! Baseline files. Users commit them, so each released version keeps its own types here.
 
-mod v1;
-mod v2;
+pub mod v1;
+pub mod v2;
 
 use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::snapshot::Snapshot;
+use crate::gate::snapshot::Snapshot;
 use crate::support::decode::decoder;
 use crate::support::error::{Error, Result};
 use crate::support::escape::printable;

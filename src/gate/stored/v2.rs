@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::v1::StoredGpu;
 use crate::analysis::caveat::Caveat;
 use crate::analysis::launches::{GroupKey, GroupTime, Shape};
 use crate::analysis::sample::{MAX_KEPT, Sample};
 use crate::analysis::summary::{Group, Statistics, Summary};
 use crate::gate::snapshot::{Measured, Snapshot};
+use crate::gate::stored::v1::StoredGpu;
 
 #[derive(Serialize, Deserialize)]
 pub struct BaselineFile {

@@ -1,8 +1,7 @@
 //! Figures that profilers record wrongly, as the hardware has them. Only the built-in metrics use these.
 
-use super::Gpu;
-use super::spec::Spec;
-use crate::profile::gpu::spec::SpecValue;
+use crate::profile::gpu::Gpu;
+use crate::profile::gpu::spec::{Spec, SpecValue};
 
 impl Gpu {
     /// Those that differ from the description, unless the user has set them.

@@ -2,22 +2,21 @@
 
 pub mod chips;
 pub mod corrections;
-mod hardware;
-mod repair;
+pub mod hardware;
+pub mod repair;
 pub mod spec;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::warning::ProfileWarning;
-use crate::profile::gpu::chips::Figures;
+use crate::profile::gpu::chips::{Chip, Figures};
+use crate::profile::gpu::corrections::Corrections;
+use crate::profile::gpu::repair::Repair;
+use crate::profile::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
+use crate::profile::warning::ProfileWarning;
 use crate::support::error::{Error, Result};
 use crate::support::wording::list_lines;
-use chips::Chip;
-use corrections::Corrections;
-use repair::Repair;
-use spec::{Spec, SpecKey, SpecValue, Specs};
 
 const L2_CHANNELS_PER_XCD: f64 = 16.0;
 

@@ -1,10 +1,10 @@
 //! Text and numbers as CSV cells.
 
-pub use super::digits::push_whole;
 use std::borrow::Cow;
 use std::io::Write;
 
-use super::digits::{EIGHT_DIGITS, leading};
+pub use super::digits::push_whole;
+use crate::report::csv::digits::{EIGHT_DIGITS, leading};
 
 /// Floats below this hold every whole number.
 const EXACT_LIMIT: i64 = 1 << 53;

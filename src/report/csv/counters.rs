@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
-use super::tags::{Tag, row_end};
-use super::{MAX_THREADS, cell, progress_of, write_header};
+use crate::profile::Profile;
+use crate::profile::by_setup::BySetup;
 use crate::profile::ids::DispatchId;
 use crate::profile::launch::Field;
 use crate::profile::timestamp::{Time, Timestamp};
-use crate::profile::{BySetup, Profile};
-use crate::report::output::Pending;
+use crate::report::csv::tags::{Tag, row_end};
+use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
+use crate::report::output::pending::Pending;
 use crate::support::error::Result;
 use crate::support::parallel;
 use crate::support::progress::Pace;

@@ -1,12 +1,12 @@
 //! `NAME_kernel_info.csv`: a row per kernel, GPU and launch configuration, with its times.
 
-use super::{cell, write_header};
 use crate::analysis::timing::{SIZES, Timing, Timings};
 use crate::profile::Profile;
 use crate::profile::kernel_name::short_name;
 use crate::profile::launch::{Field, workgroups};
 use crate::report::csv::tags::{Tag, row_end};
-use crate::report::output::Pending;
+use crate::report::csv::{cell, write_header};
+use crate::report::output::pending::Pending;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 

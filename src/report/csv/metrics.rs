@@ -4,7 +4,6 @@
 
 use strum::{EnumString, VariantNames};
 
-use super::{MAX_THREADS, cell, progress_of, write_header};
 use crate::analysis::bind::Binding;
 use crate::analysis::bound::BoundMetric;
 use crate::analysis::grouping::Grouping;
@@ -15,8 +14,9 @@ use crate::profile::ids::DispatchId;
 use crate::profile::kernel_name::short_name;
 use crate::profile::launch::Field;
 use crate::report::csv::tags::{Tag, row_end};
+use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
 use crate::report::note::push_note;
-use crate::report::output::Pending;
+use crate::report::output::pending::Pending;
 use crate::support::collections::IndexSet;
 use crate::support::error::Result;
 use crate::support::progress::Pace;

@@ -2,13 +2,13 @@
 
 pub mod cell;
 pub mod counters;
-mod digits;
+pub mod digits;
 pub mod kernel_info;
 pub mod metrics;
 pub mod tags;
 
 use crate::report::csv::tags::Tag;
-use crate::report::output::Pending;
+use crate::report::output::pending::Pending;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 use crate::support::escape::printable;

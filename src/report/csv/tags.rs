@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::cell;
+use crate::report::csv::cell;
 
 #[derive(Clone)]
 pub struct Tag {

@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::{GateReport, Line, Verdict};
-use crate::gate::line::GroupLine;
+use crate::gate::Verdict;
+use crate::gate::line::{GroupLine, Line};
 use crate::profile::kernel_name::short_name;
+use crate::report::gate::GateReport;
 use crate::support::json;
 
 /// With `is_strict`, a warning fails the run.

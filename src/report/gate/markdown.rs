@@ -1,7 +1,8 @@
 //! Markdown for a GitHub step summary.
 
-use super::{GateReport, Verdict};
+use crate::gate::Verdict;
 use crate::gate::line::Line;
+use crate::report::gate::GateReport;
 use crate::report::markdown::{MAX_NAME_CHARS, code, escape, push_names, push_while_room, row};
 use crate::support::escape::shorten;
 use crate::support::wording::count;

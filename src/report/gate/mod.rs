@@ -3,7 +3,7 @@
 pub mod json;
 pub mod junit;
 pub mod markdown;
-mod outline;
+pub mod outline;
 pub mod terminal;
 
 use crate::analysis::summary::Statistic;

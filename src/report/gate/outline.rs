@@ -1,8 +1,8 @@
 //! The verdicts as sections, for the page.
 
-use super::GateReport;
 use crate::analysis::summary::Summary;
 use crate::gate::line::Line;
+use crate::report::gate::GateReport;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
 use crate::support::wording::count;

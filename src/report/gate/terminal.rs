@@ -1,9 +1,10 @@
 //! The table for a terminal or a log.
 
-use super::GateReport;
 use crate::gate::moved::Moved;
 use crate::gate::snapshot::TOGETHER;
-use crate::report::grid::{self, Align, GAP, WIDTH};
+use crate::report::gate::GateReport;
+use crate::report::grid;
+use crate::report::grid::{Align, GAP, WIDTH};
 use crate::report::labels::Labels;
 use crate::support::escape::shorten;
 use crate::support::wording::amount;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::axes::key;
+use crate::report::html::axes::key;
 use crate::support::wording::time;
 
 /// Of the width. The rest is for the number beside the longest bar.

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::axes::{Axis, key, plot};
 use crate::analysis::sample::{MAX_KEPT, Sample, kept_positions};
+use crate::report::html::axes::{Axis, key, plot};
 use crate::support::escape::shorten;
 
 /// `None` without values.

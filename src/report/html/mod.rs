@@ -1,24 +1,24 @@
 //! The pages of `report`, `diff` and `check`.
 
-mod axes;
-mod bars;
-mod launches;
-mod page;
-mod roofline;
+pub mod axes;
+pub mod bars;
+pub mod launches;
+pub mod page;
+pub mod roofline;
 
 use maud::{Markup, html};
 
-use super::gate::GateReport;
-use super::labels::Labels;
 use crate::analysis::diff::{Diff, KernelDiff};
 use crate::analysis::study::Study;
 use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::profile::kernel_name::base_name;
+use crate::report::gate::GateReport;
+use crate::report::html::bars::Bar;
+use crate::report::html::page::MAX_CHARTS;
+use crate::report::html::roofline::Point;
+use crate::report::labels::Labels;
 use crate::support::collections::HashMap;
-use bars::Bar;
-use page::MAX_CHARTS;
-use roofline::Point;
 
 /// In the roofline and in the bars of time.
 pub const CHARTED_KERNELS: usize = 10;

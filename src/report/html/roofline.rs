@@ -2,9 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::axes::{Axis, key, plot};
-use super::bars::{self, Bar};
 use crate::analysis::roofline::Placement;
+use crate::report::html::axes::{Axis, key, plot};
+use crate::report::html::bars;
+use crate::report::html::bars::Bar;
 use crate::report::study::rate;
 use crate::support::stats;
 use crate::support::wording::percent;

@@ -1,14 +1,15 @@
 //! Puts a set of finished outputs in place: all of them, or none.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
-use super::leftovers::Leftovers;
-use super::pending::{Pending, Target};
-use super::place::folder_of;
+use crate::report::output::leftovers::Leftovers;
+use crate::report::output::pending::{Pending, Target};
+use crate::report::output::place::folder_of;
 use crate::support::error::{Error, Result};
 
 /// Another pmcdump holds a folder for microseconds. Whatever holds it longer, such as `flock DIR pmcdump`,

@@ -1,10 +1,10 @@
 //! What a run that does not finish must remove.
 
-use std::fs::{self, File, Permissions};
-use std::io;
+use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
 
 pub(super) struct Leftovers {
     files: Vec<PathBuf>,

@@ -1,18 +1,17 @@
 //! Output files. They never replace an input, and a set of them appears whole or not at all.
 
-mod commit;
+pub mod commit;
 pub mod leftovers;
-mod pending;
-mod place;
-
-pub use commit::commit;
-pub use pending::Pending;
+pub mod pending;
+pub mod place;
 
 use std::path::{Path, PathBuf};
 
+use crate::report::output::commit::commit;
+use crate::report::output::pending::Pending;
+use crate::report::output::place::{FileKey, Place};
 use crate::support::collections::HashSet;
 use crate::support::error::{Error, Result};
-use place::{FileKey, Place};
 
 /// The only way to an output file, so that none can be one of the run's inputs.
 pub struct Outputs {

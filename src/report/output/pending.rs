@@ -1,13 +1,14 @@
 //! An output that is being written. Dropping it leaves nothing.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::leftovers::Leftovers;
-use super::place::{Place, folder_of};
+use crate::report::output::leftovers::Leftovers;
+use crate::report::output::place::{Place, folder_of};
 use crate::support::digest::hex;
 use crate::support::error::{Error, Result};
 

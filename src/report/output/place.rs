@@ -1,10 +1,10 @@
 //! Where an output's path leads.
 
-use std::fs::{self, File, Metadata};
-use std::io;
+use std::fs::{File, Metadata};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// As in Linux.
 const MAX_LINKS: usize = 40;

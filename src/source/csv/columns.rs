@@ -9,7 +9,8 @@ use crate::profile::timestamp::{Span, Timestamp};
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 use crate::support::names::squash;
-use crate::support::table::{Header, Row, number};
+use crate::support::table::row::Row;
+use crate::support::table::{Header, number};
 
 /// The meaning of a column that is not a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::scattered;
 use crate::profile::counter_name::{is_accumulator, name_accumulator};
 use crate::profile::ids::{CounterId, RecordId};
 use crate::profile::launch::{Field, Launch};
 use crate::profile::records::Records;
 use crate::profile::timestamp::{Span, Timestamp};
+use crate::source::csv::scattered;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
 use crate::support::error::{Error, Result};

@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use memchr::memchr;
 
-use super::columns::{ColumnRole, LaunchColumns};
 use crate::profile::launch::{Field, Launch, LaunchColumn, OwnFields};
 use crate::profile::timestamp::{Span, Time, Timestamp};
+use crate::source::csv::columns::{ColumnRole, LaunchColumns};
 use crate::support::collections::IndexMap;
-use crate::support::table::{Header, number, plain_length, quoted_length};
+use crate::support::table::split::{plain_length, quoted_length};
+use crate::support::table::{Header, number};
 
 /// Longer rows are always read in full, so that no short cut can pass the limit on a row's size.
 pub const MAX_ROW_BYTES: usize = 1 << 20;

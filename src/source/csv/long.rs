@@ -5,16 +5,17 @@
 //! are expected. A launch's first row is tried as a familiar one. Any surprise sends a row to the
 //! full reading, which has all the checks.
 
-use super::columns::LaunchColumns;
-use super::contents::Contents;
-use super::familiar::{Familiar, Places, after, is_one_line};
-use super::too_many_counters;
 use crate::profile::ids::CounterId;
 use crate::profile::launch::Launch;
 use crate::profile::records::MAX_COUNTERS;
+use crate::source::csv::columns::LaunchColumns;
+use crate::source::csv::contents::Contents;
+use crate::source::csv::familiar::{Familiar, Places, after, is_one_line};
+use crate::source::csv::too_many_counters;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
-use crate::support::table::{Row, Table, number};
+use crate::support::table::row::Row;
+use crate::support::table::{Table, number};
 
 /// `name` and `value` are the columns `Counter_Name` and `Counter_Value`.
 pub fn read(

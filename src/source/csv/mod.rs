@@ -2,28 +2,28 @@
 
 pub mod columns;
 pub mod contents;
-mod familiar;
-mod long;
-mod parts;
-mod scattered;
+pub mod familiar;
+pub mod long;
+pub mod parts;
+pub mod scattered;
 #[cfg(test)]
 mod tests;
 pub mod trace;
-mod wide;
+pub mod wide;
 
 use std::path::Path;
 
-use super::warning::SourceWarning;
-use super::workload::CounterFile;
 use crate::profile::records::MAX_COUNTERS;
+use crate::source::csv::columns::{ColumnRole, LaunchColumns};
+use crate::source::csv::contents::Contents;
+use crate::source::csv::parts::Part;
+use crate::source::warning::SourceWarning;
+use crate::source::workload::CounterFile;
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;
 use crate::support::parallel;
 use crate::support::progress::{Pace, Progress};
 use crate::support::table::Table;
-use columns::{ColumnRole, LaunchColumns};
-use contents::Contents;
-use parts::Part;
 
 /// The two short cuts of the reader. Tests switch them off to get the plain reading.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::columns::LaunchColumns;
-use super::open;
 use crate::profile::records::Records;
+use crate::source::csv::columns::LaunchColumns;
+use crate::source::csv::open;
 use crate::support::progress::Progress;
 use crate::support::table::{Header, Table};
 

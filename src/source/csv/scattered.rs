@@ -3,11 +3,11 @@
 use std::mem;
 use std::path::Path;
 
-use super::contents::Contents;
 use crate::profile::ids::{CounterId, RecordId};
 use crate::profile::launch::Field;
 use crate::profile::recording::Owner;
 use crate::profile::records::Records;
+use crate::source::csv::contents::Contents;
 use crate::support::collections::{HashMap, HashSet, IndexMap};
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;

@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::contents::Contents;
-use super::{Tuning, read_all};
 use crate::profile::launch::Field;
+use crate::source::csv::contents::Contents;
+use crate::source::csv::{Tuning, read_all};
 use crate::source::discover::discover;
 use crate::source::warning::SourceWarning;
 use crate::support::error::{Error, Result};

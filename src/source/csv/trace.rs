@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::parts::Part;
-use super::{Tuning, read_part};
 use crate::profile::kernel_name::base_name;
 use crate::profile::launch::Field;
 use crate::profile::records::Records;
 use crate::profile::timestamp::Timestamp;
+use crate::source::csv::parts::Part;
+use crate::source::csv::{Tuning, read_part};
 use crate::source::workload::CounterFile;
 use crate::support::collections::HashMap;
 use crate::support::error::{Error, Result};

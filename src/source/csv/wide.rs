@@ -1,14 +1,13 @@
 //! Wide files: a row per launch, a column per counter.
 
-use super::columns::{ColumnRole, LaunchColumns};
-use super::contents::Contents;
-use super::familiar::Familiar;
-use super::too_many_counters;
 use crate::profile::counter_name::{copy_stem, is_accumulator, name_accumulator};
 use crate::profile::ids::CounterId;
 use crate::profile::launch::Launch;
 use crate::profile::records::{MAX_COUNTERS, Records};
-use crate::source::csv::columns::is_trace;
+use crate::source::csv::columns::{ColumnRole, LaunchColumns, is_trace};
+use crate::source::csv::contents::Contents;
+use crate::source::csv::familiar::Familiar;
+use crate::source::csv::too_many_counters;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 use crate::support::table::{Header, Table};

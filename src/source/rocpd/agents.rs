@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::database::Database;
 use crate::profile::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
 use crate::profile::launch::Field;
 use crate::profile::records::Records;
 use crate::source::agents::{Agent, COLUMNS};
+use crate::source::rocpd::database::Database;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::database::{Database, table};
 use crate::profile::ids::{CounterId, RecordId};
 use crate::profile::records::Records;
 use crate::profile::values::Values;
+use crate::source::rocpd::database::{Database, table};
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::error::Result;
 use crate::support::packed::Packed;

@@ -1,10 +1,10 @@
 //! The dispatches of one process, without their counters.
 
-use super::database::Database;
 use crate::profile::ids::KernelId;
 use crate::profile::launch::{Field, Fields};
 use crate::profile::records::Records;
 use crate::profile::timestamp::{Span, Time, Timestamp};
+use crate::source::rocpd::database::Database;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 use crate::support::packed::Packed;

@@ -3,26 +3,26 @@
 //! Only the tables and columns that these files name are read. `info_process` never is: it holds the
 //! program's environment, with any secrets.
 
-mod agents;
-mod counters;
-mod database;
-mod launches;
+pub mod agents;
+pub mod counters;
+pub mod database;
+pub mod launches;
 
 use std::path::Path;
 
-use super::agents::Agent;
 use crate::profile::ids::CounterId;
 use crate::profile::launch::hash_guid;
 use crate::profile::records::Records;
+use crate::source::agents::Agent;
 use crate::source::csv::contents::name_accumulators;
 use crate::source::names;
+use crate::source::rocpd::database::Database;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;
 use crate::support::progress::Pace;
 use crate::support::{parallel, peek};
-use database::Database;
 
 pub fn is_sqlite(path: &Path) -> bool {
     names::is_database(path)

@@ -1,9 +1,9 @@
 //! CSV files as profilers write them and as people save them, read row by row.
 
 pub mod number;
-mod row;
-mod source;
-mod split;
+pub mod row;
+pub mod source;
+pub mod split;
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -11,16 +11,14 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::escape::quote;
-use super::wording::count;
 use crate::support::error::{Error, Result};
+use crate::support::escape::quote;
 use crate::support::progress::Progress;
-use number::DecimalMarks;
-use source::Source;
-use split::{Cells, MAX_CELLS, Split, split};
-
-pub use row::Row;
-pub use split::{plain_length, quoted_length};
+use crate::support::table::number::DecimalMarks;
+use crate::support::table::row::Row;
+use crate::support::table::source::Source;
+use crate::support::table::split::{Cells, MAX_CELLS, Split, split};
+use crate::support::wording::count;
 
 const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_TITLE_LINES: usize = 100;

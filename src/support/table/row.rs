@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::Display;
 
-use super::Header;
-use super::number::{self, DecimalMarks};
-use super::split::Cells;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shorten};
+use crate::support::table::number::DecimalMarks;
+use crate::support::table::split::Cells;
+use crate::support::table::{Header, number};
 
 pub struct Row<'a> {
     pub cells: Cells<'a>,
