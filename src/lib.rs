@@ -7,6 +7,7 @@ pub mod analysis;
 pub mod config;
 pub mod formula;
 pub mod gate;
+pub mod gpu;
 pub mod profile;
 pub mod report;
 pub mod source;

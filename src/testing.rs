@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use crate::profile::Profile;
-use crate::profile::multiplex::Policy;
+use crate::profile::store::recording::Policy;
+use crate::profile::table::Profile;
 use crate::source;
 use crate::source::discover::discover;
 use crate::support::progress::Pace;

@@ -8,7 +8,7 @@ use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
 use crate::formula::operator::{Operator, Reduction};
 use crate::formula::{Formula, Node};
-use crate::profile::timestamp::Time;
+use crate::profile::store::timestamp::Time;
 use crate::profile::view::Column;
 use crate::support::collections::{IndexMap, IndexSet};
 

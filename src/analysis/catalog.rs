@@ -11,9 +11,9 @@ use crate::config::counter_defs::CounterDefs;
 use crate::config::metric::Metric;
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
+use crate::gpu::description::Gpu;
 use crate::profile::counter_name::{is_accumulator, split_channel};
-use crate::profile::gpu::Gpu;
-use crate::profile::launch::LaunchColumn;
+use crate::profile::store::launch::LaunchColumn;
 use crate::support::error::Result;
 use crate::support::observer::Observer;
 

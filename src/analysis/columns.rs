@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use crate::formula::Node;
 use crate::formula::missing::Missing;
-use crate::profile::Profile;
 use crate::profile::counter_name::is_accumulator;
-use crate::profile::launch::LaunchColumn;
-use crate::profile::timestamp::Time;
+use crate::profile::store::launch::LaunchColumn;
+use crate::profile::store::timestamp::Time;
+use crate::profile::table::Profile;
 use crate::profile::view::Column;
 
 /// `None` for a node that reads nothing.

@@ -13,7 +13,7 @@ use crate::config::variables::NormalUnit;
 use crate::config::{Definitions, fault};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::ids::DispatchId;
+use crate::profile::store::ids::DispatchId;
 use crate::support::collections::{IndexMap, group_by};
 use crate::support::error::Result;
 use crate::support::partition::Partition;
@@ -132,7 +132,7 @@ impl<'a> Side<'a> {
     fn value(&self, metric: &Metric, formula: &Formula) -> Result<Option<f64>> {
         let (Some(configs), Some(Pool { analysis, all, .. })) = (&self.configs, self.pool) else { return Ok(None) };
         let expanded = metric.expand(formula, &analysis.scope(&configs.definitions.variables)?)?;
-        let values = pooled(&expanded, &configs.columns(&analysis.profile), analysis.view().fill, all, 1);
+        let values = pooled(&expanded, &configs.columns(&analysis.profile), analysis.view().imputation, all, 1);
         Ok(values.ok().map(|values| values[0]).filter(|value| value.is_finite()))
     }
 }

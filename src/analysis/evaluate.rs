@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::analysis::bind::{Extent, Output, Program, Step, StepId};
 use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
-use crate::profile::ids::DispatchId;
+use crate::profile::store::ids::DispatchId;
 use crate::profile::view::{Column, View};
 use crate::support::partition::Partition;
 

@@ -4,7 +4,7 @@ use crate::config::metric::Metric;
 use crate::formula::missing::Missing;
 use crate::formula::{Formula, Node, NodeId};
 use crate::profile::counter_name::{ACCUMULATOR, total_of};
-use crate::profile::launch::LaunchColumn;
+use crate::profile::store::launch::LaunchColumn;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 

@@ -11,10 +11,10 @@ use crate::config::metric::{Content, Metric};
 use crate::config::variables::{DENOMINATOR, Definition};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
 use crate::formula::{Formula, Node};
-use crate::profile::gpu::SpecOrigin;
-use crate::profile::gpu::spec::SpecKey;
-use crate::profile::ids::DispatchId;
-use crate::profile::timestamp::Time;
+use crate::gpu::description::SpecOrigin;
+use crate::gpu::spec::SpecKey;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::timestamp::Time;
 use crate::profile::view::Column;
 use crate::support::collections::IndexSet;
 use crate::support::error::Result;
@@ -108,7 +108,7 @@ impl<'a> Tracer<'a> {
         let mut variables = Vec::new();
         while let Some(&name) = names.get_index(variables.len()) {
             let alone = Formula { nodes: vec![Node::Variable(name.to_owned())] }.expand(None, &self.scope)?;
-            let series = Series::of(&alone, &self.columns, self.analysis.view().fill, &[self.dispatch]);
+            let series = Series::of(&alone, &self.columns, self.analysis.view().imputation, &[self.dispatch]);
             let origin = match (self.scope.variables.defined.get(name), series.missing.first()) {
                 (Some(definition), _) => {
                     names.extend(definition.formula.variables());

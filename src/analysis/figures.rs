@@ -11,8 +11,8 @@ use crate::analysis::scope::WorkloadScope;
 use crate::config::metric::{Cell, CellRole};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::gpu::Gpu;
-use crate::profile::ids::DispatchId;
+use crate::gpu::description::Gpu;
+use crate::profile::store::ids::DispatchId;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 use crate::support::partition::Partition;
@@ -132,13 +132,13 @@ impl FigureTable {
     ) -> Result<Self> {
         let scope = WorkloadScope { gpu, ..analysis.scope(&configs.definitions.variables)? };
         let formulas = formulas(configs, &scope)?;
-        let (columns, fill) = (configs.columns(&analysis.profile), analysis.view().fill);
+        let (columns, imputation) = (configs.columns(&analysis.profile), analysis.view().imputation);
         let evaluate = |(figure, formula, peak): &(Figure, Formula, Option<Formula>)| {
-            let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, fill, kernels, 1).ok()?.pop());
+            let peak = peak.as_ref().and_then(|peak| pooled(peak, &columns, imputation, kernels, 1).ok()?.pop());
             (
                 *figure,
                 Evaluated {
-                    values: pooled(formula, &columns, fill, kernels, analysis.options.pace.threads),
+                    values: pooled(formula, &columns, imputation, kernels, analysis.options.pace.threads),
                     peak,
                     left_out: formula.left_out().collect(),
                 },

@@ -2,9 +2,9 @@
 
 use crate::analysis::figures::{Figure, Figures};
 use crate::analysis::roofline::Placement;
-use crate::profile::Profile;
-use crate::profile::ids::DispatchId;
-use crate::profile::launch::{Field, workgroups};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::{Field, workgroups};
+use crate::profile::table::Profile;
 
 const MIN_CONFLICTS: f64 = 0.25;
 const MIN_UNALIGNED_PERCENT: f64 = 10.0;

@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::fmt::Display;
 
-use crate::analysis::grouping::by_base_name;
 use crate::analysis::sample::kept_positions;
 use crate::analysis::summary::Statistics;
-use crate::analysis::timing::durations;
-use crate::profile::Profile;
-use crate::profile::by_setup::BySetup;
 use crate::profile::filter::Filter;
-use crate::profile::ids::DispatchId;
-use crate::profile::launch::Field;
-use crate::profile::multiplex::Fill;
+use crate::profile::grouping::by_base_name;
+use crate::profile::impute::Imputation;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
+use crate::profile::table::{PerConfig, Profile};
+use crate::profile::timing::durations;
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;
@@ -75,7 +74,7 @@ pub struct Kernels<'a> {
     dispatches: Partition<DispatchId>,
     is_selected: Vec<bool>,
     /// A number for what a setup says of the GPU and the shape, which is quicker to hash.
-    kinds: BySetup<'a, u32>,
+    kinds: PerConfig<'a, u32>,
 }
 
 pub struct Launches {
@@ -100,7 +99,7 @@ impl<'a> Kernels<'a> {
         let gpus: BTreeSet<_> =
             examples.map(|each| Device::of(profile, each)).filter(|gpu| filter.admits_gpu(gpu.id)).collect();
         let mut known = IndexSet::default();
-        let kinds = profile.by_setup(|each| {
+        let kinds = profile.per_config(|each| {
             let [gpu, workgroup, grid] =
                 [Field::Gpu, Field::Workgroup, Field::Grid].map(|field| profile.field(each, field));
             known.insert_full((gpu, workgroup, grid.is_some())).0 as u32
@@ -127,9 +126,9 @@ impl<'a> Kernels<'a> {
     }
 
     /// Warm-ups go before gaps are filled, or their values would reach later dispatches.
-    pub fn fill(&self, skip: usize) -> Fill {
+    pub fn imputation(&self, skip: usize) -> Imputation {
         let all = (0..self.dispatches.len()).flat_map(|kernel| self.with_warm_ups(kernel, skip));
-        Fill::within_shapes(self.profile, all.filter(|(_, is_warm_up)| !is_warm_up).map(|(dispatch, _)| dispatch))
+        Imputation::within_shapes(self.profile, all.filter(|(_, is_warm_up)| !is_warm_up).map(|(dispatch, _)| dispatch))
     }
 
     /// The selected launches of these kernels, as those of one.

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::profile::gpu::Gpu;
-use crate::profile::gpu::spec::Spec;
+use crate::gpu::description::Gpu;
+use crate::gpu::spec::Spec;
 
 #[derive(Debug, Clone, Default)]
 pub struct Machine {

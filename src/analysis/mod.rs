@@ -15,7 +15,6 @@ pub mod expand;
 pub mod explain;
 pub mod figures;
 pub mod findings;
-pub mod grouping;
 pub mod launches;
 pub mod machine;
 pub mod noise;
@@ -33,7 +32,6 @@ pub mod summary;
 pub mod table;
 #[cfg(test)]
 mod tests;
-pub mod timing;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -45,13 +43,15 @@ use crate::analysis::table::MetricTable;
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
 use crate::config::variables::{NormalUnit, Variables};
-use crate::profile::Profile;
+use crate::gpu::chips::Chip;
+use crate::gpu::corrections::Corrections;
+use crate::gpu::description::Gpu;
 use crate::profile::filter::Filter;
-use crate::profile::gpu::Gpu;
-use crate::profile::gpu::chips::Chip;
-use crate::profile::gpu::corrections::Corrections;
-use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::{Fill, Policy};
+use crate::profile::impute::Imputation;
+use crate::profile::plausibility;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::recording::Policy;
+use crate::profile::table::Profile;
 use crate::profile::view::View;
 use crate::source;
 use crate::source::discover::{Found, discover};
@@ -101,7 +101,7 @@ pub struct Analysis<'a> {
     pub profile: Profile,
     pub options: &'a Options,
     pub observer: &'a dyn Observer,
-    fill: Fill,
+    imputation: Imputation,
     /// Starts each warning about the workload.
     label: &'a str,
     /// With the files that describe it.
@@ -119,16 +119,17 @@ impl<'a> Analysis<'a> {
         let (workload, recording) = observer
             .watch(label, |warnings| source::read(found, options.policy, &options.pids, options.pace, warnings))?;
         let profile = observer.watch(label, |warnings| Profile::new(recording, warnings));
+        observer.watch(label, |warnings| plausibility::warn(&profile, warnings));
 
-        let fill = Fill::new(&profile, profile.all());
-        observer.watch(label, |warnings| fill.warn(&profile, warnings));
+        let imputation = Imputation::new(&profile, profile.all());
+        observer.watch(label, |warnings| imputation.warn(&profile, warnings));
         let peaks = Peaks::of(Some(&workload.files[0].found.home));
         Ok(Self {
             workload,
             profile,
             options,
             observer,
-            fill,
+            imputation,
             label,
             gpu: OnceCell::new(),
             configs: OnceCell::new(),
@@ -138,7 +139,7 @@ impl<'a> Analysis<'a> {
 
     /// The profile with its gaps filled.
     pub fn view(&self) -> View<'_> {
-        View { profile: &self.profile, fill: &self.fill }
+        View { profile: &self.profile, imputation: &self.imputation }
     }
 
     /// The dispatches that the filters admit. A filter that matches nothing is an error.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
-use crate::analysis::grouping::Grouping;
-use crate::analysis::timing::{Timing, Timings};
-use crate::profile::Profile;
-use crate::profile::gpu::Gpu;
-use crate::profile::launch::Field;
+use crate::gpu::description::Gpu;
+use crate::profile::grouping::Grouping;
+use crate::profile::store::launch::Field;
+use crate::profile::table::Profile;
+use crate::profile::timing::{Timing, Timings};
 use crate::source::workload::Workload;
 use crate::support::collections::HashSet;
 use crate::support::error::Result;

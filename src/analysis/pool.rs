@@ -5,8 +5,8 @@ use crate::analysis::columns::Columns;
 use crate::analysis::evaluate::{Batch, Results, Scratch};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::Fill;
+use crate::profile::impute::Imputation;
+use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
 use crate::support::parallel;
 use crate::support::partition::Partition;
@@ -15,7 +15,7 @@ use crate::support::partition::Partition;
 pub fn pooled(
     formula: &Formula,
     columns: &Columns,
-    fill: &Fill,
+    imputation: &Imputation,
     groups: &Partition<DispatchId>,
     threads: usize,
 ) -> Result<Vec<f64>, Vec<Missing>> {
@@ -27,7 +27,7 @@ pub fn pooled(
     };
     let evaluate = |&batch: &Batch| {
         let mut results = Results::default();
-        program.run(View { profile: columns.profile, fill }, batch, &mut Scratch::default(), &mut results);
+        program.run(View { profile: columns.profile, imputation }, batch, &mut Scratch::default(), &mut results);
         results.all(output).iter().map(|(value, _)| *value).collect::<Vec<_>>()
     };
     Ok(parallel::map(threads, &Batch::split(groups, usize::MAX), evaluate).concat())

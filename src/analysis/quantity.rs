@@ -2,7 +2,7 @@
 
 use crate::formula::operator::Operator;
 use crate::formula::{Formula, Node};
-use crate::profile::launch::LaunchColumn;
+use crate::profile::store::launch::LaunchColumn;
 
 impl Formula {
     pub fn reads_counters(&self) -> bool {

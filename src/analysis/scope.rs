@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::analysis::expand::{Meaning, Scope};
 use crate::config::variables::{DENOMINATOR, Variables};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
-use crate::profile::Profile;
-use crate::profile::gpu::Gpu;
-use crate::profile::gpu::spec::SpecKey;
+use crate::gpu::description::Gpu;
+use crate::gpu::spec::SpecKey;
+use crate::profile::table::Profile;
 use crate::source::roofline::Roofline;
 use crate::support::error::{Error, Result};
 

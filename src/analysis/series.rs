@@ -6,8 +6,8 @@ use crate::analysis::evaluate::{Batch, DISPATCHES_PER_BATCH, Results, Scratch};
 use crate::analysis::remarks::Remarks;
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::Fill;
+use crate::profile::impute::Imputation;
+use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
 use crate::support::collections::IndexSet;
 
@@ -20,7 +20,7 @@ pub struct Series {
 
 impl Series {
     /// `formula` must be expanded.
-    pub fn of(formula: &Formula, columns: &Columns, fill: &Fill, dispatches: &[DispatchId]) -> Self {
+    pub fn of(formula: &Formula, columns: &Columns, imputation: &Imputation, dispatches: &[DispatchId]) -> Self {
         let mut program = Program::default();
         let output = match program.add(formula, columns, true) {
             Binding::Output(output, _) => output,
@@ -38,7 +38,7 @@ impl Series {
             .chunks(DISPATCHES_PER_BATCH)
             .map(|dispatches| Batch { dispatches, bounds: &bounds[..=dispatches.len()] })
         {
-            program.run(View { profile: columns.profile, fill }, batch, &mut scratch, &mut results);
+            program.run(View { profile: columns.profile, imputation }, batch, &mut scratch, &mut results);
             series.values.extend_from_slice(results.all(output));
             series.missing.extend(results.all_lacking(&program).cloned());
         }

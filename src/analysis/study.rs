@@ -3,12 +3,12 @@
 use crate::analysis::configs::Configs;
 use crate::analysis::figures::{Figure, FigureTable};
 use crate::analysis::findings::Finding;
-use crate::analysis::grouping::by_base_name;
 use crate::analysis::roofline::Placement;
-use crate::analysis::timing::Timings;
 use crate::analysis::{Analysis, findings, roofline};
-use crate::profile::gpu::spec::Spec;
-use crate::profile::ids::DispatchId;
+use crate::gpu::spec::Spec;
+use crate::profile::grouping::by_base_name;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::timing::Timings;
 use crate::support::error::Result;
 use crate::support::parallel;
 use crate::support::partition::Partition;

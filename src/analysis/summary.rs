@@ -12,8 +12,8 @@ use crate::analysis::remarks::Remarks;
 use crate::analysis::sample::Sample;
 use crate::analysis::series::Series;
 use crate::formula::{Formula, Node};
-use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::Fill;
+use crate::profile::impute::Imputation;
+use crate::profile::store::ids::DispatchId;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::partition::Partition;
 use crate::support::stats;
@@ -93,7 +93,7 @@ impl Statistics {
 
 impl Summary {
     /// `formula` must be expanded.
-    pub fn of(formula: &Formula, columns: &Columns, fill: &Fill, launches: &Launches) -> Self {
+    pub fn of(formula: &Formula, columns: &Columns, imputation: &Imputation, launches: &Launches) -> Self {
         let dispatches = launches.groups.members();
         let without_value = |problem| Self {
             dispatches: dispatches.len(),
@@ -113,14 +113,19 @@ impl Summary {
             without_value(Caveat::NoFormula)
         } else {
             // Without a counter nothing is borrowed, so each dispatch is a sample even under multiplexing.
-            let blocks = Some(fill).filter(|fill| reads_counters && !fill.is_empty());
+            let blocks = Some(imputation).filter(|imputation| reads_counters && !imputation.is_empty());
             let empty =
                 Self { remarks: formula.left_out().map(Caveat::LeftOut).collect(), ..without_value(Caveat::NotFinite) };
-            empty.with_values(Series::of(formula, columns, fill, dispatches), blocks, launches)
+            empty.with_values(Series::of(formula, columns, imputation, dispatches), blocks, launches)
         }
     }
 
-    fn with_values(mut self, Series { values, missing }: Series, blocks: Option<&Fill>, launches: &Launches) -> Self {
+    fn with_values(
+        mut self,
+        Series { values, missing }: Series,
+        blocks: Option<&Imputation>,
+        launches: &Launches,
+    ) -> Self {
         let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
         let why = Blanks { missing: missing.into_iter().collect(), remarks };
         let (mut all, mut medians) = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
@@ -132,7 +137,7 @@ impl Summary {
             let (first_value, first_sample) = (all.len(), medians.len());
             all.extend(own.iter().map(|(value, _)| *value).filter(|value| !value.is_nan()));
             match blocks {
-                Some(fill) => independent_blocks(own, fill, dispatches).iter().for_each(|block| {
+                Some(imputation) => independent_blocks(own, imputation, dispatches).iter().for_each(|block| {
                     medians.push(stats::median(&mut block.to_vec()));
                     means.push(stats::mean(block));
                 }),
@@ -175,13 +180,13 @@ impl Summary {
 }
 
 /// The values by block. A block that only repeats values of the one before it is no new sample.
-fn independent_blocks(values: &[(f64, Remarks)], fill: &Fill, dispatches: &[DispatchId]) -> Partition<f64> {
+fn independent_blocks(values: &[(f64, Remarks)], imputation: &Imputation, dispatches: &[DispatchId]) -> Partition<f64> {
     let valued = || dispatches.iter().zip(values).filter(|(_, (value, _))| !value.is_nan());
     let measuring = valued().filter(|(_, (_, remarks))| !remarks.contains(Remarks::NOTHING_MEASURED));
-    let new_blocks: HashSet<usize> = measuring.map(|(&dispatch, _)| fill.block(dispatch)).collect();
+    let new_blocks: HashSet<usize> = measuring.map(|(&dispatch, _)| imputation.block(dispatch)).collect();
     let mut numbers = IndexSet::default();
     let kept: Vec<(usize, f64)> = valued()
-        .map(|(&dispatch, (value, _))| (fill.block(dispatch), *value))
+        .map(|(&dispatch, (value, _))| (imputation.block(dispatch), *value))
         .filter(|(block, _)| new_blocks.is_empty() || new_blocks.contains(block))
         .map(|(block, value)| (numbers.insert_full(block).0, value))
         .collect();

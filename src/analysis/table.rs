@@ -2,7 +2,7 @@
 
 use crate::analysis::bound::{BoundMetric, Note};
 use crate::analysis::evaluate::{Batch, Results, Scratch};
-use crate::profile::ids::DispatchId;
+use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
 use crate::support::error::Result;
 use crate::support::parallel;

@@ -9,10 +9,11 @@ use crate::analysis::remarks::Remarks;
 use crate::analysis::scope::{Peaks, WorkloadScope};
 use crate::config::variables::{NormalUnit, Variables};
 use crate::formula::Formula;
-use crate::profile::Profile;
-use crate::profile::gpu::Gpu;
-use crate::profile::ids::DispatchId;
-use crate::profile::multiplex::{Fill, Policy};
+use crate::gpu::description::Gpu;
+use crate::profile::impute::Imputation;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::recording::Policy;
+use crate::profile::table::Profile;
 use crate::profile::view::{Column, View};
 use crate::testing;
 use crate::testing::{formulas, profile, seeded};
@@ -37,7 +38,7 @@ fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)
     let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE), single) else {
         return vec![(None, Remarks::LACKS_INPUT); bounds.len() - 1];
     };
-    let (view, mut results) = (View { profile: &PROFILE, fill: &Fill::default() }, Results::default());
+    let (view, mut results) = (View { profile: &PROFILE, imputation: &Imputation::default() }, Results::default());
     program.run(
         view,
         Batch { dispatches: &[0, 1, 2].map(DispatchId::new), bounds },
@@ -183,15 +184,15 @@ proptest! {
         let rows = launches.iter().zip(1..).map(|((kernel, set), id)| format!("{id},k{kernel},1,{id},C{set},{id}\n"));
         let header = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n";
         let profile = profile(&(header.to_owned() + &rows.collect::<String>()), is_multiplexed.then_some(Policy::Kernel));
-        let (all, fill) = (Vec::from_iter(profile.all()), Fill::new(&profile, profile.all()));
+        let (all, imputation) = (Vec::from_iter(profile.all()), Imputation::new(&profile, profile.all()));
         let dispatches: Vec<_> = all.iter().chain(picks.iter().map(|pick| pick.get(&all))).copied().collect();
-        let view = View { profile: &profile, fill: &fill };
+        let view = View { profile: &profile, imputation: &imputation };
         for column in profile.counters().map(|(id, _)| Column::Counter { id, prefer: None }).chain([Column::Duration]) {
-            let (mut values, mut borrowed) = (Vec::new(), Vec::new());
-            view.read_all(column, &dispatches, &mut values, &mut borrowed);
-            for ((&each, value), borrowed) in dispatches.iter().zip(values).zip(borrowed) {
+            let (mut values, mut imputed) = (Vec::new(), Vec::new());
+            view.read_all(column, &dispatches, &mut values, &mut imputed);
+            for ((&each, value), imputed) in dispatches.iter().zip(values).zip(imputed) {
                 let alone = view.read(column, each).map(|datum| (datum.value, datum.dispatch != each));
-                prop_assert_eq!(alone, (!value.is_nan()).then_some((value, borrowed)));
+                prop_assert_eq!(alone, (!value.is_nan()).then_some((value, imputed)));
             }
         }
     }

@@ -14,9 +14,9 @@ use crate::gate::snapshot::{Measured, Snapshot, TOGETHER};
 use crate::gate::subject::{Subject, Subjects};
 use crate::gate::warning::GateWarning;
 use crate::profile::filter::Filter;
-use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::KernelNames;
-use crate::profile::multiplex::Fill;
+use crate::profile::impute::Imputation;
+use crate::profile::kernel::KernelNames;
+use crate::profile::store::ids::DispatchId;
 use crate::support::collections::{HashMap, IndexMap};
 use crate::support::error::Result;
 use crate::support::parallel;
@@ -56,13 +56,14 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
     let kernels = Kernels::new(profile, &analysis.options.filter, selected);
     let names = KernelNames::new(kernels.names());
     let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).collect();
-    let fills: HashMap<usize, Fill> = skips.into_iter().map(|skip| (skip, kernels.fill(skip))).collect();
+    let imputations: HashMap<usize, Imputation> =
+        skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
     let jobs: Vec<_> = plan(rules, &kernels, &names, side).into_iter().collect();
     let summaries = parallel::map(analysis.options.pace.threads, &jobs, |((members, skip), rules)| {
         let launches = kernels.launches(members, *skip);
         rules
             .iter()
-            .map(|&rule| Summary::of(&subjects[rule].formula, &columns, &fills[skip], &launches))
+            .map(|&rule| Summary::of(&subjects[rule].formula, &columns, &imputations[skip], &launches))
             .collect::<Vec<_>>()
     });
 

@@ -6,7 +6,7 @@ use crate::gate::line::Line;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::Snapshot;
 use crate::gate::warning::GateWarning;
-use crate::profile::kernel_name::{base_name, short_name};
+use crate::profile::kernel::{base_name, short_name};
 use crate::support::collections::HashSet;
 use crate::support::escape::shorten;
 

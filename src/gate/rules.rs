@@ -12,7 +12,7 @@ use crate::formula::Formula;
 use crate::formula::operator::Reduction;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::warning::GateWarning;
-use crate::profile::kernel_name::KernelNames;
+use crate::profile::kernel::KernelNames;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{printable, quote};
 use crate::support::observer::Observer;

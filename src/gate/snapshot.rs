@@ -6,7 +6,7 @@ use crate::analysis::launches::Device;
 use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::profile::filter::Filter;
-use crate::profile::kernel_name::KernelNames;
+use crate::profile::kernel::KernelNames;
 use crate::support::collections::{HashSet, IndexSet};
 
 pub struct Snapshot {

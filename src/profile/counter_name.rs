@@ -1,7 +1,7 @@
 //! What the name of a counter says: its channel, its level, and which spellings are the same.
 
-use crate::profile::ids::CounterId;
-use crate::profile::records::Records;
+use crate::profile::store::ids::CounterId;
+use crate::profile::store::records::Records;
 use crate::support::collections::{HashMap, HashSet};
 
 /// The running total of whichever level counter was measured with it.
@@ -95,8 +95,8 @@ impl Spellings {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::profile::ids::CounterId;
-    use crate::profile::records::Records;
+    use crate::profile::store::ids::CounterId;
+    use crate::profile::store::records::Records;
 
     #[test]
     fn an_accumulator_belongs_to_the_file_or_the_column_before() {

@@ -7,10 +7,10 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use crate::profile::Profile;
-use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::{KernelNames, short_name};
-use crate::profile::launch::Field;
+use crate::profile::kernel::{KernelNames, short_name};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
+use crate::profile::table::Profile;
 use crate::support::collections::IndexSet;
 use crate::support::error::{Error, Result};
 use crate::support::escape::{quote, shorten};
@@ -79,7 +79,7 @@ impl Filter {
     pub fn admitted(&self, profile: &Profile) -> Vec<DispatchId> {
         let kernels = self.admits_kernels(&KernelNames::new(profile.kernel_names()));
         let has_gpu = |each| self.admits_gpu(profile.field(each, Field::Gpu));
-        let fits = profile.by_setup(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
+        let fits = profile.per_config(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
         let mut ranges: Vec<_> = self.dispatches.iter().map(|range| range.within(profile)).collect();
         ranges.extend(self.dispatches.is_empty().then_some(0..profile.dispatch_count()));
         ranges.sort_by_key(|range| range.start);

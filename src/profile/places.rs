@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use crate::profile::ids::{RecordId, SetId};
 use crate::profile::join::Joined;
-use crate::profile::records::Records;
+use crate::profile::store::ids::{RecordId, SetId};
+use crate::profile::store::records::Records;
 use crate::support::partition::Partition;
 
 /// For each counter, the sets that have it and its position there, by set.

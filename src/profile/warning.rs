@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fmt::Display;
 
-use crate::profile::gpu::spec::Spec;
+use crate::gpu::spec::Spec;
 use crate::support::escape::printable;
 use crate::support::wording::{count, list_inline};
 

@@ -7,7 +7,7 @@ use crate::analysis::diff::movement::{Movement, TimeFinding};
 use crate::analysis::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, Shift};
 use crate::analysis::launches::MIN_LAUNCHES;
 use crate::analysis::summary::Statistic;
-use crate::profile::kernel_name::short_name;
+use crate::profile::kernel::short_name;
 use crate::report::labels;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};

@@ -4,7 +4,7 @@ use crate::analysis::explain::{Explanation, Input, Variable, VariableOrigin};
 use crate::config::metric::{Cell, Content};
 use crate::config::variables::Definition;
 use crate::formula::Formula;
-use crate::profile::kernel_name::short_name;
+use crate::profile::kernel::short_name;
 use crate::report::csv::cell::number;
 use crate::report::grid;
 use crate::report::note::note_text;

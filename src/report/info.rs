@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::analysis::overview::Overview;
-use crate::analysis::timing::Timing;
-use crate::profile::gpu::GpuSummary;
-use crate::profile::gpu::spec::Spec;
-use crate::profile::kernel_name::short_name;
-use crate::profile::multiplex::Policy;
+use crate::gpu::description::GpuSummary;
+use crate::gpu::spec::Spec;
+use crate::profile::kernel::short_name;
+use crate::profile::store::recording::Policy;
+use crate::profile::timing::Timing;
 use crate::report::grid;
 use crate::report::grid::Align;
 use crate::source::workload::{Format, Layout, Workload};

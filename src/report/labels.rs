@@ -1,6 +1,6 @@
 //! What reports call kernels. Real names run to kilobytes, and many share a short name.
 
-use crate::profile::kernel_name::{base_name, short_name};
+use crate::profile::kernel::{base_name, short_name};
 use crate::report::grid;
 use crate::support::collections::{IndexMap, IndexSet, group_by};
 use crate::support::escape::shorten;

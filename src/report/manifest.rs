@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::analysis::configs::Configs;
 use crate::analysis::{Analysis, Options};
-use crate::profile::gpu::GpuSummary;
+use crate::gpu::description::GpuSummary;
 use crate::report::output::pending::Pending;
 use crate::support::digest::{sha256, sha256_of_file};
 use crate::support::error::{Error, Result};

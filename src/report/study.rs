@@ -9,7 +9,7 @@ use crate::analysis::figures::Figure;
 use crate::analysis::findings::Finding;
 use crate::analysis::roofline::Placement;
 use crate::analysis::study::{KernelStudy, Study};
-use crate::profile::kernel_name::short_name;
+use crate::profile::kernel::short_name;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
 use crate::support::json;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::profile::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
-use crate::profile::launch::{Field, hash_guid};
+use crate::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
+use crate::profile::store::launch::{Field, hash_guid};
 use crate::source::csv::contents::Contents;
 use crate::source::description::chip_title;
 use crate::source::folder::Listing;
@@ -49,7 +49,7 @@ impl AgentFiles {
         let name = format!("{}_agent_info.csv", names::prefix(counter_file));
         let Some(path) = listing.find(name.trim_start_matches('_')) else { return Ok(Vec::new()) };
         let rows = read_gpus(&path)?;
-        let used = contents.records.setups().map(|setup| (setup.get(Field::Gpu), setup.get(Field::Guid)));
+        let used = contents.records.configs().map(|config| (config.get(Field::Gpu), config.get(Field::Guid)));
         let agent = |(gpu, guid)| {
             // `rocpd convert` lists the agents of each process.
             let is_own = |row: &&GpuRow| row.guid.zip(guid).is_none_or(|(left, right)| left == right);

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::gpu::description::{Description, Gpu};
+use crate::gpu::spec::{Spec, Specs};
 use crate::profile::filter::Filter;
-use crate::profile::gpu::spec::{Spec, Specs};
-use crate::profile::gpu::{Description, Gpu};
 use crate::source::agents::Agent;
 use crate::source::folder::find_file;
 use crate::source::sysinfo;

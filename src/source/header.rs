@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::profile::launch::{Field, LaunchColumn};
+use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::source::csv;
 use crate::source::csv::columns::{ColumnRole, is_trace};
 use crate::source::folder::csv_stem;

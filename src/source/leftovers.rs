@@ -1,9 +1,9 @@
 //! Finds earlier runs that were left in a folder. rocprofv3 names files by PID, so it never replaces them.
 
-use crate::profile::ids::KernelId;
-use crate::profile::launch::Field;
-use crate::profile::records::Records;
-use crate::profile::timestamp::Time;
+use crate::profile::store::ids::KernelId;
+use crate::profile::store::launch::Field;
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::Time;
 use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
@@ -50,7 +50,7 @@ fn repeated_later(records: &Records, pass: &[Strand]) -> HashSet<usize> {
 }
 
 fn work(records: &Records, strand: &Strand) -> HashSet<(Option<u64>, KernelId)> {
-    let all = records.setups_in(&strand.process).map(|setup| (setup.get(Field::Gpu), setup.kernel));
+    let all = records.configs_in(&strand.process.configs).map(|config| (config.get(Field::Gpu), config.kernel));
     let own: HashSet<_> =
         all.clone().filter(|(_, kernel)| !records.kernel_name(*kernel).starts_with(RUNTIME_PREFIX)).collect();
     if own.is_empty() { all.collect() } else { own }

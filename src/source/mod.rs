@@ -20,10 +20,9 @@ pub mod sysinfo;
 pub mod warning;
 pub mod workload;
 
-use crate::profile::launch::Field;
-use crate::profile::multiplex::Policy;
-use crate::profile::recording::{Pass, Recording};
-use crate::profile::records::{MAX_COUNTERS, Records};
+use crate::profile::store::launch::Field;
+use crate::profile::store::recording::{Pass, Policy, Recording};
+use crate::profile::store::records::{MAX_COUNTERS, Records};
 use crate::source::agents::{Agent, AgentFiles};
 use crate::source::discover::Found;
 use crate::source::strand::{Pids, Strand};
@@ -130,7 +129,7 @@ impl Reader {
     }
 
     fn read_databases(&mut self, files: &[CounterFile], pace: Pace, warnings: &mut Vec<SourceWarning>) -> Result<()> {
-        let mut seen = self.recording.records().setups().filter_map(|setup| setup.get(Field::Guid)).collect();
+        let mut seen = self.recording.records().configs().filter_map(|config| config.get(Field::Guid)).collect();
         for file in files {
             let (records, agents) = rocpd::read(file, &mut seen, pace, warnings)?;
             self.recording.has_summed_instances = true;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::profile::ids::CounterId;
-use crate::profile::recording::Owner;
-use crate::profile::records::shared;
-use crate::profile::timestamp::Time;
+use crate::profile::store::ids::CounterId;
+use crate::profile::store::launch::ProcessKey;
+use crate::profile::store::records::shared;
+use crate::profile::store::timestamp::Time;
 use crate::source::names;
 use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
@@ -22,7 +22,7 @@ struct Sorter<'a> {
     /// The last pass that got each counter.
     by_counter: HashMap<CounterId, usize>,
     /// What a copy of a file would repeat: the folder, the process, its times and its pass.
-    seen: HashSet<(PathBuf, Owner, (Time, Time), usize)>,
+    seen: HashSet<(PathBuf, ProcessKey, (Time, Time), usize)>,
     is_multiplexed: bool,
     as_ranks: bool,
 }
@@ -73,7 +73,7 @@ impl<'a> Sorter<'a> {
 
     /// Whether two strands with the same counters are two processes, and not one pass measured again.
     fn is_beside(&self, earlier: &Strand, strand: &Strand) -> bool {
-        let is_other_process = earlier.process.owner != strand.process.owner;
+        let is_other_process = earlier.process.key != strand.process.key;
         if earlier.process.file == strand.process.file {
             return is_other_process;
         }
@@ -110,8 +110,8 @@ impl<'a> Sorter<'a> {
     }
 }
 
-fn trace_of(strand: &Strand, pass: usize) -> Option<(PathBuf, Owner, (Time, Time), usize)> {
-    let owner = Some(strand.process.owner).filter(|owner| owner.is_known())?;
+fn trace_of(strand: &Strand, pass: usize) -> Option<(PathBuf, ProcessKey, (Time, Time), usize)> {
+    let owner = Some(strand.process.key).filter(|owner| owner.is_known())?;
     Some((strand.file.found.path.parent()?.to_owned(), owner, strand.period?, pass))
 }
 
@@ -121,9 +121,9 @@ fn overlap(left: &Strand, right: &Strand) -> bool {
 
 /// rocprofv3 names files after the process. Other prefixes, at other times, suggest runs that were kept side by side.
 fn unrelated_files(pass: &[Strand]) -> Option<SourceWarning> {
-    let without_pid = |strand: &Strand| names::without_pid(&strand.file.found.path, strand.process.owner.pid);
+    let without_pid = |strand: &Strand| names::without_pid(&strand.file.found.path, strand.process.key.pid);
     let is_unrelated = |pair: &[Strand]| {
-        let is_rank = pair[0].process.owner != pair[1].process.owner && overlap(&pair[0], &pair[1]);
+        let is_rank = pair[0].process.key != pair[1].process.key && overlap(&pair[0], &pair[1]);
         pair[0].process.file != pair[1].process.file && without_pid(&pair[0]) != without_pid(&pair[1]) && !is_rank
     };
     let found = &pass[0].file.found;

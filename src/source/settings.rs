@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::profile::multiplex::Policy;
-use crate::profile::recording::Recording;
+use crate::profile::store::recording::{Policy, Recording};
 use crate::source::folder::find_file;
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;

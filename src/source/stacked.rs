@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::profile::ids::{CounterId, RecordId, SetId};
-use crate::profile::launch::Field;
-use crate::profile::recording::Owner;
-use crate::profile::records::{Records, shared};
+use crate::profile::store::ids::{CounterId, RecordId, SetId};
+use crate::profile::store::launch::{Field, ProcessKey};
+use crate::profile::store::records::{Records, shared};
 use crate::support::collections::{HashMap, HashSet, group_by};
 
 /// A counter can be in every pass. Trying them all for each set would take quadratic time.
@@ -21,11 +20,12 @@ pub struct Split {
 /// `all` must not be empty.
 pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexed: bool) -> Split {
     let may_stack_passes = is_long && !is_multiplexed;
-    let first = records.owner(all[0]);
-    let has_owners = (records.setups().len() > all.len() || records.setups().any(|setup| Owner::of(setup) != first))
-        && all.iter().any(|&record| records.owner(record) != first);
+    let first = records.process_key(all[0]);
+    let has_owners = (records.configs().len() > all.len()
+        || records.configs().any(|config| ProcessKey::of(config) != first))
+        && all.iter().any(|&record| records.process_key(record) != first);
     let by_owner = |own: Vec<RecordId>| match has_owners {
-        true => group_by(own, |&record| records.owner(record)).into_values().collect(),
+        true => group_by(own, |&record| records.process_key(record)).into_values().collect(),
         false => vec![own],
     };
     if records.id(all[0]).is_none() {
@@ -33,7 +33,7 @@ pub fn split(records: &Records, all: Vec<RecordId>, is_long: bool, is_multiplexe
         return Split { is_one_pass: passes.len() == 1, lists: passes.into_iter().flat_map(by_owner).collect() };
     }
     // Processes that rocpd has merged number their dispatches on their own, even if no ID happens to collide.
-    if has_unique_ids(records, &all) && !(has_owners && records.owner(all[0]).guid.is_some()) {
+    if has_unique_ids(records, &all) && !(has_owners && records.process_key(all[0]).guid.is_some()) {
         return Split { is_one_pass: true, lists: by_owner(all) };
     }
     let split = |own: Vec<RecordId>| {
@@ -114,7 +114,7 @@ fn split_unnumbered(records: &Records, all: Vec<RecordId>) -> Vec<Vec<RecordId>>
     let launches = |stretch: &[RecordId]| {
         let describe = |&record: &RecordId| {
             (
-                records.setup(record).kernel,
+                records.config(record).kernel,
                 [Field::Grid, Field::Workgroup, Field::Gpu].map(|field| records.field(record, field)),
             )
         };

@@ -2,8 +2,8 @@
 //! the old one.
 
 use crate::profile::counter_name::is_accumulator;
-use crate::profile::records::Records;
-use crate::profile::timestamp::Time;
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::Time;
 use crate::source::csv;
 use crate::source::workload::CounterFile;
 use crate::support::collections::{HashMap, HashSet};

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::profile::ids::{CounterId, FileId};
-use crate::profile::recording::{Owner, Process, Recording};
-use crate::profile::timestamp::Time;
+use crate::profile::store::ids::{CounterId, FileId};
+use crate::profile::store::launch::ProcessKey;
+use crate::profile::store::recording::{Process, Recording};
+use crate::profile::store::timestamp::Time;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::{Format, InputFile, Layout};
 use crate::source::{names, stacked};
@@ -27,7 +28,7 @@ pub struct Strand<'a> {
 impl Strand<'_> {
     /// A trace has no column for it, but is named after it.
     pub fn pid(&self) -> Option<u64> {
-        self.process.owner.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
+        self.process.key.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
     }
 }
 
@@ -49,9 +50,9 @@ pub fn of_files<'a>(
         }
         let split = stacked::split(records, all, file.is_long, recording.is_multiplexed());
         let is_named = file.found.layout == Layout::FilePerProcess && split.lists.len() == 1;
-        let mut turns = HashMap::<Owner, usize>::default();
+        let mut turns = HashMap::<ProcessKey, usize>::default();
         for own in split.lists {
-            let owner = records.owner(own[0]);
+            let owner = records.process_key(own[0]);
             let label = is_named.then(|| names::without_pass(&file.found.name));
             strands.push(Strand {
                 file,
@@ -65,10 +66,10 @@ pub fn of_files<'a>(
                 is_files_only_pass: split.is_one_pass,
                 process: Process {
                     file: FileId::new(index),
-                    owner,
+                    key: owner,
                     rank: file.found.rank,
                     label,
-                    setups: records.setups_of(&own),
+                    configs: records.configs_of(&own),
                     records: own,
                 },
             });

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::profile::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
+use crate::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
 use crate::source::warning::SourceWarning;
 use crate::support::error::{Error, Result};
 use crate::support::names::squash;

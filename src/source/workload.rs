@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::profile::counter_name::level_in;
-use crate::profile::ids::FileId;
+use crate::profile::store::ids::FileId;
 use crate::source::agents::Agent;
 use crate::source::names;
 use crate::support::error::Result;

@@ -9,8 +9,8 @@ use regex::Regex;
 
 use crate::analysis::diff::movement::{Movement, TimeFinding};
 use crate::analysis::diff::survey::{KernelSurvey, LAUNCH_COLUMNS, Quantity, Survey};
-use crate::profile::kernel_name::{KernelNames, base_name};
-use crate::profile::launch::Field;
+use crate::profile::kernel::{KernelNames, base_name};
+use crate::profile::store::launch::Field;
 use crate::support::collections::{HashMap, HashSet, IndexMap};
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;

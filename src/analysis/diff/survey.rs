@@ -8,10 +8,10 @@ use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::config::metric::MetricId;
 use crate::formula::{DURATION, Formula, Node};
-use crate::profile::Profile;
 use crate::profile::counter_name::{is_accumulator, split_channel};
-use crate::profile::ids::DispatchId;
-use crate::profile::launch::{Field, workgroups};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::{Field, workgroups};
+use crate::profile::table::Profile;
 use crate::support::error::Result;
 use crate::support::parallel;
 
@@ -73,15 +73,15 @@ impl Survey {
         let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
 
         let kernels = Kernels::new(profile, &analysis.options.filter, selected);
-        let (fill, names): (_, Vec<&str>) = (kernels.fill(0), kernels.names().collect());
+        let (imputation, names): (_, Vec<&str>) = (kernels.imputation(0), kernels.names().collect());
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let survey = |&kernel: &usize| {
             let launches = kernels.launches(&[kernel], 0);
             let thinned = launches.thinned();
             KernelSurvey {
                 name: names[kernel].to_owned(),
-                time: Summary::of(&duration, &columns, &fill, &launches),
-                values: formulas.iter().map(|formula| Summary::of(formula, &columns, &fill, &thinned)).collect(),
+                time: Summary::of(&duration, &columns, &imputation, &launches),
+                values: formulas.iter().map(|formula| Summary::of(formula, &columns, &imputation, &thinned)).collect(),
                 columns: LAUNCH_COLUMNS.iter().map(|&column| distinct(profile, &thinned, column)).collect(),
             }
         };

@@ -3,10 +3,10 @@
 use std::path::{Component, Path};
 
 use pmcdump::analysis::configs::verify_unused_configs;
-use pmcdump::analysis::grouping::Grouping;
-use pmcdump::analysis::timing::Timings;
 use pmcdump::analysis::{Analysis, Options};
-use pmcdump::profile::ids::DispatchId;
+use pmcdump::profile::grouping::Grouping;
+use pmcdump::profile::store::ids::DispatchId;
+use pmcdump::profile::timing::Timings;
 use pmcdump::report::csv::metrics::{MetricLayout, MetricsFile};
 use pmcdump::report::csv::{counters, kernel_info};
 use pmcdump::report::manifest;

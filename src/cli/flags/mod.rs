@@ -10,7 +10,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use pmcdump::analysis::grouping::Grouping;
+use pmcdump::profile::grouping::Grouping;
 use pmcdump::report::csv::metrics::MetricLayout;
 use pmcdump::report::csv::tags::Tag;
 use pmcdump::support::error::{Error, Result};

@@ -7,7 +7,7 @@ use crate::analysis::summary::{Group, Statistic, Summary};
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::gate::waiver::NEGLIGIBLE;
-use crate::profile::kernel_name::{KernelNames, base_name};
+use crate::profile::kernel::{KernelNames, base_name};
 use crate::support::collections::HashMap;
 use crate::support::stats;
 

@@ -4,18 +4,18 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::analysis::grouping::by_base_name;
 use crate::analysis::summary::Statistic;
-use crate::analysis::timing::Timings;
 use crate::formula::{DURATION, Formula};
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::starter::{Proposal, Purpose};
 use crate::gate::waiver::NEGLIGIBLE;
-use crate::profile::Profile;
-use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::{KernelNames, short_name};
-use crate::profile::launch::Field;
+use crate::profile::grouping::by_base_name;
+use crate::profile::kernel::{KernelNames, short_name};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
+use crate::profile::table::Profile;
+use crate::profile::timing::Timings;
 use crate::support::collections::IndexMap;
 
 /// Further kernels that matter share one rule, so that the file stays short.

@@ -2,11 +2,10 @@
 
 use std::io::Write;
 
-use crate::profile::Profile;
-use crate::profile::by_setup::BySetup;
-use crate::profile::ids::DispatchId;
-use crate::profile::launch::Field;
-use crate::profile::timestamp::{Time, Timestamp};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
+use crate::profile::store::timestamp::{Time, Timestamp};
+use crate::profile::table::{PerConfig, Profile};
 use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
 use crate::report::output::pending::Pending;
@@ -21,7 +20,7 @@ const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::Correlati
 enum Cells<'a> {
     Own(Field),
     /// Those of a setup are turned into bytes once.
-    Shared(BySetup<'a, Box<[u8]>>),
+    Shared(PerConfig<'a, Box<[u8]>>),
     Kernel,
     Times,
     Rank,
@@ -38,7 +37,7 @@ fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
     };
     let cells = |run: &[Field]| match run {
         [own] if !own.is_shared() => Cells::Own(*own),
-        shared => Cells::Shared(profile.by_setup(|dispatch| render(shared, dispatch))),
+        shared => Cells::Shared(profile.per_config(|dispatch| render(shared, dispatch))),
     };
     fields.chunk_by(|a, b| a.is_shared() && b.is_shared()).map(cells).collect()
 }
@@ -87,11 +86,11 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], t
 
 #[inline]
 fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profile: &Profile, dispatch: DispatchId) {
-    let (setup, get) = (profile.setup_id(dispatch), profile.fields(dispatch));
+    let (config, get) = (profile.config_id(dispatch), profile.fields(dispatch));
     for cells in columns {
         match cells {
             Cells::Shared(rendered) => {
-                out.extend_from_slice(rendered.of(setup));
+                out.extend_from_slice(rendered.of(config));
                 continue;
             }
             Cells::Own(field) => cell::push_whole(out, get(*field)),

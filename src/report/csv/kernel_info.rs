@@ -1,9 +1,9 @@
 //! `NAME_kernel_info.csv`: a row per kernel, GPU and launch configuration, with its times.
 
-use crate::analysis::timing::{SIZES, Timing, Timings};
-use crate::profile::Profile;
-use crate::profile::kernel_name::short_name;
-use crate::profile::launch::{Field, workgroups};
+use crate::profile::kernel::short_name;
+use crate::profile::store::launch::{Field, workgroups};
+use crate::profile::table::Profile;
+use crate::profile::timing::{SIZES, Timing, Timings};
 use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{cell, write_header};
 use crate::report::output::pending::Pending;

@@ -6,13 +6,13 @@ use strum::{EnumString, VariantNames};
 
 use crate::analysis::bind::Binding;
 use crate::analysis::bound::BoundMetric;
-use crate::analysis::grouping::Grouping;
 use crate::analysis::sample::kept_positions;
 use crate::analysis::table::{MetricBatch, MetricTable};
 use crate::config::metric::{CellRole, Content, Metric};
-use crate::profile::ids::DispatchId;
-use crate::profile::kernel_name::short_name;
-use crate::profile::launch::Field;
+use crate::profile::grouping::Grouping;
+use crate::profile::kernel::short_name;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
 use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
 use crate::report::note::push_note;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::gate::Verdict;
 use crate::gate::line::{GroupLine, Line};
-use crate::profile::kernel_name::short_name;
+use crate::profile::kernel::short_name;
 use crate::report::gate::GateReport;
 use crate::support::json;
 

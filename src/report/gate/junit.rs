@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use crate::analysis::summary::Summary;
 use crate::gate::Verdict;
 use crate::gate::snapshot::TOGETHER;
-use crate::profile::kernel_name::base_name;
+use crate::profile::kernel::base_name;
 use crate::report::gate::GateReport;
 use crate::support::collections::HashMap;
 use crate::support::escape::{printable, printable_lines};

@@ -12,7 +12,7 @@ use crate::analysis::diff::{Diff, KernelDiff};
 use crate::analysis::study::Study;
 use crate::gate::Verdict;
 use crate::gate::line::Line;
-use crate::profile::kernel_name::base_name;
+use crate::profile::kernel::base_name;
 use crate::report::gate::GateReport;
 use crate::report::html::bars::Bar;
 use crate::report::html::page::MAX_CHARTS;

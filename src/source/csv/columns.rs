@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use crate::profile::ids::KernelId;
-use crate::profile::launch::{Field, Fields, Launch, LaunchColumn, hash_guid};
-use crate::profile::records::Records;
-use crate::profile::timestamp::{Span, Timestamp};
+use crate::profile::store::ids::KernelId;
+use crate::profile::store::launch::{Field, Fields, Launch, LaunchColumn, hash_guid};
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::support::collections::HashMap;
 use crate::support::error::Result;
 use crate::support::names::squash;

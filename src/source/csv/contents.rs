@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::profile::counter_name::{is_accumulator, name_accumulator};
-use crate::profile::ids::{CounterId, RecordId};
-use crate::profile::launch::{Field, Launch};
-use crate::profile::records::Records;
-use crate::profile::timestamp::{Span, Timestamp};
+use crate::profile::store::ids::{CounterId, RecordId};
+use crate::profile::store::launch::{Field, Launch};
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::source::csv::scattered;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
@@ -71,7 +71,7 @@ impl Contents {
 
     fn require_all_ids_or_none(&self, path: &Path) -> Result<()> {
         let records = &self.records;
-        let some_have = |wanted| records.setups().any(|setup| setup.has(Field::DispatchId) == wanted);
+        let some_have = |wanted| records.configs().any(|config| config.has(Field::DispatchId) == wanted);
         if some_have(true)
             && some_have(false)
             && let Some(record) = records.all().find(|&record| records.id(record).is_none())

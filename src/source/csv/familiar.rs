@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use memchr::memchr;
 
-use crate::profile::launch::{Field, Launch, LaunchColumn, OwnFields};
-use crate::profile::timestamp::{Span, Time, Timestamp};
+use crate::profile::store::launch::{Field, Launch, LaunchColumn, OwnFields};
+use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::source::csv::columns::{ColumnRole, LaunchColumns};
 use crate::support::collections::IndexMap;
 use crate::support::table::split::{plain_length, quoted_length};
@@ -23,7 +23,7 @@ const MAX_KEPT_BYTES: usize = 8 << 20;
 /// What to do with the next cells.
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
-    Setup { cells: usize },
+    LaunchConfig { cells: usize },
     Values { cells: usize },
     Own(Field),
     Start,
@@ -51,7 +51,7 @@ pub struct Familiar {
     /// The axes that make up the grid size, if that has no column.
     axes: Vec<Field>,
     /// By the bytes of their cells.
-    setups: IndexMap<Vec<u8>, Known>,
+    configs: IndexMap<Vec<u8>, Known>,
     kept_bytes: usize,
     /// These three are of the last row. An empty cell is NaN.
     last: usize,
@@ -95,13 +95,14 @@ impl Familiar {
                 ColumnRole::Launch(LaunchColumn::Field(field)) if !field.is_shared() => Step::Own(field),
                 ColumnRole::Launch(LaunchColumn::Start) => Step::Start,
                 ColumnRole::Launch(LaunchColumn::End) => Step::End,
-                ColumnRole::Launch(_) | ColumnRole::Kernel | ColumnRole::Kind => Step::Setup { cells: 1 },
+                ColumnRole::Launch(_) | ColumnRole::Kernel | ColumnRole::Kind => Step::LaunchConfig { cells: 1 },
                 ColumnRole::CounterName => Step::CounterName,
                 ColumnRole::CounterValue | ColumnRole::Unused => continue,
             };
         }
         steps.dedup_by(|next, step| match (step, next) {
-            (Step::Setup { cells }, Step::Setup { .. }) | (Step::Values { cells }, Step::Values { .. }) => {
+            (Step::LaunchConfig { cells }, Step::LaunchConfig { .. })
+            | (Step::Values { cells }, Step::Values { .. }) => {
                 *cells += 1;
                 true
             }
@@ -110,7 +111,7 @@ impl Familiar {
         let has = |field| steps.contains(&Step::Own(field));
         let is_product = !has(Field::Grid) && has(Field::GridX);
         let axes = Field::GRID_PARTS.into_iter().filter(|&axis| is_product && has(axis)).collect();
-        let stretches = steps.iter().filter(|step| matches!(step, Step::Setup { .. })).count();
+        let stretches = steps.iter().filter(|step| matches!(step, Step::LaunchConfig { .. })).count();
         Self { steps, stretches, axes, ..Self::default() }
     }
 
@@ -120,7 +121,7 @@ impl Familiar {
         let is_plain = !self.steps.is_empty() && is_one_line(row) && self.scan_any(row, false).is_some_and(agrees);
         if is_plain && self.kept_bytes < MAX_KEPT_BYTES {
             let known = Known { launch: *launch, ends: self.key.ends.clone(), next: 0 };
-            let (index, replaced) = self.setups.insert_full(self.key.bytes.clone(), known);
+            let (index, replaced) = self.configs.insert_full(self.key.bytes.clone(), known);
             self.kept_bytes += if replaced.is_none() { self.key.bytes.len() + size_of::<Known>() } else { 0 };
             self.come_to(index);
         }
@@ -131,8 +132,8 @@ impl Familiar {
     #[inline(always)]
     pub fn read(&mut self, bytes: &[u8]) -> Option<(Launch, Places)> {
         let row = &bytes[..bytes.len().min(MAX_ROW_BYTES)];
-        let expected = self.setups.get_index(self.last)?.1.next;
-        let (key, known) = self.setups.get_index(expected)?;
+        let expected = self.configs.get_index(self.last)?.1.next;
+        let (key, known) = self.configs.get_index(expected)?;
         let (mut ends, mut done) = (known.ends.iter(), 0);
         let as_expected = |start: usize, _| {
             let end = *ends.next()?;
@@ -146,11 +147,11 @@ impl Familiar {
         let (own, span, places) = self.scan_any(row, true)?;
         let index = self.key.index?;
         self.come_to(index);
-        Some((self.setups[index].launch.again(own, span), places))
+        Some((self.configs[index].launch.again(own, span), places))
     }
 
-    fn come_to(&mut self, setup: usize) {
-        self.setups[std::mem::replace(&mut self.last, setup)].next = setup;
+    fn come_to(&mut self, config: usize) {
+        self.configs[std::mem::replace(&mut self.last, config)].next = config;
     }
 
     /// Leaves the row's setup in `key`. With `needs_known`, it stops at a new one, before thousands of values.
@@ -158,27 +159,27 @@ impl Familiar {
     fn scan_any(&mut self, row: &[u8], needs_known: bool) -> Option<Scanned> {
         self.key.bytes.clear();
         self.key.ends.clear();
-        let setup = |start, cells| {
+        let config = |start, cells| {
             let end = self.key.take(row, start, cells)?;
             if needs_known && self.key.ends.len() == self.stretches {
-                self.key.index = Some(self.setups.get_index_of(&self.key.bytes)?);
+                self.key.index = Some(self.configs.get_index_of(&self.key.bytes)?);
             }
             Some(end)
         };
-        scan(&self.steps, &self.axes, row, &mut self.values, setup)
+        scan(&self.steps, &self.axes, row, &mut self.values, config)
     }
 }
 
 type Scanned = (OwnFields, Span, Places);
 
-/// `setup` gets the start and the number of some cells of the setup, and gives the position of the byte that ends them.
+/// `config` gets the start and the number of some cells of the setup, and gives the position of the byte that ends them.
 #[inline(always)]
 fn scan(
     steps: &[Step],
     axes: &[Field],
     bytes: &[u8],
     values: &mut Vec<f64>,
-    mut setup: impl FnMut(usize, usize) -> Option<usize>,
+    mut config: impl FnMut(usize, usize) -> Option<usize>,
 ) -> Option<Scanned> {
     let (mut own, mut span) = (OwnFields::default(), Span { start: Timestamp::Absent, end: Timestamp::Absent });
     let mut places = Places::default();
@@ -191,7 +192,7 @@ fn scan(
         }
         let start = at;
         match *step {
-            Step::Setup { cells } => at = setup(at, cells)?,
+            Step::LaunchConfig { cells } => at = config(at, cells)?,
             Step::Values { cells } => {
                 at = read_values(bytes, at, cells, values)?;
                 places.value_end = at;

@@ -5,9 +5,9 @@
 //! are expected. A launch's first row is tried as a familiar one. Any surprise sends a row to the
 //! full reading, which has all the checks.
 
-use crate::profile::ids::CounterId;
-use crate::profile::launch::Launch;
-use crate::profile::records::MAX_COUNTERS;
+use crate::profile::store::ids::CounterId;
+use crate::profile::store::launch::Launch;
+use crate::profile::store::records::MAX_COUNTERS;
 use crate::source::csv::columns::LaunchColumns;
 use crate::source::csv::contents::Contents;
 use crate::source::csv::familiar::{Familiar, Places, after, is_one_line};

@@ -13,7 +13,7 @@ pub mod wide;
 
 use std::path::Path;
 
-use crate::profile::records::MAX_COUNTERS;
+use crate::profile::store::records::MAX_COUNTERS;
 use crate::source::csv::columns::{ColumnRole, LaunchColumns};
 use crate::source::csv::contents::Contents;
 use crate::source::csv::parts::Part;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::profile::records::Records;
+use crate::profile::store::records::Records;
 use crate::source::csv::columns::LaunchColumns;
 use crate::source::csv::open;
 use crate::support::progress::Progress;

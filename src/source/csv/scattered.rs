@@ -3,10 +3,9 @@
 use std::mem;
 use std::path::Path;
 
-use crate::profile::ids::{CounterId, RecordId};
-use crate::profile::launch::Field;
-use crate::profile::recording::Owner;
-use crate::profile::records::Records;
+use crate::profile::store::ids::{CounterId, RecordId};
+use crate::profile::store::launch::{Field, ProcessKey};
+use crate::profile::store::records::Records;
 use crate::source::csv::contents::Contents;
 use crate::support::collections::{HashMap, HashSet, IndexMap};
 use crate::support::error::{Error, Result};
@@ -101,7 +100,7 @@ pub fn require_each_launch_once(contents: &Contents, path: &Path) -> Result<()> 
         return Ok(());
     }
     let key = |&record: &RecordId| {
-        let Owner { guid, pid } = records.owner(record);
+        let ProcessKey { guid, pid } = records.process_key(record);
         (records.id(record), records.span(record).times(), guid, pid, records.field(record, Field::Gpu))
     };
     let mut sorted: Vec<RecordId> =

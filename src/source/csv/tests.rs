@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::profile::launch::Field;
+use crate::profile::store::launch::Field;
 use crate::source::csv::contents::Contents;
 use crate::source::csv::{Tuning, read_all};
 use crate::source::discover::discover;
@@ -17,7 +17,7 @@ fn describe(contents: &Contents) -> Vec<String> {
         let values: Vec<_> =
             records.pairs(record).map(|(counter, value)| (records.counter_name(counter), value)).collect();
         let fields: Vec<_> = Field::ALL.iter().map(|&field| records.field(record, field)).collect();
-        let kernel = records.kernel_name(records.setup(record).kernel);
+        let kernel = records.kernel_name(records.config(record).kernel);
         format!("{}: {kernel} {:?} {fields:?} {values:?}", contents.line(record), records.span(record))
     };
     records.all().map(describe).collect()

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::profile::kernel_name::base_name;
-use crate::profile::launch::Field;
-use crate::profile::records::Records;
-use crate::profile::timestamp::Timestamp;
+use crate::profile::kernel::base_name;
+use crate::profile::store::launch::Field;
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::Timestamp;
 use crate::source::csv::parts::Part;
 use crate::source::csv::{Tuning, read_part};
 use crate::source::workload::CounterFile;
@@ -21,7 +21,7 @@ pub fn supply_times(file: &CounterFile, records: &mut Records) -> Result<Option<
     let trace_file = CounterFile { path: path.clone(), ..file.clone() };
     let trace = read_part(&trace_file, &Part::Whole, Tuning::default(), &Progress::default())?.records;
     // Each file may lack a column that the other has.
-    let both_have = |field| [&trace, &*records].iter().all(|side| side.setups().any(|setup| setup.has(field)));
+    let both_have = |field| [&trace, &*records].iter().all(|side| side.configs().any(|config| config.has(field)));
     let fields =
         [Field::DispatchId, Field::Guid, Field::Pid, Field::Gpu].map(|field| both_have(field).then_some(field));
     let key = |side: &Records, record| fields.map(|field| side.field(record, field?));
@@ -29,7 +29,7 @@ pub fn supply_times(file: &CounterFile, records: &mut Records) -> Result<Option<
     for record in trace.all() {
         traced.entry(key(&trace, record)).and_modify(|twice| *twice = None).or_insert(Some(record));
     }
-    let name = |side: &'_ Records, record| base_name(side.kernel_name(side.setup(record).kernel)).to_owned();
+    let name = |side: &'_ Records, record| base_name(side.kernel_name(side.config(record).kernel)).to_owned();
     let partner = |side: &Records, record| traced.get(&key(side, record)).copied().flatten();
     if records
         .all()

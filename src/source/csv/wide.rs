@@ -1,9 +1,9 @@
 //! Wide files: a row per launch, a column per counter.
 
 use crate::profile::counter_name::{copy_stem, is_accumulator, name_accumulator};
-use crate::profile::ids::CounterId;
-use crate::profile::launch::Launch;
-use crate::profile::records::{MAX_COUNTERS, Records};
+use crate::profile::store::ids::CounterId;
+use crate::profile::store::launch::Launch;
+use crate::profile::store::records::{MAX_COUNTERS, Records};
 use crate::source::csv::columns::{ColumnRole, LaunchColumns, is_trace};
 use crate::source::csv::contents::Contents;
 use crate::source::csv::familiar::Familiar;

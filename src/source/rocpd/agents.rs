@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::profile::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
-use crate::profile::launch::Field;
-use crate::profile::records::Records;
+use crate::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
+use crate::profile::store::launch::Field;
+use crate::profile::store::records::Records;
 use crate::source::agents::{Agent, COLUMNS};
 use crate::source::rocpd::database::Database;
 use crate::support::collections::HashSet;
@@ -12,7 +12,7 @@ use crate::support::error::Result;
 
 /// Those that ran one of `records`.
 pub fn read(database: &Database, suffix: &str, records: &Records) -> Result<Vec<Agent>> {
-    let used: HashSet<Option<u64>> = records.setups().map(|setup| setup.get(Field::Gpu)).collect();
+    let used: HashSet<Option<u64>> = records.configs().map(|config| config.get(Field::Gpu)).collect();
     let mut agents = Vec::new();
     database.select(
         "info_agent",

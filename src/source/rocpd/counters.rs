@@ -5,9 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::profile::ids::{CounterId, RecordId};
-use crate::profile::records::Records;
-use crate::profile::values::Values;
+use crate::profile::store::ids::{CounterId, RecordId};
+use crate::profile::store::records::Records;
+use crate::profile::store::values::Values;
 use crate::source::rocpd::database::{Database, table};
 use crate::support::collections::{HashMap, IndexSet};
 use crate::support::error::Result;

@@ -1,9 +1,9 @@
 //! The dispatches of one process, without their counters.
 
-use crate::profile::ids::KernelId;
-use crate::profile::launch::{Field, Fields};
-use crate::profile::records::Records;
-use crate::profile::timestamp::{Span, Time, Timestamp};
+use crate::profile::store::ids::KernelId;
+use crate::profile::store::launch::{Field, Fields};
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::source::rocpd::database::Database;
 use crate::support::collections::HashMap;
 use crate::support::error::Result;

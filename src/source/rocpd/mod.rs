@@ -10,9 +10,9 @@ pub mod launches;
 
 use std::path::Path;
 
-use crate::profile::ids::CounterId;
-use crate::profile::launch::hash_guid;
-use crate::profile::records::Records;
+use crate::profile::store::ids::CounterId;
+use crate::profile::store::launch::hash_guid;
+use crate::profile::store::records::Records;
 use crate::source::agents::Agent;
 use crate::source::csv::contents::name_accumulators;
 use crate::source::names;

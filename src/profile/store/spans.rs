@@ -1,11 +1,11 @@
 //! The times of all records, in columns.
 
-use crate::profile::ids::RecordId;
-use crate::profile::timestamp::{Span, Time, Timestamp};
+use crate::profile::store::ids::RecordId;
+use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::support::packed::Packed;
 
 #[derive(Default)]
-pub(super) struct Spans {
+pub(crate) struct Spans {
     /// The start and the end's distance from it, then the rest of each timestamp.
     pub columns: [Packed; 4],
     /// Whether one has no duration, or a fraction. In most workloads none has, and a duration is a single read.

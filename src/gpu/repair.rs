@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::profile::gpu::spec::{Spec, SpecValue};
-use crate::profile::gpu::{Gpu, L2_CHANNELS_PER_XCD};
+use crate::gpu::description::{Gpu, L2_CHANNELS_PER_XCD};
+use crate::gpu::spec::{Spec, SpecValue};
 use crate::profile::warning::ProfileWarning;
 
 const MAX_CUS_PER_XCD: f64 = 40.0;

@@ -1,30 +1,25 @@
 //! The description of the GPU that ran a workload.
 
-pub mod chips;
-pub mod corrections;
-pub mod hardware;
-pub mod repair;
-pub mod spec;
-
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::profile::gpu::chips::{Chip, Figures};
-use crate::profile::gpu::corrections::Corrections;
-use crate::profile::gpu::repair::Repair;
-use crate::profile::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
+use crate::gpu::chips::{Chip, Figures};
+use crate::gpu::corrections::Corrections;
+use crate::gpu::repair;
+use crate::gpu::repair::Repair;
+use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
 use crate::profile::warning::ProfileWarning;
 use crate::support::error::{Error, Result};
 use crate::support::wording::list_lines;
 
-const L2_CHANNELS_PER_XCD: f64 = 16.0;
+pub(super) const L2_CHANNELS_PER_XCD: f64 = 16.0;
 
 #[derive(Default, Clone)]
 pub struct Gpu {
-    specs: Specs,
-    corrections: Corrections,
-    repairs: Vec<Repair>,
+    pub(super) specs: Specs,
+    pub(super) corrections: Corrections,
+    pub(super) repairs: Vec<Repair>,
     /// The fields that follow from others.
     derived: Vec<Spec>,
     hardware: Vec<(Spec, f64)>,
@@ -183,7 +178,7 @@ impl Gpu {
         }
     }
 
-    fn chip(&self) -> Option<&'static Chip> {
+    pub(super) fn chip(&self) -> Option<&'static Chip> {
         Chip::find(self.number(Spec::GpuChipId)? as u64)
     }
 

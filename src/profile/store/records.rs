@@ -1,11 +1,10 @@
 //! What was recorded, in columns: a row per launch and pass. Every repeated name and list is stored once.
 
-use crate::profile::ids::{CounterId, KernelId, RecordId, SetId, SetupId};
-use crate::profile::launch::{Field, Fields, Launch, OWN_FIELDS, Setup};
-use crate::profile::recording::{Owner, Process};
-use crate::profile::spans::Spans;
-use crate::profile::timestamp::{Span, Time};
-use crate::profile::values::Values;
+use crate::profile::store::ids::{ConfigId, CounterId, KernelId, RecordId, SetId};
+use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, OWN_FIELDS, ProcessKey};
+use crate::profile::store::spans::Spans;
+use crate::profile::store::timestamp::{Span, Time};
+use crate::profile::store::values::Values;
 use crate::support::collections::{HashSet, IndexSet};
 use crate::support::packed::Packed;
 
@@ -14,21 +13,21 @@ pub const MAX_COUNTERS: usize = 100_000;
 #[derive(Default)]
 pub struct Records {
     kernels: IndexSet<String>,
-    setups: IndexSet<Setup>,
+    configs: IndexSet<LaunchConfig>,
     counters: IndexSet<String>,
-    pub(super) values: Values,
-    setup: Packed,
+    pub(crate) values: Values,
+    config: Packed,
     own: [Packed; OWN_FIELDS],
-    pub(super) spans: Spans,
+    pub(crate) spans: Spans,
 }
 
 impl Records {
     pub fn len(&self) -> usize {
-        self.setup.len()
+        self.config.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.setup.is_empty()
+        self.config.is_empty()
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = RecordId> + Clone + use<> {
@@ -45,8 +44,8 @@ impl Records {
 
     /// A launch that `push` can take.
     pub fn new_launch(&mut self, kernel: KernelId, fields: &Fields, span: Span) -> Launch {
-        let (setup, own) = fields.split(kernel);
-        Launch { setup: SetupId::new(self.setups.insert_full(setup).0), own, span }
+        let (config, own) = fields.split(kernel);
+        Launch { config: ConfigId::new(self.configs.insert_full(config).0), own, span }
     }
 
     pub fn push(&mut self, launch: &Launch, counters: &[CounterId], values: &[f64]) -> RecordId {
@@ -57,7 +56,7 @@ impl Records {
     /// For a source that reads values apart from launches. It must end with `set_values`.
     #[inline]
     pub fn push_launch(&mut self, launch: &Launch) {
-        self.setup.push(launch.setup.index() as u64);
+        self.config.push(launch.config.index() as u64);
         self.own.iter_mut().zip(launch.own).for_each(|(column, value)| column.push(value));
         self.spans.push(launch.span);
     }
@@ -65,7 +64,7 @@ impl Records {
     /// Keeps the launches of `kept`. `values` has a row for each of them.
     pub fn set_values(&mut self, kept: &[RecordId], values: Values) {
         if !kept.iter().copied().eq(self.all()) {
-            for column in self.own.iter_mut().chain(&mut self.spans.columns).chain([&mut self.setup]) {
+            for column in self.own.iter_mut().chain(&mut self.spans.columns).chain([&mut self.config]) {
                 *column = kept.iter().map(|record| column.get(record.index())).collect();
             }
         }
@@ -92,8 +91,8 @@ impl Records {
         self.counters.get_index_of(name).map(CounterId::new)
     }
 
-    pub fn setups(&self) -> impl ExactSizeIterator<Item = &Setup> + Clone {
-        self.setups.iter()
+    pub fn configs(&self) -> impl ExactSizeIterator<Item = &LaunchConfig> + Clone {
+        self.configs.iter()
     }
 
     pub fn set_count(&self) -> usize {
@@ -116,31 +115,31 @@ impl Records {
 
     pub fn launch(&self, record: RecordId) -> Launch {
         let own = self.own.each_ref().map(|column| column.get(record.index()));
-        Launch { setup: self.setup_id(record), own, span: self.span(record) }
+        Launch { config: self.config_id(record), own, span: self.span(record) }
     }
 
     #[inline]
-    pub fn setup_id(&self, record: RecordId) -> SetupId {
-        SetupId::new(self.setup.get(record.index()) as usize)
+    pub fn config_id(&self, record: RecordId) -> ConfigId {
+        ConfigId::new(self.config.get(record.index()) as usize)
     }
 
     #[inline]
-    pub fn setup(&self, record: RecordId) -> &Setup {
-        &self.setups[self.setup_id(record).index()]
+    pub fn config(&self, record: RecordId) -> &LaunchConfig {
+        &self.configs[self.config_id(record).index()]
     }
 
     #[inline]
     pub fn field(&self, record: RecordId, field: Field) -> Option<u64> {
-        self.field_in(self.setup(record), record, field)
+        self.field_in(self.config(record), record, field)
     }
 
-    /// For several fields of one record, whose `setup` this must be.
+    /// For several fields of one record, whose `config` this must be.
     #[inline(always)]
-    pub(super) fn field_in(&self, setup: &Setup, record: RecordId, field: Field) -> Option<u64> {
+    pub(crate) fn field_in(&self, config: &LaunchConfig, record: RecordId, field: Field) -> Option<u64> {
         if field.is_shared() {
-            setup.get(field)
+            config.get(field)
         } else {
-            setup.has(field).then(|| self.own[field as usize].get(record.index()))
+            config.has(field).then(|| self.own[field as usize].get(record.index()))
         }
     }
 
@@ -150,8 +149,8 @@ impl Records {
     }
 
     /// What the rows say of the process that made the launch.
-    pub fn owner(&self, record: RecordId) -> Owner {
-        Owner::of(self.setup(record))
+    pub fn process_key(&self, record: RecordId) -> ProcessKey {
+        ProcessKey::of(self.config(record))
     }
 
     /// The first start and the last end.
@@ -160,18 +159,18 @@ impl Records {
     }
 
     /// The distinct setups of some records.
-    pub fn setups_of(&self, records: &[RecordId]) -> Vec<SetupId> {
-        let ids = records.iter().map(|&record| self.setup_id(record));
+    pub fn configs_of(&self, records: &[RecordId]) -> Vec<ConfigId> {
+        let ids = records.iter().map(|&record| self.config_id(record));
         // A table by setup is far quicker than hashing, but many small processes must not each pay for one.
-        if records.len() < self.setups.len() {
+        if records.len() < self.configs.len() {
             return ids.collect::<IndexSet<_>>().into_iter().collect();
         }
-        let mut is_new = vec![true; self.setups.len()];
-        ids.filter(|id| std::mem::take(&mut is_new[id.index()])).take(self.setups.len()).collect()
+        let mut is_new = vec![true; self.configs.len()];
+        ids.filter(|id| std::mem::take(&mut is_new[id.index()])).take(self.configs.len()).collect()
     }
 
-    pub fn setups_in<'a>(&'a self, process: &'a Process) -> impl Iterator<Item = &'a Setup> + Clone {
-        process.setups.iter().map(|id| &self.setups[id.index()])
+    pub fn configs_in<'a>(&'a self, ids: &'a [ConfigId]) -> impl Iterator<Item = &'a LaunchConfig> + Clone {
+        ids.iter().map(|id| &self.configs[id.index()])
     }
 
     /// True of most files, and a far cheaper proof than hashing that no ID comes twice.
@@ -226,12 +225,12 @@ impl Records {
             return;
         }
         let kernels: Vec<KernelId> = other.kernels.into_iter().map(|name| self.add_kernel(name)).collect();
-        let adopt = |mut setup: Setup| {
-            setup.kernel = kernels[setup.kernel.index()];
-            self.setups.insert_full(setup).0 as u64
+        let adopt = |mut config: LaunchConfig| {
+            config.kernel = kernels[config.kernel.index()];
+            self.configs.insert_full(config).0 as u64
         };
-        let setups: Vec<u64> = other.setups.into_iter().map(adopt).collect();
-        self.setup.extend(other.setup.iter().map(|setup| setups[setup as usize]));
+        let configs: Vec<u64> = other.configs.into_iter().map(adopt).collect();
+        self.config.extend(other.config.iter().map(|config| configs[config as usize]));
 
         self.values.append(other.values, |own| counters[own.index()]);
         self.spans.has_odd_ones |= other.spans.has_odd_ones;

@@ -4,12 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::profile::ids::{KernelId, ProcessId, RecordId};
-use crate::profile::join::{Rows, launches};
-use crate::profile::launch::Field;
-use crate::profile::pairing::{Job, Partner};
-use crate::profile::recording::{Pass, Process, Recording};
-use crate::profile::records::Records;
+use crate::profile::join::processes::{Job, Partner};
+use crate::profile::join::rows::{Rows, records_in};
+use crate::profile::store::ids::{KernelId, ProcessId, RecordId};
+use crate::profile::store::launch::Field;
+use crate::profile::store::recording::{Pass, Process, Recording};
+use crate::profile::store::records::Records;
 use crate::profile::warning::Guess;
 use crate::support::collections::HashMap;
 
@@ -26,7 +26,7 @@ struct Basis {
 
 impl Basis {
     fn key(self, records: &Records, record: RecordId) -> LaunchKey {
-        (records.setup(record).kernel, self.fields.map(|field| records.field(record, field?)))
+        (records.config(record).kernel, self.fields.map(|field| records.field(record, field?)))
     }
 
     fn queue(self, records: &Records, job: &Job, process: ProcessId, record: RecordId) -> (LaunchKey, usize) {
@@ -36,7 +36,7 @@ impl Basis {
 }
 
 /// What a pass has recorded of its launches.
-struct Survey {
+struct PassInfo {
     has_grid: bool,
     has_workgroup: bool,
     gpus: BTreeSet<u64>,
@@ -46,14 +46,14 @@ struct Survey {
     shares_gpus: bool,
 }
 
-impl Survey {
+impl PassInfo {
     fn of(records: &Records, pass: &Pass) -> Self {
         let (mut has_grid, mut has_workgroup, mut users) = (false, false, BTreeSet::new());
         for (index, process) in pass.processes.iter().enumerate() {
-            for setup in records.setups_in(process) {
-                has_grid |= setup.has(Field::Grid);
-                has_workgroup |= setup.has(Field::Workgroup);
-                users.insert(((process.rank, setup.get(Field::Gpu)), index));
+            for config in records.configs_in(&process.configs) {
+                has_grid |= config.has(Field::Grid);
+                has_workgroup |= config.has(Field::Workgroup);
+                users.insert(((process.rank, config.get(Field::Gpu)), index));
             }
         }
         Self {
@@ -61,7 +61,7 @@ impl Survey {
             has_workgroup,
             gpus: users.iter().filter_map(|((_, gpu), _)| *gpu).collect(),
             processes: pass.processes.len(),
-            is_anonymous: pass.processes.iter().all(|process| !process.owner.is_known() && process.label.is_none()),
+            is_anonymous: pass.processes.iter().all(|process| !process.key.is_known() && process.label.is_none()),
             shares_gpus: !users.iter().is_sorted_by(|a, b| a.0 != b.0),
         }
     }
@@ -69,7 +69,7 @@ impl Survey {
 
 pub(super) struct Matcher<'a> {
     recording: &'a Recording,
-    surveys: Vec<Survey>,
+    infos: Vec<PassInfo>,
     /// The GPUs of the first pass, and of every pass that shares one with these.
     common_gpus: BTreeSet<u64>,
     pub job: Job,
@@ -81,17 +81,17 @@ pub(super) struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     pub fn new(recording: &'a Recording) -> Self {
-        let surveys: Vec<Survey> = recording.passes.iter().map(|pass| Survey::of(&recording.records, pass)).collect();
-        let (mut common_gpus, mut known) = (surveys[0].gpus.clone(), 0);
+        let infos: Vec<PassInfo> = recording.passes.iter().map(|pass| PassInfo::of(&recording.records, pass)).collect();
+        let (mut common_gpus, mut known) = (infos[0].gpus.clone(), 0);
         while std::mem::replace(&mut known, common_gpus.len()) < common_gpus.len() {
-            for survey in &surveys {
-                if !survey.gpus.is_disjoint(&common_gpus) {
-                    common_gpus.extend(&survey.gpus);
+            for info in &infos {
+                if !info.gpus.is_disjoint(&common_gpus) {
+                    common_gpus.extend(&info.gpus);
                 }
             }
         }
         let (job, guesses, queues, by_id) = Default::default();
-        Self { recording, surveys, common_gpus, job, guesses, queues, by_id }
+        Self { recording, infos, common_gpus, job, guesses, queues, by_id }
     }
 
     /// The row of each record of a pass, or `None` if the n-th has the n-th. Adds a row for each that repeats none.
@@ -99,7 +99,7 @@ impl<'a> Matcher<'a> {
         let (records, pass, basis) = (&self.recording.records, &self.recording.passes[number], self.basis(number));
         let (partners, is_guess) = self.job.pair(records, pass, basis.fields.contains(&Some(Field::Gpu)));
         self.guesses.extend((is_guess && basis.pairs_processes).then_some(Guess::Processes));
-        let all = || launches(pass).map(|(process, record)| (partners[process].process, record));
+        let all = || records_in(pass).map(|(process, record)| (partners[process].process, record));
         if number == 0 {
             pass.processes.iter().zip(&partners).for_each(|(own, partner)| rows.add_all(partner.process, &own.records));
             return None;
@@ -111,7 +111,7 @@ impl<'a> Matcher<'a> {
             rows.heads.get(row).is_some_and(is_same) && rows.process(row) == process
         };
         let is_repeat = all().enumerate().all(repeats);
-        let gpus = [0, number].map(|pass| self.surveys[pass].gpus.len());
+        let gpus = [0, number].map(|pass| self.infos[pass].gpus.len());
         // A file without GPU IDs is no guess if it has the very same dispatch IDs.
         let is_proven = gpus.contains(&0) && is_repeat && records.id(rows.heads[0]).is_some();
         let is_off_gpu = !basis.fields.contains(&Some(Field::Gpu)) && gpus[0] + gpus[1] > 1;
@@ -140,7 +140,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn basis(&mut self, number: usize) -> Basis {
-        let (first, other, by_size) = (&self.surveys[0], &self.surveys[number], !self.recording.joins_by_kernel_only);
+        let (first, other, by_size) = (&self.infos[0], &self.infos[number], !self.recording.joins_by_kernel_only);
         let on_gpu = self.recording.always_joins_on_gpu || !other.gpus.is_disjoint(&self.common_gpus);
         let pairs_processes = first.processes == other.processes || !first.is_anonymous && !other.is_anonymous;
 

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use strum::VariantArray;
 
-use crate::profile::ids::{KernelId, SetupId};
-use crate::profile::timestamp::Span;
+use crate::profile::store::ids::{ConfigId, KernelId};
+use crate::profile::store::timestamp::Span;
 use crate::support::collections::HashMap;
 use crate::support::names::squash;
 
@@ -37,7 +37,7 @@ pub enum Field {
     Guid,
 }
 
-pub(super) const OWN_FIELDS: usize = Field::Gpu as usize;
+pub(crate) const OWN_FIELDS: usize = Field::Gpu as usize;
 const SHARED_FIELDS: usize = Field::ALL.len() - OWN_FIELDS;
 
 impl Field {
@@ -77,7 +77,7 @@ impl Field {
         self.spellings()[0]
     }
 
-    /// Whether it is part of a `Setup`.
+    /// Whether it is part of a `LaunchConfig`.
     pub fn is_shared(self) -> bool {
         self as usize >= OWN_FIELDS
     }
@@ -135,10 +135,10 @@ impl Fields {
         }
     }
 
-    pub(super) fn split(&self, kernel: KernelId) -> (Setup, [u64; OWN_FIELDS]) {
+    pub(crate) fn split(&self, kernel: KernelId) -> (LaunchConfig, [u64; OWN_FIELDS]) {
         let recorded = self.0.iter().enumerate().map(|(bit, value)| u32::from(value.is_some()) << bit).sum();
         let shared = std::array::from_fn(|index| self.0[OWN_FIELDS + index].unwrap_or(0));
-        (Setup { kernel, recorded, shared }, std::array::from_fn(|index| self.0[index].unwrap_or(0)))
+        (LaunchConfig { kernel, recorded, shared }, std::array::from_fn(|index| self.0[index].unwrap_or(0)))
     }
 }
 
@@ -153,14 +153,14 @@ pub fn workgroups(get: impl Fn(Field) -> Option<u64>) -> Option<u64> {
 
 /// The part of a launch that many launches share, stored once.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Setup {
+pub struct LaunchConfig {
     pub kernel: KernelId,
     /// A bit for each field that the launch has, shared or not.
     recorded: u32,
     shared: [u64; SHARED_FIELDS],
 }
 
-impl Setup {
+impl LaunchConfig {
     #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.recorded >> field as u32 & 1 == 1
@@ -176,8 +176,8 @@ impl Setup {
 /// One launch on its way into or out of `Records`, which keeps it in columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Launch {
-    pub(super) setup: SetupId,
-    pub(super) own: [u64; OWN_FIELDS],
+    pub(crate) config: ConfigId,
+    pub(crate) own: [u64; OWN_FIELDS],
     pub span: Span,
 }
 
@@ -185,7 +185,7 @@ impl Launch {
     /// Another launch of its setup. `own` must have each field that is not shared and that this one recorded.
     #[inline]
     pub fn again(&self, own: OwnFields, span: Span) -> Self {
-        Self { setup: self.setup, own: own.0, span }
+        Self { config: self.config, own: own.0, span }
     }
 }
 
@@ -213,6 +213,23 @@ pub fn hash_guid(text: &[u8]) -> u64 {
     let digits = text.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase);
     // FNV-1a.
     digits.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+}
+
+/// What tells processes apart, as far as it was recorded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct ProcessKey {
+    pub guid: Option<u64>,
+    pub pid: Option<u64>,
+}
+
+impl ProcessKey {
+    pub fn of(config: &LaunchConfig) -> Self {
+        Self { guid: config.get(Field::Guid), pid: config.get(Field::Pid) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self != Self::default()
+    }
 }
 
 #[cfg(test)]

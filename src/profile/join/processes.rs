@@ -1,9 +1,9 @@
 //! Which process of the job each process of a pass repeats.
 
-use crate::profile::ids::{KernelId, ProcessId};
-use crate::profile::launch::Field;
-use crate::profile::recording::{Owner, Pass, Process};
-use crate::profile::records::Records;
+use crate::profile::store::ids::{KernelId, ProcessId};
+use crate::profile::store::launch::{Field, ProcessKey};
+use crate::profile::store::recording::{Pass, Process};
+use crate::profile::store::records::Records;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 
 /// A rank, a GPU if passes are joined on it, and a kernel that ran there.
@@ -22,7 +22,7 @@ pub(super) struct Job {
     /// By `ProcessId`.
     pub ranks: Vec<u32>,
     /// `None` where several have the same.
-    by_owner: HashMap<(u32, Owner), Option<ProcessId>>,
+    by_owner: HashMap<(u32, ProcessKey), Option<ProcessId>>,
     by_label: HashMap<(u32, String), Option<ProcessId>>,
     by_work: HashMap<Work, IndexSet<ProcessId>>,
 }
@@ -48,7 +48,7 @@ impl Job {
         let fits = |known: &Option<ProcessId>| {
             known.filter(|known| work.iter().any(|each| self.by_work.get(each).is_some_and(|all| all.contains(known))))
         };
-        let same = self.by_owner.get(&(process.rank, process.owner)).and_then(fits);
+        let same = self.by_owner.get(&(process.rank, process.key)).and_then(fits);
         let named = || self.by_label.get(&(process.rank, process.label.clone()?)).and_then(fits);
         Some(Partner { process: same.or_else(named)?, is_replay: same.is_some() })
     }
@@ -86,8 +86,8 @@ impl Job {
             self.ranks.push(process.rank);
         }
         let only = |known: &mut Option<ProcessId>| *known = known.filter(|&known| known == id);
-        if process.owner.is_known() {
-            only(self.by_owner.entry((process.rank, process.owner)).or_insert(Some(id)));
+        if process.key.is_known() {
+            only(self.by_owner.entry((process.rank, process.key)).or_insert(Some(id)));
         }
         if let Some(label) = &process.label {
             only(self.by_label.entry((process.rank, label.clone())).or_insert(Some(id)));
@@ -101,6 +101,6 @@ impl Job {
 }
 
 fn work(records: &Records, process: &Process, on_gpu: bool) -> IndexSet<Work> {
-    let setups = records.setups_in(process);
-    setups.map(|setup| (process.rank, setup.get(Field::Gpu).filter(|_| on_gpu), setup.kernel)).collect()
+    let configs = records.configs_in(&process.configs);
+    configs.map(|config| (process.rank, config.get(Field::Gpu).filter(|_| on_gpu), config.kernel)).collect()
 }

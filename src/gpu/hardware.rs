@@ -1,7 +1,7 @@
 //! Figures that profilers record wrongly, as the hardware has them. Only the built-in metrics use these.
 
-use crate::profile::gpu::Gpu;
-use crate::profile::gpu::spec::{Spec, SpecValue};
+use crate::gpu::description::Gpu;
+use crate::gpu::spec::{Spec, SpecValue};
 
 impl Gpu {
     /// Those that differ from the description, unless the user has set them.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::profile::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
+use crate::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
 use crate::support::error::{Error, Result};
 use crate::support::escape::quote;
 use crate::support::wording::suggestion;

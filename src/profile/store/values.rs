@@ -1,6 +1,6 @@
 //! Counter values: a row for each record, with the set of counters that it has.
 
-use crate::profile::ids::{CounterId, RecordId, SetId};
+use crate::profile::store::ids::{CounterId, RecordId, SetId};
 use crate::support::collections::IndexSet;
 use crate::support::packed::Packed;
 
@@ -58,13 +58,13 @@ impl Values {
 
     /// The record's values, and those of later records after them.
     #[inline]
-    pub(super) fn starting_at(&self, record: RecordId) -> &[f64] {
+    pub(crate) fn starting_at(&self, record: RecordId) -> &[f64] {
         let position = self.position.get(record.index()) as usize;
         &self.chunks[position / CHUNK_VALUES][position % CHUNK_VALUES..]
     }
 
     /// Gives the values other counters. `rename` sees each set once, and must keep its length.
-    pub(super) fn rename(&mut self, mut rename: impl FnMut(&mut [CounterId])) {
+    pub(crate) fn rename(&mut self, mut rename: impl FnMut(&mut [CounterId])) {
         let sets = self.sets.len();
         let renamed = |set: usize| {
             let mut counters = self.sets[set].clone();

@@ -1,10 +1,15 @@
 //! Joins passes into dispatches: the n-th launch of a kernel and size in each pass is one dispatch.
 
-use crate::profile::ids::{ProcessId, RecordId};
-use crate::profile::launch::{Field, Setup};
-use crate::profile::matching::Matcher;
-use crate::profile::recording::{Pass, Recording};
-use crate::profile::records::Records;
+pub mod dispatches;
+pub mod processes;
+pub mod rows;
+
+use crate::profile::join::dispatches::Matcher;
+use crate::profile::join::rows::{Rows, records_in};
+use crate::profile::store::ids::RecordId;
+use crate::profile::store::launch::{Field, LaunchConfig};
+use crate::profile::store::recording::Recording;
+use crate::profile::store::records::Records;
 use crate::profile::warning::ProfileWarning;
 use crate::support::collections::HashSet;
 use crate::support::packed::Packed;
@@ -44,7 +49,7 @@ pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>
         drop(rows.heads);
         let new_row = &new_row;
         let members = passes.iter().zip(&rows_of).flat_map(|(pass, row_of)| {
-            launches(pass).enumerate().map(move |(nth, (_, record))| {
+            records_in(pass).enumerate().map(move |(nth, (_, record))| {
                 let row = row_of.as_ref().map_or(nth, |row_of| row_of[nth] as usize);
                 (new_row.get(row).map_or(row, |&new| new as usize), record)
             })
@@ -67,37 +72,6 @@ fn sort_by_id(Joined { ids, processes, .. }: &mut Joined) -> Vec<u32> {
     let mut new_row = vec![0; order.len()];
     (0..).zip(&order).for_each(|(new, &old)| new_row[old as usize] = new);
     new_row
-}
-
-/// Each record of a pass with the position of its process.
-pub(super) fn launches(pass: &Pass) -> impl Iterator<Item = (usize, RecordId)> + Clone {
-    let processes = pass.processes.iter().enumerate();
-    processes.flat_map(|(index, process)| process.records.iter().map(move |&record| (index, record)))
-}
-
-/// The dispatches found so far.
-#[derive(Default)]
-pub(super) struct Rows {
-    /// The record of the first pass that has each.
-    pub heads: Vec<RecordId>,
-    processes: Packed,
-}
-
-impl Rows {
-    pub fn add(&mut self, process: ProcessId, record: RecordId) -> u32 {
-        self.heads.push(record);
-        self.processes.push(process.index() as u64);
-        self.heads.len() as u32 - 1
-    }
-
-    pub fn add_all(&mut self, process: ProcessId, records: &[RecordId]) {
-        self.heads.extend_from_slice(records);
-        self.processes.extend(records.iter().map(|_| process.index() as u64));
-    }
-
-    pub fn process(&self, row: usize) -> ProcessId {
-        ProcessId::new(self.processes.get(row) as usize)
-    }
 }
 
 /// Keeps recorded IDs where they identify a dispatch. The first `in_first_pass` rows have the first claim.
@@ -138,13 +112,13 @@ fn warn_of_disagreement(records: &Records, joined: &Joined, passes: usize, warni
     if incomplete > 0 {
         warnings.push(ProfileWarning::PassesLack { incomplete, dispatches: joined.records.len() });
     }
-    let differ = |left: &Setup, right: &Setup| {
+    let differ = |left: &LaunchConfig, right: &LaunchConfig| {
         [Field::Lds, Field::ArchVgpr, Field::AccumVgpr, Field::Sgpr]
             .into_iter()
             .any(|field| left.get(field).zip(right.get(field)).is_some_and(|(left, right)| left != right))
     };
     let is_mismatched =
-        |own: &&[RecordId]| own[1..].iter().any(|&other| differ(records.setup(own[0]), records.setup(other)));
+        |own: &&[RecordId]| own[1..].iter().any(|&other| differ(records.config(own[0]), records.config(other)));
     match joined.records.iter().filter(is_mismatched).count() {
         0 => {}
         dispatches => warnings.push(ProfileWarning::ResourcesDiffer(dispatches)),

@@ -1,8 +1,8 @@
 //! Warnings about values that are readable but implausible.
 
-use crate::profile::Profile;
 use crate::profile::counter_name::is_accumulator;
-use crate::profile::timestamp::{Span, Timestamp};
+use crate::profile::store::timestamp::{Span, Timestamp};
+use crate::profile::table::Profile;
 use crate::profile::warning::ProfileWarning;
 
 pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use strum::{EnumString, VariantNames};
+
 use crate::profile::counter_name::Spellings;
-use crate::profile::ids::{FileId, RecordId, SetupId};
-use crate::profile::launch::{Field, Setup};
-use crate::profile::multiplex::Policy;
-use crate::profile::records::Records;
+use crate::profile::store::ids::{ConfigId, FileId, RecordId};
+use crate::profile::store::launch::ProcessKey;
+use crate::profile::store::records::Records;
 
 /// One execution of the job, with one choice of counters.
 pub struct Pass {
@@ -16,7 +17,7 @@ pub struct Pass {
 /// What one process launched in one pass. No ID occurs twice in it.
 pub struct Process {
     pub file: FileId,
-    pub owner: Owner,
+    pub key: ProcessKey,
     /// Which of the workloads that `--ranks` reads as one job it belongs to.
     pub rank: u32,
     /// Its file's path without the pass, if it has the file to itself.
@@ -24,28 +25,11 @@ pub struct Process {
     /// In file order. There is at least one.
     pub records: Vec<RecordId>,
     /// Those of its records.
-    pub setups: Vec<SetupId>,
-}
-
-/// What tells processes apart, as far as it was recorded.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Owner {
-    pub guid: Option<u64>,
-    pub pid: Option<u64>,
-}
-
-impl Owner {
-    pub fn of(setup: &Setup) -> Self {
-        Self { guid: setup.get(Field::Guid), pid: setup.get(Field::Pid) }
-    }
-
-    pub fn is_known(self) -> bool {
-        self != Self::default()
-    }
+    pub configs: Vec<ConfigId>,
 }
 
 /// The records that came from one file.
-pub(super) struct FileRecords {
+pub(crate) struct FileRecords {
     pub range: Range<RecordId>,
     /// For a side file, the level counter that it is named after.
     pub level: Option<&'static str>,
@@ -53,9 +37,9 @@ pub(super) struct FileRecords {
 
 #[derive(Default)]
 pub struct Recording {
-    pub(super) records: Records,
-    pub(super) spellings: Spellings,
-    pub(super) files: Vec<FileRecords>,
+    pub(crate) records: Records,
+    pub(crate) spellings: Spellings,
+    pub(crate) files: Vec<FileRecords>,
     /// In the order in which they win.
     pub passes: Vec<Pass>,
     /// `None` if neither the workload nor the user has named one.
@@ -88,4 +72,12 @@ impl Recording {
     pub fn is_multiplexed(&self) -> bool {
         self.policy.is_some_and(|policy| policy != Policy::Off)
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Policy {
+    Kernel,
+    KernelLaunchParams,
+    Off,
 }

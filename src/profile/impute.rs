@@ -2,27 +2,18 @@
 //!
 //! No value is copied. A gap is filled when it is read, from the nearest dispatch that measured the counter.
 
-use strum::{EnumString, VariantNames};
-
-use crate::profile::Profile;
-use crate::profile::ids::{CounterId, DispatchId, SetId};
-use crate::profile::launch::Field;
-use crate::profile::records::shared;
+use crate::profile::store::ids::{CounterId, DispatchId, SetId};
+use crate::profile::store::launch::Field;
+use crate::profile::store::recording::Policy;
+use crate::profile::store::records::shared;
+use crate::profile::table::Profile;
 use crate::profile::warning::ProfileWarning;
 use crate::support::collections::{HashMap, HashSet, IndexSet};
 use crate::support::partition::Partition;
 
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
-#[strum(serialize_all = "snake_case")]
-pub enum Policy {
-    Kernel,
-    KernelLaunchParams,
-    Off,
-}
-
-/// Where a dispatch stands in `Fill::order`, and how far it may look from there.
+/// Where a dispatch stands in `Imputation::order`, and how far it may look from there.
 #[derive(Clone, Copy, Default)]
-struct Seat {
+struct BlockPosition {
     group_start: u32,
     position: u32,
     block_end: u32,
@@ -30,18 +21,18 @@ struct Seat {
 
 /// Empty for a workload that is not multiplexed.
 #[derive(Default)]
-pub struct Fill {
+pub struct Imputation {
     /// The dispatches that may share values, group after group.
     order: Partition<DispatchId>,
     /// By dispatch.
-    seats: Vec<Seat>,
+    block_positions: Vec<BlockPosition>,
     /// For each counter set, the positions in `order` that measured it.
     positions: Partition<u32>,
     /// The groups that some counter was never measured in.
     lacking: Vec<usize>,
 }
 
-impl Fill {
+impl Imputation {
     /// Fills the gaps of `dispatches`, which are in order, from each other.
     pub fn new(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>) -> Self {
         Self::build(profile, dispatches, false)
@@ -55,7 +46,7 @@ impl Fill {
     fn build(profile: &Profile, dispatches: impl IntoIterator<Item = DispatchId>, by_shape: bool) -> Self {
         let Some(policy) = profile.policy.filter(|&policy| policy != Policy::Off) else { return Self::default() };
         let order = groups(profile, policy, by_shape, &dispatches.into_iter().collect::<Vec<_>>());
-        let mut seats = vec![Seat::default(); profile.dispatch_count()];
+        let mut block_positions = vec![BlockPosition::default(); profile.dispatch_count()];
         let (mut kinds, mut lacking) = (SetKinds::new(profile), Vec::new());
         for (number, (group, &group_start)) in order.iter().zip(order.bounds()).enumerate() {
             let own: Vec<usize> = group.iter().map(|&dispatch| kinds.of(dispatch)).collect();
@@ -64,7 +55,8 @@ impl Fill {
             let mut start = 0;
             for end in block_ends(&own, &needed) {
                 for (position, dispatch) in (group_start + start as u32..).zip(&group[start..end]) {
-                    seats[dispatch.index()] = Seat { group_start, position, block_end: group_start + end as u32 };
+                    block_positions[dispatch.index()] =
+                        BlockPosition { group_start, position, block_end: group_start + end as u32 };
                 }
                 start = end;
             }
@@ -72,7 +64,7 @@ impl Fill {
         let measured = (0..).zip(order.members()).flat_map(|(position, &dispatch)| {
             profile.records_of(dispatch).iter().map(move |&record| (profile.records.set(record).index(), position))
         });
-        Self { positions: Partition::by_number(profile.records.set_count(), measured), order, seats, lacking }
+        Self { positions: Partition::by_number(profile.records.set_count(), measured), order, block_positions, lacking }
     }
 
     /// For a dispatch: the next in its block that measured `counter`, else the last one before it in its group.
@@ -81,11 +73,12 @@ impl Fill {
         // The nearest positions that measured it. They serve every dispatch between them, so few need a search.
         let mut nearest: Option<(Option<u32>, u32)> = None;
         move |dispatch| {
-            let seat = self.seats.get(dispatch.index())?;
-            let known = nearest.filter(|&(earlier, later)| earlier < Some(seat.position) && seat.position <= later);
+            let place = self.block_positions.get(dispatch.index())?;
+            let known = nearest.filter(|&(earlier, later)| earlier < Some(place.position) && place.position <= later);
             let (earlier, later) =
-                known.unwrap_or_else(|| *nearest.insert(self.nearest(profile, counter, seat.position)));
-            let position = if later < seat.block_end { later } else { earlier.filter(|&at| at >= seat.group_start)? };
+                known.unwrap_or_else(|| *nearest.insert(self.nearest(profile, counter, place.position)));
+            let position =
+                if later < place.block_end { later } else { earlier.filter(|&at| at >= place.group_start)? };
             Some(self.order.members()[position as usize])
         }
     }
@@ -100,12 +93,12 @@ impl Fill {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.seats.is_empty()
+        self.block_positions.is_empty()
     }
 
     /// The same for all dispatches that share their measurements. Without multiplexing, none do.
     pub fn block(&self, dispatch: DispatchId) -> usize {
-        self.seats.get(dispatch.index()).map_or(dispatch.index(), |seat| seat.block_end as usize)
+        self.block_positions.get(dispatch.index()).map_or(dispatch.index(), |place| place.block_end as usize)
     }
 
     pub fn warn(&self, profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
@@ -113,8 +106,8 @@ impl Fill {
             warnings.push(ProfileWarning::LooksMultiplexed);
         }
         let first_block = |group: &[DispatchId]| {
-            let seat = self.seats[group[0].index()];
-            (seat.block_end - seat.group_start) as usize
+            let place = self.block_positions[group[0].index()];
+            (place.block_end - place.group_start) as usize
         };
         let needed = self.order.iter().map(first_block).max().unwrap_or(0);
         let kernels = |is_short: bool| {
@@ -151,7 +144,7 @@ fn groups(profile: &Profile, policy: Policy, by_shape: bool, dispatches: &[Dispa
     let by_launch = policy == Policy::KernelLaunchParams;
     let by_shape = by_shape || by_launch;
     let mut keys = IndexSet::default();
-    let shared = profile.by_setup(|dispatch| {
+    let shared = profile.per_config(|dispatch| {
         let get = profile.fields(dispatch);
         let launch_params = by_launch.then(|| [Field::Queue, Field::Lds].map(get));
         let workgroup = get(Field::Workgroup).filter(|_| by_shape);
@@ -235,7 +228,7 @@ mod tests {
             file += &format!("k{kernel},{gpu},{pid},{queue},{}\n", values.join(","));
         }
         let profile = testing::profile(&file, Some(policy));
-        let view = View { profile: &profile, fill: &Fill::new(&profile, profile.all()) };
+        let view = View { profile: &profile, imputation: &Imputation::new(&profile, profile.all()) };
         NAMES.map(|name| {
             let read =
                 |dispatch| view.read(Column::Counter { id: profile.find_counter(name)?, prefer: None }, dispatch);

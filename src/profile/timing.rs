@@ -1,8 +1,8 @@
 //! How much of a workload's time each group of its launches takes.
 
-use crate::profile::Profile;
-use crate::profile::ids::DispatchId;
-use crate::profile::launch::{Field, workgroups};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::{Field, workgroups};
+use crate::profile::table::Profile;
 use crate::support::collections::IndexSet;
 use crate::support::partition::Partition;
 use crate::support::stats;
@@ -46,7 +46,7 @@ impl<'a> Timings<'a> {
     /// By kernel, GPU, sizes and resources.
     pub fn by_configuration(profile: &'a Profile, dispatches: &[DispatchId]) -> Self {
         let mut known = IndexSet::default();
-        let shared = profile.by_setup(|dispatch| {
+        let shared = profile.per_config(|dispatch| {
             let get = profile.fields(dispatch);
             let (sizes, resources) = ([Field::Gpu, Field::Workgroup].map(get), Field::RESOURCES.map(get));
             known.insert_full((profile.kernel(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32

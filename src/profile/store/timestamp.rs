@@ -46,7 +46,7 @@ impl Span {
 impl Timestamp {
     /// As two numbers for columns. The second is 0 for the usual timestamp, and so takes no memory.
     #[inline]
-    pub(super) fn to_parts(self) -> (u64, u64) {
+    pub(crate) fn to_parts(self) -> (u64, u64) {
         match self {
             Self::Absent => (0, 1),
             Self::Rounded => (0, 2),
@@ -55,7 +55,7 @@ impl Timestamp {
     }
 
     #[inline]
-    pub(super) fn from_parts(whole: u64, rest: u64) -> Self {
+    pub(crate) fn from_parts(whole: u64, rest: u64) -> Self {
         match rest {
             1 => Self::Absent,
             2 => Self::Rounded,

@@ -30,7 +30,7 @@ ids! {
     pub ProcessId,
     /// A launch as one pass recorded it.
     pub RecordId,
-    pub SetupId,
+    pub ConfigId,
     /// A list of counters that were measured together.
     pub SetId,
     pub FileId,

@@ -1,6 +1,6 @@
 //! AMD Instinct models by PCI device ID, with their published figures.
 
-use crate::profile::gpu::spec::{Spec, SpecValue, Specs};
+use crate::gpu::spec::{Spec, SpecValue, Specs};
 use crate::support::wording::list_inline;
 
 #[derive(Debug)]

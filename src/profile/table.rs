@@ -1,0 +1,333 @@
+//! The joined table: a row per dispatch, a column per counter.
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use crate::profile::counter_name::{Spellings, split_channel};
+use crate::profile::join::Joined;
+use crate::profile::store::ids::{ConfigId, CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId};
+use crate::profile::store::launch::Field;
+use crate::profile::store::recording::{FileRecords, Policy, Recording};
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::{Span, Timestamp};
+use crate::profile::warning::ProfileWarning;
+use crate::profile::{join, places};
+use crate::support::partition::Partition;
+
+pub struct Profile {
+    pub(super) records: Records,
+    spellings: Spellings,
+    files: Vec<FileRecords>,
+    joined: Joined,
+    pub(super) passes: usize,
+    pub(super) policy: Option<Policy>,
+    /// For each counter, the sets that have it and its position there, by set.
+    pub(super) places: Partition<(SetId, u32)>,
+    /// By set: the first record that has it. The records of earlier passes then need no look.
+    first_records: Vec<RecordId>,
+    /// The counters that have a value, by name, with channels in numeric order.
+    pub(super) counters: Vec<CounterId>,
+    /// A dispatch for each setup that one has.
+    examples: Vec<DispatchId>,
+    has_times: bool,
+    has_ranks: bool,
+    pub(super) has_only_zeros: bool,
+    has_summed_instances: bool,
+}
+
+impl Profile {
+    /// `recording` must have a pass.
+    pub fn new(mut recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
+        let joined = join::join(&mut recording, warnings);
+        let pass_count = mem::take(&mut recording.passes).len();
+        let Recording { records, spellings, files, policy, has_summed_instances, .. } = recording;
+        let places = places::places(&records, &joined);
+        let mut counters: Vec<CounterId> =
+            (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
+        counters.sort_by_cached_key(|&counter| split_channel(records.counter_name(counter)));
+        let mut is_new = vec![true; records.configs().len()];
+        let firsts = joined
+            .records
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| mem::take(&mut is_new[records.config_id(own[0]).index()]));
+        let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.configs().len()).collect();
+        let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
+        let mut profile = Self {
+            first_records: places::first_records(&records),
+            has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
+            records,
+            spellings,
+            files,
+            joined,
+            passes: pass_count,
+            policy,
+            places,
+            counters,
+            examples,
+            has_times,
+            has_only_zeros: false,
+            has_summed_instances,
+        };
+        profile.has_only_zeros = profile.reads_only_zeros();
+
+        profile
+    }
+
+    pub fn dispatch_count(&self) -> usize {
+        self.joined.records.len()
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = DispatchId> + Clone + use<> {
+        (0..self.dispatch_count()).map(DispatchId::new)
+    }
+
+    pub fn passes(&self) -> usize {
+        self.passes
+    }
+
+    /// `None` if neither the workload nor the user has named one.
+    pub fn policy(&self) -> Option<Policy> {
+        self.policy
+    }
+
+    /// One for each pass that has the dispatch. The first with a counter supplies it.
+    #[inline]
+    pub(super) fn records_of(&self, dispatch: DispatchId) -> &[RecordId] {
+        self.joined.records.group(dispatch.index())
+    }
+
+    /// The record that gives the dispatch its launch columns.
+    #[inline]
+    pub(super) fn head(&self, dispatch: DispatchId) -> RecordId {
+        self.joined.records.first(dispatch.index())
+    }
+
+    /// Its number in the `Dispatch_ID` column.
+    #[inline]
+    pub fn id(&self, dispatch: DispatchId) -> u64 {
+        self.joined.ids.get(dispatch.index())
+    }
+
+    #[inline]
+    pub fn process(&self, dispatch: DispatchId) -> ProcessId {
+        ProcessId::new(self.joined.processes.get(dispatch.index()) as usize)
+    }
+
+    /// How many of the first dispatches have an ID that passes `test`.
+    pub fn count_ids_while(&self, test: impl Fn(u64) -> bool) -> usize {
+        self.joined.ids.partition_point(test)
+    }
+
+    /// `None` unless several workloads are read as the ranks of one job.
+    pub fn rank(&self, dispatch: DispatchId) -> Option<u32> {
+        self.has_ranks.then(|| self.joined.ranks[self.process(dispatch).index()])
+    }
+
+    pub fn has_ranks(&self) -> bool {
+        self.has_ranks
+    }
+
+    /// The same for dispatches that agree in their kernel and in every shared field.
+    #[inline]
+    pub fn config_id(&self, dispatch: DispatchId) -> ConfigId {
+        self.records.config_id(self.head(dispatch))
+    }
+
+    /// The first dispatch of each setup. What depends on the setup alone need only be asked of these.
+    pub fn examples(&self) -> impl Iterator<Item = DispatchId> {
+        self.examples.iter().copied()
+    }
+
+    #[inline]
+    pub fn kernel(&self, dispatch: DispatchId) -> KernelId {
+        self.records.config(self.head(dispatch)).kernel
+    }
+
+    pub fn kernel_name(&self, dispatch: DispatchId) -> &str {
+        self.records.kernel_name(self.kernel(dispatch))
+    }
+
+    /// In the order of their `KernelId`.
+    pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.records.kernel_names()
+    }
+
+    #[inline]
+    pub fn field(&self, dispatch: DispatchId, field: Field) -> Option<u64> {
+        self.fields(dispatch)(field)
+    }
+
+    /// For several fields of one dispatch.
+    #[inline(always)]
+    pub fn fields(&self, dispatch: DispatchId) -> impl Fn(Field) -> Option<u64> + Copy {
+        let record = self.head(dispatch);
+        let config = self.records.config(record);
+        #[inline(always)]
+        move |field| match field {
+            Field::DispatchId => Some(self.id(dispatch)),
+            _ => self.records.field_in(config, record, field),
+        }
+    }
+
+    pub fn has_field(&self, field: Field) -> bool {
+        self.examples.iter().any(|&dispatch| self.field(dispatch, field).is_some())
+    }
+
+    #[inline]
+    pub fn span(&self, dispatch: DispatchId) -> Span {
+        first_span(&self.records, self.records_of(dispatch))
+    }
+
+    #[inline]
+    pub fn duration(&self, dispatch: DispatchId) -> Option<f64> {
+        self.records.spans.plain_duration(self.head(dispatch)).or_else(|| self.span(dispatch).duration())
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.has_times
+    }
+
+    /// The counter of this name, if some dispatch has a value for it.
+    pub fn find_counter(&self, name: &str) -> Option<CounterId> {
+        self.spellings.find(&self.records, name).filter(|counter| !self.places.group(counter.index()).is_empty())
+    }
+
+    /// The counter that stands in for an absent `X_sum`.
+    pub fn find_summed(&self, name: &str) -> Option<CounterId> {
+        self.find_counter(name.strip_suffix("_sum").filter(|_| self.has_summed_instances)?)
+    }
+
+    /// The counters that have a value, by name, with channels in numeric order.
+    pub fn counters(&self) -> impl ExactSizeIterator<Item = (CounterId, &str)> + Clone {
+        self.counters.iter().map(|&counter| (counter, self.records.counter_name(counter)))
+    }
+
+    /// The numbers of the channels that have a counter.
+    pub fn channels(&self) -> BTreeSet<u32> {
+        self.counters().filter_map(|(_, name)| split_channel(name).1).collect()
+    }
+
+    /// Fills `row`, by `CounterId`, with what was measured for the dispatch, and with NaN elsewhere.
+    #[inline]
+    pub fn measured_row(&self, dispatch: DispatchId, row: &mut Vec<f64>) {
+        row.clear();
+        row.resize(self.places.len(), f64::NAN);
+        // Backwards, so that the first pass with a counter has the last word.
+        for &record in self.records_of(dispatch).iter().rev() {
+            self.records.pairs(record).rev().for_each(|(counter, value)| row[counter.index()] = value);
+        }
+    }
+
+    pub fn side_file(&self, level: &str) -> Option<FileId> {
+        let is_its_file = |file: &FileRecords| file.level.is_some_and(|own| own.eq_ignore_ascii_case(level));
+        self.files.iter().position(is_its_file).map(FileId::new)
+    }
+
+    pub fn file_of(&self, record: RecordId) -> FileId {
+        FileId::new(self.files.partition_point(|file| file.range.end <= record))
+    }
+
+    /// Whether there are counters, and every value is 0.
+    fn reads_only_zeros(&self) -> bool {
+        let mut values = self.joined.records.members().iter().flat_map(|&record| self.records.pairs(record));
+        !self.counters.is_empty() && values.all(|(_, value)| value == 0.0)
+    }
+
+    /// Zero is a value, except for the two counters that no launch can leave at 0.
+    pub fn are_counters_dead(&self, dispatches: &[DispatchId]) -> bool {
+        let is_dead = |counter| {
+            let mut values = dispatches.iter().filter_map(|&each| self.measured(counter, None, each)).peekable();
+            values.peek().is_some() && values.all(|datum| datum.value == 0.0)
+        };
+        self.has_only_zeros
+            || ["SQ_WAVES", "GRBM_GUI_ACTIVE"].iter().filter_map(|name| self.find_counter(name)).any(is_dead)
+    }
+}
+
+/// The times of the first pass that recorded any.
+#[inline]
+fn first_span(records: &Records, own: &[RecordId]) -> Span {
+    let first = records.span(own[0]);
+    if first.start != Timestamp::Absent {
+        return first;
+    }
+    own[1..].iter().map(|&record| records.span(record)).find(|span| span.start != Timestamp::Absent).unwrap_or(first)
+}
+
+impl Profile {
+    /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
+    pub fn per_config<T: Default, F: FnMut(DispatchId) -> T>(&self, mut value: F) -> PerConfig<'_, T> {
+        let mut values: Vec<T> = self.records.configs().map(|_| T::default()).collect();
+        self.examples.iter().for_each(|&example| values[self.config_id(example).index()] = value(example));
+        PerConfig { profile: self, values }
+    }
+}
+
+pub struct PerConfig<'a, T> {
+    profile: &'a Profile,
+    values: Vec<T>,
+}
+
+impl<T> PerConfig<'_, T> {
+    #[inline]
+    pub fn get(&self, dispatch: DispatchId) -> &T {
+        self.of(self.profile.config_id(dispatch))
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, dispatch: DispatchId) -> &mut T {
+        &mut self.values[self.profile.config_id(dispatch).index()]
+    }
+
+    #[inline]
+    pub fn of(&self, config: ConfigId) -> &T {
+        &self.values[config.index()]
+    }
+}
+
+impl Profile {
+    /// The dispatch's own value, from the file `prefer` where that has one.
+    #[inline]
+    pub fn measured(&self, counter: CounterId, prefer: Option<FileId>, dispatch: DispatchId) -> Option<Datum> {
+        self.reader(counter, prefer)(dispatch).map(|(value, record)| Datum { value, record, dispatch })
+    }
+
+    /// `measured`, with what does not depend on the dispatch looked up once.
+    #[inline(always)]
+    pub(super) fn reader(
+        &self,
+        counter: CounterId,
+        prefer: Option<FileId>,
+    ) -> impl Fn(DispatchId) -> Option<(f64, RecordId)> {
+        let (places, preferred) =
+            (self.places.group(counter.index()), prefer.map(|file| &self.files[file.index()].range));
+        let earliest = if let [(only, _)] = places { self.first_records[only.index()] } else { RecordId::default() };
+        #[inline(always)]
+        move |dispatch| {
+            let mut first = None;
+            for &record in self.records_of(dispatch).iter().filter(|&&record| record >= earliest) {
+                let set = self.records.set(record);
+                let position = match *places {
+                    [(only, position)] => (only == set).then_some(position),
+                    _ => places.binary_search_by_key(&set, |place| place.0).ok().map(|at| places[at].1),
+                };
+                let Some(position) = position else { continue };
+                let found = Some((self.records.values.starting_at(record)[position as usize], record));
+                if preferred.is_none_or(|range| range.contains(&record)) {
+                    return found;
+                }
+                first = first.or(found);
+            }
+            first
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Datum {
+    pub value: f64,
+    pub record: RecordId,
+    /// The dispatch that it was measured in.
+    pub dispatch: DispatchId,
+}
