@@ -11,6 +11,6 @@ pub mod gpu;
 pub mod profile;
 pub mod report;
 pub mod source;
-pub mod support;
 #[cfg(test)]
 mod testing;
+pub mod util;

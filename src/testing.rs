@@ -8,15 +8,15 @@ use crate::profile::store::recording::Policy;
 use crate::profile::table::Profile;
 use crate::source;
 use crate::source::discover::discover;
-use crate::support::progress::Pace;
+use crate::util::progress::Parallelism;
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(942), failure_persistence: None, ..Config::default() }
 }
 
-pub fn pace(threads: usize) -> Pace {
-    Pace { threads, meter: None }
+pub fn parallelism(threads: usize) -> Parallelism {
+    Parallelism { threads, meter: None }
 }
 
 /// A folder with this `pmc_perf.csv`.
@@ -28,9 +28,14 @@ pub fn folder_with(counters: &[u8]) -> TempDir {
 
 pub fn profile(counters: &str, policy: Option<Policy>) -> Profile {
     let folder = folder_with(counters.as_bytes());
-    let (_, recording) =
-        source::read(discover(folder.path(), false).unwrap(), policy, &Default::default(), pace(1), &mut Vec::new())
-            .unwrap();
+    let (_, recording) = source::read(
+        discover(folder.path(), false).unwrap(),
+        policy,
+        &Default::default(),
+        parallelism(1),
+        &mut Vec::new(),
+    )
+    .unwrap();
     Profile::new(recording, &mut Vec::new())
 }
 

@@ -10,7 +10,7 @@ use crate::formula::operator::{Operator, Reduction};
 use crate::formula::{Formula, Node};
 use crate::profile::store::timestamp::Time;
 use crate::profile::view::Column;
-use crate::support::collections::{IndexMap, IndexSet};
+use crate::util::collections::{IndexMap, IndexSet};
 
 pub(super) type StepId = usize;
 

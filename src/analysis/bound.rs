@@ -11,9 +11,9 @@ use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::profile::counter_name::split_channel;
 use crate::profile::table::Profile;
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::wording::is_percent;
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::wording::is_percent;
 
 /// A value that only rounding puts above its peak is not above it.
 const ROUNDING: f64 = 1.0 + 1e-12;

@@ -14,8 +14,8 @@ use crate::formula::missing::Missing;
 use crate::gpu::description::Gpu;
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::store::launch::LaunchColumn;
-use crate::support::error::Result;
-use crate::support::observer::Observer;
+use crate::util::error::Result;
+use crate::util::observer::Observer;
 
 pub enum Catalog<'a> {
     OfWorkload(Box<Analysis<'a>>),

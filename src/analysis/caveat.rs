@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
-use crate::support::wording::{count, list_inline};
+use crate::util::wording::{count, list_inline};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Caveat {

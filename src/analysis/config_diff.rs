@@ -14,9 +14,9 @@ use crate::config::{Definitions, fault};
 use crate::formula::Formula;
 use crate::formula::missing::Missing;
 use crate::profile::store::ids::DispatchId;
-use crate::support::collections::{IndexMap, group_by};
-use crate::support::error::Result;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{IndexMap, group_by};
+use crate::util::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "snake_case")]

@@ -12,10 +12,10 @@ use crate::config::{Definitions, fault, selector};
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::SpecKey;
 use crate::profile::table::Profile;
-use crate::support::error::{Error, Result};
-use crate::support::escape::printable;
-use crate::support::observer::Observer;
-use crate::support::paths::{relative, show_path};
+use crate::util::error::{Error, Result};
+use crate::util::escape::printable;
+use crate::util::observer::Observer;
+use crate::util::paths::{relative, show_path};
 
 pub struct Configs {
     pub tree: Tree,

@@ -7,7 +7,7 @@ use crate::analysis::remarks::Remarks;
 use crate::formula::missing::Missing;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::{Column, View};
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
 
 pub const DISPATCHES_PER_BATCH: usize = 1024;
 /// Beyond this many in all, a step's values are freed after their last use, and not kept for the next batch.

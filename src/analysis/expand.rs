@@ -5,8 +5,8 @@ use crate::formula::missing::Missing;
 use crate::formula::{Formula, Node, NodeId};
 use crate::profile::counter_name::{ACCUMULATOR, total_of};
 use crate::profile::store::launch::LaunchColumn;
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
+use crate::util::collections::HashMap;
+use crate::util::error::Result;
 
 pub enum Meaning<'a> {
     Formula(&'a Formula),

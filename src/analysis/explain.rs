@@ -16,9 +16,9 @@ use crate::gpu::spec::SpecKey;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::timestamp::Time;
 use crate::profile::view::Column;
-use crate::support::collections::IndexSet;
-use crate::support::error::Result;
-use crate::support::paths::relative;
+use crate::util::collections::IndexSet;
+use crate::util::error::Result;
+use crate::util::paths::relative;
 
 pub struct Explanation<'a> {
     pub metric: &'a Metric,

@@ -13,9 +13,9 @@ use crate::formula::Formula;
 use crate::formula::missing::Missing;
 use crate::gpu::description::Gpu;
 use crate::profile::store::ids::DispatchId;
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
-use crate::support::partition::Partition;
+use crate::util::collections::HashMap;
+use crate::util::collections::partition::Partition;
+use crate::util::error::Result;
 
 /// Each is named as a built-in metric, or is a formula.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
@@ -138,7 +138,7 @@ impl FigureTable {
             (
                 *figure,
                 Evaluated {
-                    values: pooled(formula, &columns, imputation, kernels, analysis.options.pace.threads),
+                    values: pooled(formula, &columns, imputation, kernels, analysis.options.parallelism.threads),
                     peak,
                     left_out: formula.left_out().collect(),
                 },

@@ -14,9 +14,9 @@ use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::{PerConfig, Profile};
 use crate::profile::timing::durations;
-use crate::support::collections::{HashMap, IndexSet};
-use crate::support::partition::Partition;
-use crate::support::stats;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::stats;
 
 /// A shape with fewer launches has no noise to go by, and so is no group of its own.
 pub const MIN_LAUNCHES: usize = 3;

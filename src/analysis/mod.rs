@@ -57,11 +57,11 @@ use crate::source;
 use crate::source::discover::{Found, discover};
 use crate::source::strand::Pids;
 use crate::source::workload::Workload;
-use crate::support::error::{Error, Result};
-use crate::support::observer::Observer;
-use crate::support::partition::Partition;
-use crate::support::progress::Pace;
-use crate::support::wording::count;
+use crate::util::collections::partition::Partition;
+use crate::util::error::{Error, Result};
+use crate::util::observer::Observer;
+use crate::util::progress::Parallelism;
+use crate::util::wording::count;
 
 /// How to read a workload and its configs.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ pub struct Options {
     pub chip: Option<&'static Chip>,
     pub pids: Pids,
     pub as_ranks: bool,
-    pub pace: Pace,
+    pub parallelism: Parallelism,
 }
 
 impl Options {
@@ -116,8 +116,9 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn read(found: Found, options: &'a Options, label: &'a str, observer: &'a dyn Observer) -> Result<Self> {
-        let (workload, recording) = observer
-            .watch(label, |warnings| source::read(found, options.policy, &options.pids, options.pace, warnings))?;
+        let (workload, recording) = observer.watch(label, |warnings| {
+            source::read(found, options.policy, &options.pids, options.parallelism, warnings)
+        })?;
         let profile = observer.watch(label, |warnings| Profile::new(recording, warnings));
         observer.watch(label, |warnings| plausibility::warn(&profile, warnings));
 

@@ -1,6 +1,6 @@
 //! How far a median can be trusted.
 
-use crate::support::stats;
+use crate::util::stats;
 
 /// The chance that the true median lies beyond either end of the interval, and its normal quantile.
 const TAIL: f64 = 0.025;

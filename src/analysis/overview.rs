@@ -9,8 +9,8 @@ use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::profile::timing::{Timing, Timings};
 use crate::source::workload::Workload;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
+use crate::util::collections::HashSet;
+use crate::util::error::Result;
 
 const TOP_KERNELS: usize = 10;
 

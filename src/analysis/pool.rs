@@ -8,8 +8,8 @@ use crate::formula::missing::Missing;
 use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
-use crate::support::parallel;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::parallel;
 
 /// NaN where a group has none. `formula` must be expanded. The error has what no dispatch has.
 pub fn pooled(

@@ -1,7 +1,7 @@
 //! The independent values of some launches, in a form that is small at any number of them.
 
 use crate::analysis::noise::median_with_interval;
-use crate::support::stats;
+use crate::util::stats;
 
 pub const MAX_KEPT: usize = 256;
 

@@ -10,7 +10,7 @@ use crate::gpu::description::Gpu;
 use crate::gpu::spec::SpecKey;
 use crate::profile::table::Profile;
 use crate::source::roofline::Roofline;
-use crate::support::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 pub struct WorkloadScope<'a> {
     pub variables: &'a Variables,

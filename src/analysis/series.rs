@@ -9,7 +9,7 @@ use crate::formula::missing::Missing;
 use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
-use crate::support::collections::IndexSet;
+use crate::util::collections::IndexSet;
 
 pub struct Series {
     /// NaN where there is none.

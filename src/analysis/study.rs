@@ -9,9 +9,9 @@ use crate::gpu::spec::Spec;
 use crate::profile::grouping::by_base_name;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::timing::Timings;
-use crate::support::error::Result;
-use crate::support::parallel;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::error::Result;
+use crate::util::parallel;
 
 const PEAKS: [Figure; 8] = [
     Figure::MatrixUse,
@@ -104,7 +104,7 @@ impl Study {
             gpu: gpu.title(),
             total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
             kernel_count: timings.iter().len(),
-            kernels: parallel::map(analysis.options.pace.threads, &Vec::from_iter(0..main.len()), study),
+            kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), study),
             lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|figures| table.counters_lacking(figures)),
             obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
         })

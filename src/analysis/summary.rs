@@ -14,9 +14,9 @@ use crate::analysis::series::Series;
 use crate::formula::{Formula, Node};
 use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
-use crate::support::collections::{HashSet, IndexSet};
-use crate::support::partition::Partition;
-use crate::support::stats;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashSet, IndexSet};
+use crate::util::stats;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]

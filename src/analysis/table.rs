@@ -4,9 +4,9 @@ use crate::analysis::bound::{BoundMetric, Note};
 use crate::analysis::evaluate::{Batch, Results, Scratch};
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
-use crate::support::error::Result;
-use crate::support::parallel;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::error::Result;
+use crate::util::parallel;
 
 /// Beyond this many groups at once, their inputs no longer fit the CPU's cache.
 const MAX_GROUPS_PER_BATCH: usize = 64;

@@ -6,10 +6,10 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::{env, io};
 
-use pmcdump::support::collections::IndexSet;
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::escape::{printable, printable_lines};
-use pmcdump::support::observer::Observer;
+use pmcdump::util::collections::IndexSet;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::escape::{printable, printable_lines};
+use pmcdump::util::observer::Observer;
 
 #[derive(Default)]
 pub struct Console {

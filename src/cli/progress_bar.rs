@@ -4,7 +4,7 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use pmcdump::support::progress::Meter;
+use pmcdump::util::progress::Meter;
 
 const SHOWN_AFTER: Duration = Duration::from_millis(300);
 

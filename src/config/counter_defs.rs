@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::profile::counter_name::split_channel;
-use crate::support::collections::{HashMap, HashSet};
-use crate::support::error::{Error, Result};
-use crate::support::yaml;
-use crate::support::yaml::Yaml;
+use crate::util::collections::{HashMap, HashSet};
+use crate::util::error::{Error, Result};
+use crate::util::yaml;
+use crate::util::yaml::Yaml;
 
 /// Counter names by architecture. Empty without a file.
 #[derive(Default)]

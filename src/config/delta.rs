@@ -2,9 +2,9 @@
 
 use crate::config::fault::{Fault, Place};
 use crate::config::panel::{PanelTable, Panels, named_entries, read_id, row_list};
-use crate::support::escape::quote;
-use crate::support::wording::suggestion;
-use crate::support::yaml::Yaml;
+use crate::util::escape::quote;
+use crate::util::wording::suggestion;
+use crate::util::yaml::Yaml;
 
 /// In the order in which they apply.
 const SECTIONS: [&str; 3] = ["Deletion", "Modification", "Addition"];

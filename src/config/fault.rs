@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use crate::config::warning::ConfigWarning;
 use crate::formula::parse::SyntaxError;
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::paths::show_path;
-use crate::support::yaml;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::paths::show_path;
+use crate::util::yaml;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Place {

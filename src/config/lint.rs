@@ -14,10 +14,10 @@ use crate::formula::missing::PEAK_SUFFIX;
 use crate::gpu::spec::{Spec, ValueType};
 use crate::profile::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
 use crate::profile::store::launch::LaunchColumn;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
-use crate::support::escape::quote;
-use crate::support::wording::suggestion;
+use crate::util::collections::HashSet;
+use crate::util::error::Result;
+use crate::util::escape::quote;
+use crate::util::wording::suggestion;
 
 pub struct Findings {
     pub archs: Vec<String>,

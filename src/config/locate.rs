@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use crate::config::tree::{Tree, TreeKind};
-use crate::support::error::Result;
+use crate::util::error::Result;
 
 /// The configs for `arch`, and why these.
 pub fn locate(config_dir: Option<&Path>, arch: Option<&str>) -> Result<(Tree, &'static str)> {

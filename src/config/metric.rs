@@ -6,9 +6,9 @@ use crate::config::fault::{Fault, Place};
 use crate::config::panel::{PanelCell, PanelRow, PanelTable, Panels};
 use crate::config::variables::NormalUnit;
 use crate::formula::Formula;
-use crate::support::collections::HashSet;
-use crate::support::escape::quote;
-use crate::support::yaml::YamlValue;
+use crate::util::collections::HashSet;
+use crate::util::escape::quote;
+use crate::util::yaml::YamlValue;
 
 const MAX_CHANNELS: u32 = 4096;
 /// Text counts too, as each channel has its own copy.

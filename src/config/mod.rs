@@ -22,9 +22,9 @@ use crate::config::panel::Panels;
 use crate::config::tree::{Recipe, Tree, TreeKind};
 use crate::config::variables::{NormalUnit, Variables};
 use crate::formula::operator::Reduction;
-use crate::support::error::Result;
-use crate::support::yaml;
-use crate::support::yaml::Yaml;
+use crate::util::error::Result;
+use crate::util::yaml;
+use crate::util::yaml::Yaml;
 
 const SPEED_OF_LIGHT_BLOCK: u32 = 2;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::config::fault::{Fault, Place};
-use crate::support::collections::{HashMap, IndexMap};
-use crate::support::escape::quote;
-use crate::support::yaml::{Entry, Yaml, YamlValue};
+use crate::util::collections::{HashMap, IndexMap};
+use crate::util::escape::quote;
+use crate::util::yaml::{Entry, Yaml, YamlValue};
 
 const MAX_COLUMNS: usize = 100;
 

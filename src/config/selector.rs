@@ -1,10 +1,10 @@
 //! Choosing metrics by ID, by name, or by table and name.
 
 use crate::config::metric::Metric;
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::wording::{list_inline, list_lines, suggestion};
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::{list_inline, list_lines, suggestion};
 
 fn is_id(selector: &str) -> bool {
     selector.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')

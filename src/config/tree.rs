@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::config::builtin;
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::paths::{file_name, show_path};
-use crate::support::wording::list_inline;
-use crate::support::yaml;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::paths::{file_name, show_path};
+use crate::util::wording::list_inline;
+use crate::util::yaml;
 
 const BUILTIN: &str = "builtin";
 

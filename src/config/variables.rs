@@ -5,9 +5,9 @@ use strum::{EnumString, VariantNames};
 use crate::config::fault::{Fault, Place};
 use crate::formula::Formula;
 use crate::formula::parse::MAX_NESTING;
-use crate::support::collections::{HashMap, IndexMap};
-use crate::support::escape::shorten;
-use crate::support::yaml::Yaml;
+use crate::util::collections::{HashMap, IndexMap};
+use crate::util::escape::shorten;
+use crate::util::yaml::Yaml;
 
 /// The variable that divides a count by the normalization unit.
 pub const DENOMINATOR: &str = "denom";

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use crate::config::fault::Fault;
-use crate::support::escape::{printable, quote};
-use crate::support::paths::{file_name, show_path};
+use crate::util::escape::{printable, quote};
+use crate::util::paths::{file_name, show_path};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ConfigWarning {

@@ -1,7 +1,7 @@
 //! Cuts a formula into tokens.
 
 use crate::formula::parse::SyntaxError;
-use crate::support::escape::quote;
+use crate::util::escape::quote;
 
 /// Longer symbols first.
 const SYMBOLS: [&str; 18] =

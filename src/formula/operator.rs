@@ -1,6 +1,6 @@
 //! What operators and functions compute. NaN stands for "no value".
 
-use crate::support::stats;
+use crate::util::stats;
 
 /// Works on one dispatch at a time, or on plain numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,8 +3,8 @@
 use crate::formula::lex::{Token, TokenKind, tokens};
 use crate::formula::operator::{FUNCTIONS, Function, INFIX, Operator, Precedence};
 use crate::formula::{Formula, Node, NodeId};
-use crate::support::escape::{printable, quote};
-use crate::support::wording::{count, suggestion};
+use crate::util::escape::{printable, quote};
+use crate::util::wording::{count, suggestion};
 
 pub const MAX_NESTING: usize = 200;
 

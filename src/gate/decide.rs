@@ -4,7 +4,7 @@ use crate::analysis::change::Change;
 use crate::analysis::launches::MIN_LAUNCHES;
 use crate::gate::Verdict;
 use crate::gate::limits::{Limits, Tolerance};
-use crate::support::wording::round_up;
+use crate::util::wording::round_up;
 
 /// A change that only rounding puts over its tolerance is within it.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;

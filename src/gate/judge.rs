@@ -7,7 +7,7 @@ use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::gate::{Verdict, waiver};
 use crate::profile::kernel::{KernelNames, base_name, short_name};
-use crate::support::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
+use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
 
 /// Summaries with their recorded names, by base name.
 type ByName<'a> = IndexMap<&'a str, (&'a str, &'a Summary)>;

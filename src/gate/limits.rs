@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fmt::Display;
 
-use crate::support::wording::{amount, difference};
+use crate::util::wording::{amount, difference};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Tolerance {

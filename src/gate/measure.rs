@@ -17,9 +17,9 @@ use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
 use crate::profile::kernel::KernelNames;
 use crate::profile::store::ids::DispatchId;
-use crate::support::collections::{HashMap, IndexMap};
-use crate::support::error::Result;
-use crate::support::parallel;
+use crate::util::collections::{HashMap, IndexMap};
+use crate::util::error::Result;
+use crate::util::parallel;
 
 /// What a workload is measured as.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +59,7 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
     let imputations: HashMap<usize, Imputation> =
         skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
     let jobs: Vec<_> = plan(rules, &kernels, &names, side).into_iter().collect();
-    let summaries = parallel::map(analysis.options.pace.threads, &jobs, |((members, skip), rules)| {
+    let summaries = parallel::map(analysis.options.parallelism.threads, &jobs, |((members, skip), rules)| {
         let launches = kernels.launches(members, *skip);
         rules
             .iter()

@@ -7,8 +7,8 @@ use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::Snapshot;
 use crate::gate::warning::GateWarning;
 use crate::profile::kernel::{base_name, short_name};
-use crate::support::collections::HashSet;
-use crate::support::escape::shorten;
+use crate::util::collections::HashSet;
+use crate::util::escape::shorten;
 
 pub struct Moved<'a> {
     pub rule: &'a Rule,

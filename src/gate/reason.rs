@@ -10,8 +10,8 @@ use crate::analysis::machine::MachineDifference;
 use crate::analysis::summary::Statistic;
 use crate::gate::decide::{Objection, ObjectionKind};
 use crate::gate::limits::{Tolerance, exact};
-use crate::support::escape::{quote, shorten};
-use crate::support::wording::{amount, count, difference, list_inline, round_up, rounded};
+use crate::util::escape::{quote, shorten};
+use crate::util::wording::{amount, count, difference, list_inline, round_up, rounded};
 
 const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
 

@@ -13,14 +13,14 @@ use crate::formula::operator::Reduction;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::warning::GateWarning;
 use crate::profile::kernel::KernelNames;
-use crate::support::error::{Error, Result};
-use crate::support::escape::{printable, quote};
-use crate::support::observer::Observer;
-use crate::support::paths::file_name;
-use crate::support::table::number;
-use crate::support::wording::suggestion;
-use crate::support::yaml;
-use crate::support::yaml::{Entry, Yaml};
+use crate::util::csv::number;
+use crate::util::error::{Error, Result};
+use crate::util::escape::{printable, quote};
+use crate::util::observer::Observer;
+use crate::util::paths::file_name;
+use crate::util::wording::suggestion;
+use crate::util::yaml;
+use crate::util::yaml::{Entry, Yaml};
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 const RULE_KEYS: [&str; 14] = [

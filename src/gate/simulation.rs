@@ -12,8 +12,8 @@ use crate::gate::judge::judge;
 use crate::gate::line::Line;
 use crate::gate::rules::Rules;
 use crate::gate::snapshot::{Measured, Snapshot};
-use crate::support::observer::Observer;
-use crate::support::stats;
+use crate::util::observer::Observer;
+use crate::util::stats;
 
 const TRIALS: usize = 400;
 

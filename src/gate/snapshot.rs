@@ -7,7 +7,7 @@ use crate::analysis::machine::Machine;
 use crate::analysis::summary::Summary;
 use crate::profile::filter::Filter;
 use crate::profile::kernel::KernelNames;
-use crate::support::collections::{HashSet, IndexSet};
+use crate::util::collections::{HashSet, IndexSet};
 
 pub struct Snapshot {
     pub machine: Machine,

@@ -7,9 +7,9 @@ use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
 use crate::formula::{Formula, Node};
 use crate::gate::rules::{Rule, Rules};
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::wording::{list_inline, suggestion};
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::{list_inline, suggestion};
 
 /// What a rule is about.
 pub struct Subject<'a> {

@@ -4,8 +4,8 @@ use std::fmt;
 use std::fmt::Display;
 
 use crate::analysis::caveat::Caveat;
-use crate::support::escape::{printable, quote};
-use crate::support::wording::{count, list_inline};
+use crate::util::escape::{printable, quote};
+use crate::util::wording::{count, list_inline};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum GateWarning {

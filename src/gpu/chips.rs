@@ -1,7 +1,7 @@
 //! AMD Instinct models by PCI device ID, with their published figures.
 
 use crate::gpu::spec::{Spec, SpecValue, Specs};
-use crate::support::wording::list_inline;
+use crate::util::wording::list_inline;
 
 #[derive(Debug)]
 pub struct Chip {

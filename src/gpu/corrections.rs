@@ -3,9 +3,9 @@
 use std::str::FromStr;
 
 use crate::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::wording::suggestion;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::suggestion;
 
 /// `name:value,...`.
 #[derive(Debug, Clone, Default)]

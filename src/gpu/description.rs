@@ -10,8 +10,8 @@ use crate::gpu::repair;
 use crate::gpu::repair::Repair;
 use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
 use crate::profile::warning::ProfileWarning;
-use crate::support::error::{Error, Result};
-use crate::support::wording::list_lines;
+use crate::util::error::{Error, Result};
+use crate::util::wording::list_lines;
 
 pub(super) const L2_CHANNELS_PER_XCD: f64 = 16.0;
 

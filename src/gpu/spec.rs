@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::support::collections::HashMap;
-use crate::support::names::squash;
-use crate::support::table::number;
+use crate::util::collections::HashMap;
+use crate::util::csv::number;
+use crate::util::names::squash;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ValueType {
@@ -119,7 +119,7 @@ impl Spec {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum SpecValue {
-    Number(#[serde(serialize_with = "crate::support::json::plain_number")] f64),
+    Number(#[serde(serialize_with = "crate::util::json::plain_number")] f64),
     Text(String),
 }
 

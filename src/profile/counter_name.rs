@@ -2,7 +2,7 @@
 
 use crate::profile::store::ids::CounterId;
 use crate::profile::store::records::Records;
-use crate::support::collections::{HashMap, HashSet};
+use crate::util::collections::{HashMap, HashSet};
 
 /// The running total of whichever level counter was measured with it.
 pub const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";

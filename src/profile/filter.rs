@@ -11,10 +11,10 @@ use crate::profile::kernel::{KernelNames, short_name};
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::escape::{quote, shorten};
-use crate::support::wording::{list_inline, list_lines};
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::escape::{quote, shorten};
+use crate::util::wording::{list_inline, list_lines};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct IdRange {

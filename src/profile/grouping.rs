@@ -7,8 +7,8 @@ use strum::{EnumString, VariantNames};
 use crate::profile::kernel::base_name;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::table::Profile;
-use crate::support::collections::IndexSet;
-use crate::support::partition::Partition;
+use crate::util::collections::IndexSet;
+use crate::util::collections::partition::Partition;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case")]

@@ -8,8 +8,8 @@ use crate::profile::store::recording::Policy;
 use crate::profile::store::records::shared;
 use crate::profile::table::Profile;
 use crate::profile::warning::ProfileWarning;
-use crate::support::collections::{HashMap, HashSet, IndexSet};
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashMap, HashSet, IndexSet};
 
 /// Where a dispatch stands in `Imputation::order`, and how far it may look from there.
 #[derive(Clone, Copy, Default)]
@@ -211,9 +211,9 @@ mod tests {
 
     use super::*;
     use crate::profile::view::{Column, View};
-    use crate::support::collections::group_by;
     use crate::testing;
     use crate::testing::seeded;
+    use crate::util::collections::group_by;
 
     const NAMES: [&str; 3] = ["A", "B", "C"];
 

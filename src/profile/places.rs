@@ -5,7 +5,7 @@ use std::mem;
 use crate::profile::join::Joined;
 use crate::profile::store::ids::{RecordId, SetId};
 use crate::profile::store::records::Records;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
 
 /// For each counter, the sets that have it and its position there, by set.
 pub(super) fn places(records: &Records, joined: &Joined) -> Partition<(SetId, u32)> {

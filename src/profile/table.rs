@@ -12,7 +12,7 @@ use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::profile::warning::ProfileWarning;
 use crate::profile::{join, places};
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
 
 pub struct Profile {
     pub(super) records: Records,

@@ -3,9 +3,9 @@
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
-use crate::support::collections::IndexSet;
-use crate::support::partition::Partition;
-use crate::support::stats;
+use crate::util::collections::IndexSet;
+use crate::util::collections::partition::Partition;
+use crate::util::stats;
 
 pub struct Timings<'a> {
     profile: &'a Profile,

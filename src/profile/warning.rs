@@ -4,8 +4,8 @@ use std::fmt;
 use std::fmt::Display;
 
 use crate::gpu::spec::Spec;
-use crate::support::escape::printable;
-use crate::support::wording::{count, list_inline};
+use crate::util::escape::printable;
+use crate::util::wording::{count, list_inline};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ProfileWarning {

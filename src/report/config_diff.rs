@@ -7,10 +7,10 @@ use serde_json::json;
 use crate::analysis::config_diff::{Edit, EditKind};
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
-use crate::support::collections::group_by;
-use crate::support::escape::shorten;
-use crate::support::json;
-use crate::support::wording::{compact, count, list_inline, relative_change};
+use crate::util::collections::group_by;
+use crate::util::escape::shorten;
+use crate::util::json;
+use crate::util::wording::{compact, count, list_inline, relative_change};
 
 const SHOWN_METRICS: usize = 20;
 /// Of a formula: what is shown in all, and before the first difference.

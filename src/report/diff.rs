@@ -11,8 +11,8 @@ use crate::profile::kernel::short_name;
 use crate::report::labels;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
-use crate::support::json;
-use crate::support::wording::{compact, count, is_percent, percent, relative_change, time};
+use crate::util::json;
+use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
 
 /// What fits one screen.
 const SHOWN_KERNELS: usize = 5;

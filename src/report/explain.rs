@@ -8,8 +8,8 @@ use crate::profile::kernel::short_name;
 use crate::report::csv::cell::number;
 use crate::report::grid;
 use crate::report::note::note_text;
-use crate::support::collections::IndexSet;
-use crate::support::escape::{printable, shorten};
+use crate::util::collections::IndexSet;
+use crate::util::escape::{printable, shorten};
 
 type Rows = Vec<Vec<String>>;
 

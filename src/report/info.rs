@@ -13,9 +13,9 @@ use crate::profile::timing::Timing;
 use crate::report::grid;
 use crate::report::grid::Align;
 use crate::source::workload::{Format, Layout, Workload};
-use crate::support::escape::{printable, shorten};
-use crate::support::json;
-use crate::support::wording::{count, list_inline, rounded};
+use crate::util::escape::{printable, shorten};
+use crate::util::json;
+use crate::util::wording::{count, list_inline, rounded};
 
 #[derive(Serialize)]
 struct InfoDocument<'a> {

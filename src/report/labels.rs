@@ -2,8 +2,8 @@
 
 use crate::profile::kernel::{base_name, short_name};
 use crate::report::grid;
-use crate::support::collections::{IndexMap, IndexSet, group_by};
-use crate::support::escape::shorten;
+use crate::util::collections::{IndexMap, IndexSet, group_by};
+use crate::util::escape::shorten;
 
 /// A longer short name would crowd the numbers out of a table.
 const MAX_LABEL_CHARS: usize = 30;

@@ -2,8 +2,8 @@
 
 use crate::analysis::catalog::{Lack, Listed};
 use crate::report::grid;
-use crate::support::escape::printable;
-use crate::support::wording::list_inline;
+use crate::util::escape::printable;
+use crate::util::wording::list_inline;
 
 pub fn terminal(metrics: &[Listed], has_workload: bool) -> String {
     let titles = ["ID", "TABLE", "METRIC", "UNIT"].into_iter().chain(has_workload.then_some("LACKS"));

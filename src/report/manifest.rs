@@ -10,10 +10,10 @@ use crate::analysis::configs::Configs;
 use crate::analysis::{Analysis, Options};
 use crate::gpu::description::GpuSummary;
 use crate::report::output::pending::Pending;
-use crate::support::digest::{sha256, sha256_of_file};
-use crate::support::error::{Error, Result};
-use crate::support::paths::{file_name, relative};
-use crate::support::{json, parallel};
+use crate::util::digest::{sha256, sha256_of_file};
+use crate::util::error::{Error, Result};
+use crate::util::paths::{file_name, relative};
+use crate::util::{json, parallel};
 
 /// SHA-256 by relative path.
 type FileHashes = BTreeMap<String, String>;
@@ -58,7 +58,7 @@ pub fn render(
         format_version: json::FORMAT_VERSION,
         pmcdump_version: env!("CARGO_PKG_VERSION"),
         options,
-        inputs: parallel::map(analysis.options.pace.threads, &paths, hash).into_iter().collect::<Result<_>>()?,
+        inputs: parallel::map(analysis.options.parallelism.threads, &paths, hash).into_iter().collect::<Result<_>>()?,
         configs,
         outputs: outputs.iter().filter_map(|file| Some((file_name(&file.path), file.sha256()?))).collect(),
         gpu: used.map(|(gpu, _)| gpu.summary()),

@@ -1,7 +1,7 @@
 //! The pieces of GitHub's Markdown that reports share.
 
 use crate::report::labels::{Label, Labels};
-use crate::support::escape::{printable, shorten};
+use crate::util::escape::{printable, shorten};
 
 /// GitHub drops a step summary over 1 MiB. Half of that leaves room for a second report in the step.
 pub const MAX_BYTES: usize = 480 << 10;

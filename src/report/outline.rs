@@ -4,8 +4,8 @@ use crate::report::grid::{GAP, WIDTH};
 use crate::report::labels::Labels;
 use crate::report::markdown::{code, escape, row};
 use crate::report::{grid, markdown};
-use crate::support::escape::{printable, shorten};
-use crate::support::wording::count;
+use crate::util::escape::{printable, shorten};
+use crate::util::wording::count;
 
 const INDENT: usize = 2;
 

@@ -8,11 +8,11 @@ use crate::analysis::plan::Plan;
 use crate::profile::counter_name::split_channel;
 use crate::report::grid;
 use crate::report::grid::WIDTH;
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::escape::shell_word;
-use crate::support::json;
-use crate::support::wording::{count, list_inline};
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::escape::shell_word;
+use crate::util::json;
+use crate::util::wording::{count, list_inline};
 
 pub const JOBS_FILE: &str = "pmc.json";
 pub const DEFINITIONS_FILE: &str = "extra_counters.yaml";

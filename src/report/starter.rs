@@ -5,8 +5,8 @@ use crate::gate::rules::Rule;
 use crate::gate::starter::noise::Noise;
 use crate::gate::starter::{Purpose, Starter};
 use crate::report::grid;
-use crate::support::escape::printable;
-use crate::support::wording::{count, list_inline, percent};
+use crate::util::escape::printable;
+use crate::util::wording::{count, list_inline, percent};
 
 pub fn yaml(starter: &Starter) -> String {
     let source = if starter.runs > 1 { "two runs" } else { "one run, which cannot show the noise between runs" };

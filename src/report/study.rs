@@ -12,8 +12,8 @@ use crate::analysis::study::{KernelStudy, Study};
 use crate::profile::kernel::short_name;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
-use crate::support::json;
-use crate::support::wording::{compact, count, list_inline, percent, rounded, time};
+use crate::util::json;
+use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
 
 const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
     Figures per cycle are diluted, and no finding rests on them.";

@@ -9,11 +9,11 @@ use crate::source::csv::contents::Contents;
 use crate::source::description::chip_title;
 use crate::source::folder::Listing;
 use crate::source::names;
-use crate::support::collections::HashMap;
-use crate::support::error::{Error, Result};
-use crate::support::names::squash;
-use crate::support::progress::Progress;
-use crate::support::table::Table;
+use crate::util::collections::HashMap;
+use crate::util::csv::table::Table;
+use crate::util::error::{Error, Result};
+use crate::util::names::squash;
+use crate::util::progress::Progress;
 
 pub const COLUMNS: [(&str, Spec); 10] = [
     ("Name", Spec::GpuArch),

@@ -10,10 +10,10 @@ use crate::source::folder::find_file;
 use crate::source::sysinfo;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::{InputFile, Workload};
-use crate::support::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
-use crate::support::error::{Error, Result};
-use crate::support::paths::relative;
-use crate::support::wording::{list_inline, list_lines};
+use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
+use crate::util::error::{Error, Result};
+use crate::util::paths::relative;
+use crate::util::wording::{list_inline, list_lines};
 
 /// `MI325X (gfx942), 304 CUs`: what differs between chips that metrics must not mix.
 pub(super) fn chip_title(specs: &Specs) -> String {

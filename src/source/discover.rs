@@ -7,11 +7,11 @@ use crate::source::folder::{list_files, list_folders};
 use crate::source::warning::SourceWarning;
 use crate::source::workload::{CounterFile, Layout};
 use crate::source::{examine, names};
-use crate::support::collections::{HashSet, IndexSet};
-use crate::support::error::{Error, Result};
-use crate::support::names::natural_key;
-use crate::support::paths::{file_name, relative, show_path};
-use crate::support::wording::list_lines;
+use crate::util::collections::{HashSet, IndexSet};
+use crate::util::error::{Error, Result};
+use crate::util::names::natural_key;
+use crate::util::paths::{file_name, relative, show_path};
+use crate::util::wording::list_lines;
 
 /// How far below a folder to look for workloads: `workloads/NAME/MODEL/RANK`.
 const MAX_NESTING: usize = 4;

@@ -6,11 +6,11 @@ use crate::source::folder::{csv_stem, find_file, list_files, list_folders};
 use crate::source::header::{Glance, glance};
 use crate::source::workload::{CounterFile, Format, Layout};
 use crate::source::{names, rocpd};
-use crate::support::collections::{HashSet, IndexMap};
-use crate::support::error::{Error, Result};
-use crate::support::names::natural_key;
-use crate::support::paths::file_name;
-use crate::support::wording::list_lines;
+use crate::util::collections::{HashSet, IndexMap};
+use crate::util::error::{Error, Result};
+use crate::util::names::natural_key;
+use crate::util::paths::file_name;
+use crate::util::wording::list_lines;
 
 /// Below a pass folder come the host, and whatever the user has put in the output's name.
 const PASS_DEPTH: usize = 3;

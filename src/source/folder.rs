@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::support::collections::HashMap;
-use crate::support::error::{Error, Result};
-use crate::support::paths::file_name;
+use crate::util::collections::HashMap;
+use crate::util::error::{Error, Result};
+use crate::util::paths::file_name;
 
 /// A folder's files by their names in any letter case, plain or gzipped.
 pub struct Listing(HashMap<String, PathBuf>);

@@ -6,8 +6,8 @@ use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::source::csv;
 use crate::source::csv::columns::{ColumnRole, is_trace};
 use crate::source::folder::csv_stem;
-use crate::support::error::Result;
-use crate::support::progress::Progress;
+use crate::util::error::Result;
+use crate::util::progress::Progress;
 
 /// How our own outputs end, and how their headers start.
 const OWN_OUTPUTS: [(&str, &[&str]); 3] = [

@@ -6,7 +6,7 @@ use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Time;
 use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
-use crate::support::collections::{HashMap, HashSet, IndexSet};
+use crate::util::collections::{HashMap, HashSet, IndexSet};
 
 /// The ranks of one run overlap, and its steps follow each other closely.
 const MAX_PAUSE_NS: f64 = 60e9;

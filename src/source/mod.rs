@@ -28,16 +28,16 @@ use crate::source::discover::Found;
 use crate::source::strand::{Pids, Strand};
 use crate::source::warning::SourceWarning;
 use crate::source::workload::{CounterFile, Format, InputFile, Workload};
-use crate::support::collections::{IndexSet, group_by};
-use crate::support::error::{Error, Result};
-use crate::support::progress::Pace;
+use crate::util::collections::{IndexSet, group_by};
+use crate::util::error::{Error, Result};
+use crate::util::progress::Parallelism;
 
 /// `policy` overrides the one that the workload names.
 pub fn read(
     found: Found,
     policy: Option<Policy>,
     pids: &Pids,
-    pace: Pace,
+    parallelism: Parallelism,
     warnings: &mut Vec<SourceWarning>,
 ) -> Result<(Workload, Recording)> {
     warnings.extend(found.warnings);
@@ -46,8 +46,8 @@ pub fn read(
     let (databases, tables): (Vec<_>, Vec<_>) =
         found.files.into_iter().partition(|file| file.format == Format::Database);
     // CSV goes first, as it wins over a database of the same process.
-    reader.read_tables(&tables, pace, warnings)?;
-    reader.read_databases(&databases, pace, warnings)?;
+    reader.read_tables(&tables, parallelism, warnings)?;
+    reader.read_databases(&databases, parallelism, warnings)?;
     let Reader { mut recording, files, .. } = reader;
 
     if recording.records().is_empty() {
@@ -110,9 +110,14 @@ impl Reader {
         Ok(())
     }
 
-    fn read_tables(&mut self, files: &[CounterFile], pace: Pace, warnings: &mut Vec<SourceWarning>) -> Result<()> {
+    fn read_tables(
+        &mut self,
+        files: &[CounterFile],
+        parallelism: Parallelism,
+        warnings: &mut Vec<SourceWarning>,
+    ) -> Result<()> {
         let (mut agent_files, mut joined) = (AgentFiles::default(), Vec::new());
-        csv::read_all(files, pace, csv::Tuning::default(), warnings, |file, mut contents| {
+        csv::read_all(files, parallelism, csv::Tuning::default(), warnings, |file, mut contents| {
             let trace = csv::trace::supply_times(file, &mut contents.records)?;
             joined.extend((!file.joined_from.is_empty()).then(|| (file.clone(), stale::Claims::of(&contents.records))));
             self.recording.has_summed_instances |= contents.is_from_rocprofv3;
@@ -121,17 +126,22 @@ impl Reader {
         })?;
         for (file, claims) in joined {
             // A pass that was cut off is itself a sign of a run that never came to its join.
-            if claims.are_stale(&file.joined_from, pace).unwrap_or(true) {
+            if claims.are_stale(&file.joined_from, parallelism).unwrap_or(true) {
                 warnings.push(SourceWarning::Stale { joined: file.name, first_pass: file.joined_from[0].name.clone() });
             }
         }
         Ok(())
     }
 
-    fn read_databases(&mut self, files: &[CounterFile], pace: Pace, warnings: &mut Vec<SourceWarning>) -> Result<()> {
+    fn read_databases(
+        &mut self,
+        files: &[CounterFile],
+        parallelism: Parallelism,
+        warnings: &mut Vec<SourceWarning>,
+    ) -> Result<()> {
         let mut seen = self.recording.records().configs().filter_map(|config| config.get(Field::Guid)).collect();
         for file in files {
-            let (records, agents) = rocpd::read(file, &mut seen, pace, warnings)?;
+            let (records, agents) = rocpd::read(file, &mut seen, parallelism, warnings)?;
             self.recording.has_summed_instances = true;
             self.add(file.clone(), records, true, agents)?;
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::source::folder::csv_stem;
-use crate::support::paths::file_name;
+use crate::util::paths::file_name;
 
 const COUNTER_ENDINGS: [&str; 2] = ["counter_collection", "counter_collection_trace"];
 pub const TRACE_ENDING: &str = "kernel_trace";

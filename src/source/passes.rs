@@ -10,7 +10,7 @@ use crate::source::names;
 use crate::source::strand::Strand;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::Layout;
-use crate::support::collections::{HashMap, HashSet, IndexSet};
+use crate::util::collections::{HashMap, HashSet, IndexSet};
 
 #[derive(Default)]
 struct Sorter<'a> {

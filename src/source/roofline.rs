@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::source::folder::find_file;
-use crate::support::error::{Error, Result};
-use crate::support::progress::Progress;
-use crate::support::table::Table;
+use crate::util::csv::table::Table;
+use crate::util::error::{Error, Result};
+use crate::util::progress::Progress;
 
 pub struct Roofline {
     pub path: PathBuf,

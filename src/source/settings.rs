@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::profile::store::recording::{Policy, Recording};
 use crate::source::folder::find_file;
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::yaml;
-use crate::support::yaml::YamlValue;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::yaml;
+use crate::util::yaml::YamlValue;
 
 /// Puts the settings into `recording`, and gives the file that has them.
 pub fn read(folder: &Path, chosen_policy: Option<Policy>, recording: &mut Recording) -> Result<Option<PathBuf>> {

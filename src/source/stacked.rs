@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::profile::store::ids::{CounterId, RecordId, SetId};
 use crate::profile::store::launch::{Field, ProcessKey};
 use crate::profile::store::records::{Records, shared};
-use crate::support::collections::{HashMap, HashSet, group_by};
+use crate::util::collections::{HashMap, HashSet, group_by};
 
 /// A counter can be in every pass. Trying them all for each set would take quadratic time.
 const MAX_CANDIDATES: usize = 32;

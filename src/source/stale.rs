@@ -6,9 +6,9 @@ use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Time;
 use crate::source::csv;
 use crate::source::workload::CounterFile;
-use crate::support::collections::{HashMap, HashSet};
-use crate::support::error::Result;
-use crate::support::progress::Pace;
+use crate::util::collections::{HashMap, HashSet};
+use crate::util::error::Result;
+use crate::util::progress::Parallelism;
 
 /// A larger joined file is compared by rows from all along it.
 const MAX_COMPARED_VALUES: usize = 1 << 18;
@@ -38,9 +38,9 @@ impl Claims {
     }
 
     /// `files` has the side files too.
-    pub fn are_stale(mut self, files: &[CounterFile], pace: Pace) -> Result<bool> {
+    pub fn are_stale(mut self, files: &[CounterFile], parallelism: Parallelism) -> Result<bool> {
         let (mut period, mut is_stale) = (None::<(Time, Time)>, false);
-        csv::read_all(files, pace, csv::Tuning::default(), &mut Vec::new(), |file, contents| {
+        csv::read_all(files, parallelism, csv::Tuning::default(), &mut Vec::new(), |file, contents| {
             let records = &contents.records;
             period =
                 period.into_iter().chain(records.period(records.all())).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));

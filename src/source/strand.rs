@@ -9,9 +9,9 @@ use crate::profile::store::timestamp::Time;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::{Format, InputFile, Layout};
 use crate::source::{names, stacked};
-use crate::support::collections::{HashMap, IndexSet};
-use crate::support::error::{Error, Result};
-use crate::support::wording::list_inline;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::error::{Error, Result};
+use crate::util::wording::list_inline;
 
 pub struct Strand<'a> {
     pub process: Process,

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use crate::gpu::spec::{Spec, SpecKey, Specs, ValueType, parse_spec};
 use crate::source::warning::SourceWarning;
-use crate::support::error::{Error, Result};
-use crate::support::names::squash;
-use crate::support::progress::Progress;
-use crate::support::table::Table;
-use crate::support::table::row::Row;
+use crate::util::csv::row::Row;
+use crate::util::csv::table::Table;
+use crate::util::error::{Error, Result};
+use crate::util::names::squash;
+use crate::util::progress::Progress;
 
 pub fn read(path: &Path, warnings: &mut Vec<SourceWarning>) -> Result<Specs> {
     let next_step = "restore the profiler's file, or delete it and pass --specs-correction";

@@ -7,8 +7,8 @@ use crate::profile::counter_name::level_in;
 use crate::profile::store::ids::FileId;
 use crate::source::agents::Agent;
 use crate::source::names;
-use crate::support::error::Result;
-use crate::support::paths::{file_name, relative};
+use crate::util::error::Result;
+use crate::util::paths::{file_name, relative};
 
 /// A file to be read.
 #[derive(Debug, Clone)]

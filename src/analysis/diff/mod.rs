@@ -11,10 +11,10 @@ use crate::analysis::diff::movement::{Movement, TimeFinding};
 use crate::analysis::diff::survey::{KernelSurvey, LAUNCH_COLUMNS, Quantity, Survey};
 use crate::profile::kernel::{KernelNames, base_name};
 use crate::profile::store::launch::Field;
-use crate::support::collections::{HashMap, HashSet, IndexMap};
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::wording::{count, is_percent};
+use crate::util::collections::{HashMap, HashSet, IndexMap};
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::{count, is_percent};
 
 /// A rate follows the time if that leaves at most this share of its change unexplained.
 const UNEXPLAINED: f64 = 0.2;

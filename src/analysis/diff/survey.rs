@@ -12,8 +12,8 @@ use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
-use crate::support::error::Result;
-use crate::support::parallel;
+use crate::util::error::Result;
+use crate::util::parallel;
 
 pub struct Survey {
     pub machine: Machine,
@@ -86,7 +86,7 @@ impl Survey {
             }
         };
         let chosen: Vec<usize> = (0..names.len()).filter(|&kernel| kernels.is_selected(kernel)).collect();
-        let surveys = parallel::map(analysis.options.pace.threads, &chosen, survey);
+        let surveys = parallel::map(analysis.options.parallelism.threads, &chosen, survey);
         Ok(Self { machine: Machine::of(gpu), gpus: kernels.gpus, quantities, kernels: surveys })
     }
 }

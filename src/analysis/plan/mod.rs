@@ -14,10 +14,10 @@ use crate::analysis::catalog::counters_of;
 use crate::analysis::plan::slots::{ARCHS, Block, Event, Load};
 use crate::formula::Formula;
 use crate::profile::counter_name::split_channel;
-use crate::support::collections::{HashMap, IndexSet};
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::wording::list_inline;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::list_inline;
 
 /// It is never 0, so it shows whether the collection worked.
 const WITNESS: &str = "SQ_WAVES";

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use crate::analysis::plan::slots::{Event, Load};
-use crate::support::collections::IndexSet;
+use crate::util::collections::IndexSet;
 
 /// Placements that one search may try.
 const MAX_STEPS: usize = 5000;

@@ -8,10 +8,10 @@ use pmcdump::gate::stored;
 use pmcdump::report::gate::terminal;
 use pmcdump::report::output::commit::commit;
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::Result;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::paths::show_path;
-use pmcdump::support::wording::count;
+use pmcdump::util::error::Result;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::paths::show_path;
+use pmcdump::util::wording::count;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

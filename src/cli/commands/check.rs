@@ -9,8 +9,8 @@ use pmcdump::gate::{Verdict, stored};
 use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
 use pmcdump::report::html;
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::observer::Observer;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::observer::Observer;
 
 use crate::cli::commands::{Outcome, ReportFiles};
 use crate::cli::console;

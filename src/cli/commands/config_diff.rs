@@ -8,7 +8,7 @@ use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::tree::Tree;
 use pmcdump::report::config_diff;
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::Result;
+use pmcdump::util::error::Result;
 
 use crate::cli::commands::{Outcome, ReportFiles};
 use crate::cli::console;

@@ -7,8 +7,8 @@ use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::report::{diff, html};
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::Result;
-use pmcdump::support::observer::Observer;
+use pmcdump::util::error::Result;
+use pmcdump::util::observer::Observer;
 
 use crate::cli::commands::{Outcome, ReportFiles};
 use crate::cli::console;

@@ -14,11 +14,11 @@ use pmcdump::report::output::Outputs;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::output::pending::Pending;
 use pmcdump::source::discover::{Found, discover};
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::escape::{printable, quote};
-use pmcdump::support::observer::Observer;
-use pmcdump::support::paths::{file_name, show_path};
-use pmcdump::support::wording::count;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::escape::{printable, quote};
+use pmcdump::util::observer::Observer;
+use pmcdump::util::paths::{file_name, show_path};
+use pmcdump::util::wording::count;
 use serde_json::json;
 
 use crate::cli::commands::Outcome;
@@ -52,7 +52,7 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
         None => verify_unused_configs(options, console)?,
     }
     if let Some(file) = &mut counters_file {
-        counters::write(file, profile, &dispatches, &flags.tags, options.pace)?;
+        counters::write(file, profile, &dispatches, &flags.tags, options.parallelism)?;
     }
     if let Some(file) = &mut kernels_file {
         kernel_info::write(file, profile, &Timings::by_configuration(profile, &dispatches), &flags.tags)?;
@@ -134,7 +134,7 @@ fn write_metrics(
             "hint: the metrics file will be about {size:.1} GB; --layout wide or {other} makes it smaller"
         ));
     }
-    metrics.write(file, &flags.tags, analysis.options.pace)
+    metrics.write(file, &flags.tags, analysis.options.parallelism)
 }
 
 /// For the manifest.

@@ -4,9 +4,9 @@ use pmcdump::analysis::explain::Explanation;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::selector::select_one;
 use pmcdump::report::explain;
-use pmcdump::support::error::Result;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::wording::count;
+use pmcdump::util::error::Result;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::wording::count;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

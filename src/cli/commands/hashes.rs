@@ -5,11 +5,11 @@ use pmcdump::config::hashes::{Database, update_command};
 use pmcdump::config::tree::Tree;
 use pmcdump::config::warning::ConfigWarning;
 use pmcdump::report::output::Outputs;
-use pmcdump::support::error::Result;
-use pmcdump::support::json;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::paths::show_path;
-use pmcdump::support::wording::count;
+use pmcdump::util::error::Result;
+use pmcdump::util::json;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::paths::show_path;
+use pmcdump::util::wording::count;
 use serde_json::json;
 
 use crate::cli::commands::Outcome;

@@ -4,7 +4,7 @@ use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::overview::Overview;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::report::info;
-use pmcdump::support::error::Result;
+use pmcdump::util::error::Result;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

@@ -6,10 +6,10 @@ use pmcdump::gate::starter::propose::propose;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::starter;
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::escape::shell_word;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::wording::percent;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::escape::shell_word;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::wording::percent;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

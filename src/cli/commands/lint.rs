@@ -2,9 +2,9 @@
 
 use pmcdump::config::lint::lint;
 use pmcdump::config::tree::Tree;
-use pmcdump::support::error::Result;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::wording::{count, list_inline};
+use pmcdump::util::error::Result;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::wording::{count, list_inline};
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

@@ -5,7 +5,7 @@ use pmcdump::analysis::catalog::{Catalog, counters_of};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
 use pmcdump::report::list;
-use pmcdump::support::error::Result;
+use pmcdump::util::error::Result;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

@@ -21,8 +21,8 @@ use pmcdump::report::output::Outputs;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::output::pending::Pending;
 use pmcdump::source::discover::Found;
-use pmcdump::support::error::Result;
-use pmcdump::support::wording::count;
+use pmcdump::util::error::Result;
+use pmcdump::util::wording::count;
 
 use crate::cli::console;
 use crate::cli::console::Console;

@@ -8,11 +8,11 @@ use pmcdump::gate::subject::Subjects;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::plan;
 use pmcdump::report::plan::{DEFINITIONS_FILE, JOBS_FILE};
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::escape::quote;
-use pmcdump::support::observer::Observer;
-use pmcdump::support::paths::show_path;
-use pmcdump::support::wording::list_inline;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::escape::quote;
+use pmcdump::util::observer::Observer;
+use pmcdump::util::paths::show_path;
+use pmcdump::util::wording::list_inline;
 
 use crate::cli::commands::Outcome;
 use crate::cli::console;

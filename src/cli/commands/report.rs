@@ -5,7 +5,7 @@ use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::report::{html, study};
 use pmcdump::source::discover::discover;
-use pmcdump::support::error::Result;
+use pmcdump::util::error::Result;
 
 use crate::cli::commands::{Outcome, ReportFiles};
 use crate::cli::console;

@@ -13,9 +13,9 @@ use clap_complete::Shell;
 use pmcdump::profile::grouping::Grouping;
 use pmcdump::report::csv::metrics::MetricLayout;
 use pmcdump::report::csv::tags::Tag;
-use pmcdump::support::error::{Error, Result};
-use pmcdump::support::escape::{quote, shell_word};
-use pmcdump::support::wording::suggestion;
+use pmcdump::util::error::{Error, Result};
+use pmcdump::util::escape::{quote, shell_word};
+use pmcdump::util::wording::suggestion;
 use strum::{EnumString, VariantNames};
 
 use crate::cli::flags::reading::ReadingFlags;

@@ -11,7 +11,7 @@ use pmcdump::gpu::corrections::Corrections;
 use pmcdump::profile::filter::{Filter, IdRange};
 use pmcdump::profile::store::recording::Policy;
 use pmcdump::source::strand::Pids;
-use pmcdump::support::progress::Pace;
+use pmcdump::util::progress::Parallelism;
 use regex::Regex;
 
 use crate::cli::flags::choice;
@@ -85,7 +85,7 @@ impl ReadingFlags {
             chip: self.chip,
             pids: Pids { chosen: self.pids.clone(), ..Pids::default() },
             as_ranks: self.ranks,
-            pace: Pace {
+            parallelism: Parallelism {
                 threads: threads.map_or(1, NonZeroUsize::get),
                 meter: (!self.quiet).then_some(progress_bar::meter),
             },

@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use crate::config::hashes::{ArchHashes, Database, Dialect};
 use crate::config::tree::{Arch, Tree};
-use crate::support::error::Result;
-use crate::support::escape::printable;
-use crate::support::paths::file_name;
+use crate::util::error::Result;
+use crate::util::escape::printable;
+use crate::util::paths::file_name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

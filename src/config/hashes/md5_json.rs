@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use crate::config::hashes::{ArchHashes, Hashes, RESTORE};
-use crate::support::error::{Error, Result};
-use crate::support::escape::{printable, quote};
+use crate::util::error::{Error, Result};
+use crate::util::escape::{printable, quote};
 
 /// What must survive an update besides the hashes.
 pub struct Md5Json {

@@ -16,12 +16,12 @@ use crate::config::hashes::drift::Drift;
 use crate::config::hashes::md5_json::Md5Json;
 use crate::config::hashes::sha256_list::Sha256List;
 use crate::config::tree::{Tree, TreeKind};
-use crate::support::decode::decode;
-use crate::support::digest::{hex, sha256};
-use crate::support::error::{Error, Result};
-use crate::support::escape::{quote, shell_word};
-use crate::support::paths::file_name;
-use crate::support::wording::{list_inline, list_lines};
+use crate::util::decode::decode;
+use crate::util::digest::{hex, sha256};
+use crate::util::error::{Error, Result};
+use crate::util::escape::{quote, shell_word};
+use crate::util::paths::file_name;
+use crate::util::wording::{list_inline, list_lines};
 
 /// Where a database lies below a source tree or an install.
 const LOCATIONS: [&str; 6] = [

@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::config::hashes::{Hashes, RESTORE};
 use crate::config::tree::Tree;
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::paths::file_name;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::paths::file_name;
 
 pub struct Sha256List {
     /// Each line as it is, with the path and hash that it lists.

@@ -9,8 +9,8 @@ use crate::gate::limits::Tolerance;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::Snapshot;
 use crate::gate::starter::noise::Noise;
-use crate::support::error::{Error, Result};
-use crate::support::wording::round_up;
+use crate::util::error::{Error, Result};
+use crate::util::wording::round_up;
 
 /// What a proposed rule is for.
 #[derive(Debug, Clone, PartialEq)]

@@ -8,8 +8,8 @@ use crate::gate::rules::Rule;
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::gate::waiver::NEGLIGIBLE;
 use crate::profile::kernel::{KernelNames, base_name};
-use crate::support::collections::HashMap;
-use crate::support::stats;
+use crate::util::collections::HashMap;
+use crate::util::stats;
 
 /// Two runs give a single draw of the drift between runs.
 const DRIFT_MARGIN: f64 = 3.0;

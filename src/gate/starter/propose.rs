@@ -16,7 +16,7 @@ use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::profile::timing::Timings;
-use crate::support::collections::IndexMap;
+use crate::util::collections::IndexMap;
 
 /// Further kernels that matter share one rule, so that the file stays short.
 const OWN_RULES: usize = 5;

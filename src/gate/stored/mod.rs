@@ -9,10 +9,10 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::gate::snapshot::Snapshot;
-use crate::support::decode::decoder;
-use crate::support::error::{Error, Result};
-use crate::support::escape::printable;
-use crate::support::{json, peek};
+use crate::util::decode::decoder;
+use crate::util::error::{Error, Result};
+use crate::util::escape::printable;
+use crate::util::{json, peek};
 
 pub const NEWEST_VERSION: u64 = 2;
 

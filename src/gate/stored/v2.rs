@@ -93,7 +93,7 @@ impl TryFrom<Unchecked> for StoredSample {
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Number(#[serde(serialize_with = "crate::support::json::plain_number")] f64);
+struct Number(#[serde(serialize_with = "crate::util::json::plain_number")] f64);
 
 /// Written on one line, so that a pull request shows a changed group as one changed line.
 #[derive(Deserialize)]

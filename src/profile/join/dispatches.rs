@@ -11,7 +11,7 @@ use crate::profile::store::launch::Field;
 use crate::profile::store::recording::{Pass, Process, Recording};
 use crate::profile::store::records::Records;
 use crate::profile::warning::Guess;
-use crate::support::collections::HashMap;
+use crate::util::collections::HashMap;
 
 /// What must be equal for two launches to be alike: the kernel, and the fields of a `Basis`.
 type LaunchKey = (KernelId, [Option<u64>; 3]);

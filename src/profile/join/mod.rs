@@ -11,9 +11,9 @@ use crate::profile::store::launch::{Field, LaunchConfig};
 use crate::profile::store::recording::Recording;
 use crate::profile::store::records::Records;
 use crate::profile::warning::ProfileWarning;
-use crate::support::collections::HashSet;
-use crate::support::packed::Packed;
-use crate::support::partition::Partition;
+use crate::util::collections::HashSet;
+use crate::util::collections::packed::Packed;
+use crate::util::collections::partition::Partition;
 
 /// The rows of the joined table, in the order of their IDs.
 pub(super) struct Joined {

@@ -4,7 +4,7 @@ use crate::profile::store::ids::{KernelId, ProcessId};
 use crate::profile::store::launch::{Field, ProcessKey};
 use crate::profile::store::recording::{Pass, Process};
 use crate::profile::store::records::Records;
-use crate::support::collections::{HashMap, HashSet, IndexSet};
+use crate::util::collections::{HashMap, HashSet, IndexSet};
 
 /// A rank, a GPU if passes are joined on it, and a kernel that ran there.
 type Work = (u32, Option<u64>, KernelId);

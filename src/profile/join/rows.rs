@@ -2,7 +2,7 @@
 
 use crate::profile::store::ids::{ProcessId, RecordId};
 use crate::profile::store::recording::Pass;
-use crate::support::packed::Packed;
+use crate::util::collections::packed::Packed;
 
 /// The dispatches found so far.
 #[derive(Default)]

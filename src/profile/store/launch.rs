@@ -6,8 +6,8 @@ use strum::VariantArray;
 
 use crate::profile::store::ids::{ConfigId, KernelId};
 use crate::profile::store::timestamp::Span;
-use crate::support::collections::HashMap;
-use crate::support::names::squash;
+use crate::util::collections::HashMap;
+use crate::util::names::squash;
 
 /// The whole-number columns of a launch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, VariantArray)]

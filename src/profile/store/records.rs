@@ -5,8 +5,8 @@ use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, OWN_FIE
 use crate::profile::store::spans::Spans;
 use crate::profile::store::timestamp::{Span, Time};
 use crate::profile::store::values::Values;
-use crate::support::collections::{HashSet, IndexSet};
-use crate::support::packed::Packed;
+use crate::util::collections::packed::Packed;
+use crate::util::collections::{HashSet, IndexSet};
 
 pub const MAX_COUNTERS: usize = 100_000;
 

@@ -2,7 +2,7 @@
 
 use crate::profile::store::ids::RecordId;
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
-use crate::support::packed::Packed;
+use crate::util::collections::packed::Packed;
 
 #[derive(Default)]
 pub(crate) struct Spans {
@@ -27,7 +27,7 @@ impl Spans {
         let (start, end) = (get(0), get(0).wrapping_add(get(1)));
         match self.has_odd_ones {
             true => Span { start: Timestamp::from_parts(start, get(2)), end: Timestamp::from_parts(end, get(3)) },
-            false => Span { start: Timestamp::At(Time::whole(start)), end: Timestamp::At(Time::whole(end)) },
+            false => Span { start: Timestamp::At(Time::from_ns(start)), end: Timestamp::At(Time::from_ns(end)) },
         }
     }
 
@@ -41,7 +41,7 @@ impl Spans {
         }
         let [starts, lengths, ..] = &self.columns;
         let times = records.map(RecordId::index).map(|at| (starts.get(at), starts.get(at) + lengths.get(at)));
-        times.reduce(widest).map(|(start, end)| (Time::whole(start), Time::whole(end)))
+        times.reduce(widest).map(|(start, end)| (Time::from_ns(start), Time::from_ns(end)))
     }
 
     /// `None` if there are odd ones.

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use crate::support::table::number;
+use crate::util::csv::number;
 
 const FRACTION_DIGITS: usize = 9;
 const FRACTION_UNITS: u32 = 1_000_000_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Time {
-    pub whole: u64,
+    pub ns: u64,
     /// In billionths. AMD's join averages timestamps, which leaves fractions.
     fraction: u32,
 }
@@ -50,16 +50,16 @@ impl Timestamp {
         match self {
             Self::Absent => (0, 1),
             Self::Rounded => (0, 2),
-            Self::At(Time { whole, fraction }) => (whole, u64::from(fraction) << 2),
+            Self::At(Time { ns, fraction }) => (ns, u64::from(fraction) << 2),
         }
     }
 
     #[inline]
-    pub(crate) fn from_parts(whole: u64, rest: u64) -> Self {
+    pub(crate) fn from_parts(ns: u64, rest: u64) -> Self {
         match rest {
             1 => Self::Absent,
             2 => Self::Rounded,
-            _ => Self::At(Time { whole, fraction: (rest >> 2) as u32 }),
+            _ => Self::At(Time { ns, fraction: (rest >> 2) as u32 }),
         }
     }
 
@@ -69,10 +69,10 @@ impl Timestamp {
             return Time::parse(text).map(Self::At);
         };
         let value = number::finite(cell).filter(|value| *value >= 0.0)?;
-        let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (ns, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         match decimals.split_at_checked(exponent.parse().ok()?) {
             // The digits reach down to nanoseconds, so nothing was dropped.
-            Some((moved, fraction)) => Time::parse(&format!("{whole}{moved}.{fraction}")).map(Self::At),
+            Some((moved, fraction)) => Time::parse(&format!("{ns}{moved}.{fraction}")).map(Self::At),
             None => (value < u64::MAX as f64).then_some(Self::Rounded),
         }
     }
@@ -86,33 +86,33 @@ impl Timestamp {
 }
 
 impl Time {
-    pub const ZERO: Self = Self { whole: 0, fraction: 0 };
+    pub const ZERO: Self = Self { ns: 0, fraction: 0 };
 
-    pub fn whole(whole: u64) -> Self {
-        Self { whole, fraction: 0 }
+    pub fn from_ns(ns: u64) -> Self {
+        Self { ns, fraction: 0 }
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let (whole, decimals) = text.split_once('.').unwrap_or((text, ""));
+        let (ns, decimals) = text.split_once('.').unwrap_or((text, ""));
         if !decimals.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
         let digits = decimals.bytes().chain(std::iter::repeat(b'0')).take(FRACTION_DIGITS);
         let fraction = digits.fold(0, |value, digit| value * 10 + u32::from(digit - b'0'));
-        Some(Self { whole: whole.parse().ok()?, fraction })
+        Some(Self { ns: ns.parse().ok()?, fraction })
     }
 
     /// `self - earlier`, rounded only after the subtraction.
     #[inline]
     pub fn since(self, earlier: Self) -> f64 {
-        if self.fraction == earlier.fraction && self.whole >= earlier.whole {
-            return (self.whole - earlier.whole) as f64;
+        if self.fraction == earlier.fraction && self.ns >= earlier.ns {
+            return (self.ns - earlier.ns) as f64;
         }
-        let whole = i128::from(self.whole) - i128::from(earlier.whole);
+        let ns = i128::from(self.ns) - i128::from(earlier.ns);
         let fraction = i128::from(self.fraction) - i128::from(earlier.fraction);
         match fraction {
-            0 => whole as f64,
-            _ => (whole * i128::from(FRACTION_UNITS) + fraction) as f64 / f64::from(FRACTION_UNITS),
+            0 => ns as f64,
+            _ => (ns * i128::from(FRACTION_UNITS) + fraction) as f64 / f64::from(FRACTION_UNITS),
         }
     }
 }
@@ -120,8 +120,8 @@ impl Time {
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.fraction {
-            0 => write!(f, "{}", self.whole),
-            fraction => write!(f, "{}.{}", self.whole, format!("{fraction:09}").trim_end_matches('0')),
+            0 => write!(f, "{}", self.ns),
+            fraction => write!(f, "{}.{}", self.ns, format!("{fraction:09}").trim_end_matches('0')),
         }
     }
 }

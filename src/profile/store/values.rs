@@ -1,8 +1,8 @@
 //! Counter values: a row for each record, with the set of counters that it has.
 
 use crate::profile::store::ids::{CounterId, RecordId, SetId};
-use crate::support::collections::IndexSet;
-use crate::support::packed::Packed;
+use crate::util::collections::IndexSet;
+use crate::util::collections::packed::Packed;
 
 /// Values live in chunks, so that growing and merging never copy them.
 const CHUNK_VALUES: usize = 1 << 17;

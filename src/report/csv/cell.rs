@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-pub use super::digits::push_whole;
+pub use super::digits::push_integer;
 use crate::report::csv::digits::{EIGHT_DIGITS, leading};
 
 /// Floats below this hold every whole number.
@@ -67,7 +67,7 @@ pub fn push_numbers(out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
 pub fn push_number(out: &mut Vec<u8>, value: f64) {
     let whole = value as i64;
     if whole as f64 == value && (0..=EXACT_LIMIT).contains(&whole) {
-        push_whole(out, Some(whole as u64));
+        push_integer(out, Some(whole as u64));
     } else {
         push_fraction(out, value);
     }
@@ -115,7 +115,7 @@ mod tests {
         fn whole_numbers_are_written_as_the_standard_library_writes_them(bits: u64, shift in 0..64, power in 0..20_u32) {
             for value in [bits >> shift, 10_u64.pow(power), 10_u64.pow(power) - 1, u64::MAX] {
                 let mut out = Vec::new();
-                push_whole(&mut out, Some(value));
+                push_integer(&mut out, Some(value));
                 prop_assert_eq!(out, value.to_string().into_bytes());
             }
         }

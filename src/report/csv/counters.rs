@@ -9,9 +9,9 @@ use crate::profile::table::{PerConfig, Profile};
 use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
 use crate::report::output::pending::Pending;
-use crate::support::error::Result;
-use crate::support::parallel;
-use crate::support::progress::Pace;
+use crate::util::error::Result;
+use crate::util::parallel;
+use crate::util::progress::Parallelism;
 
 const BATCH_BYTES: usize = 256 << 10;
 const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::CorrelationId, Field::Queue, Field::Pid];
@@ -30,7 +30,7 @@ fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
     let render = |fields: &[Field], dispatch| {
         let mut out = Vec::new();
         for &field in fields {
-            cell::push_whole(&mut out, profile.field(dispatch, field));
+            cell::push_integer(&mut out, profile.field(dispatch, field));
             out.push(b',');
         }
         out.into_boxed_slice()
@@ -42,7 +42,13 @@ fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
     fields.chunk_by(|a, b| a.is_shared() && b.is_shared()).map(cells).collect()
 }
 
-pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], tags: &[Tag], pace: Pace) -> Result<()> {
+pub fn write(
+    file: &mut Pending,
+    profile: &Profile,
+    dispatches: &[DispatchId],
+    tags: &[Tag],
+    parallelism: Parallelism,
+) -> Result<()> {
     let leading = [Field::DispatchId, Field::Gpu];
     let sizes: Vec<Field> = [Field::Grid, Field::Workgroup].into_iter().chain(Field::RESOURCES).collect();
     let optional: Vec<Field> = OPTIONAL.into_iter().filter(|&field| profile.has_field(field)).collect();
@@ -77,8 +83,8 @@ pub fn write(file: &mut Pending, profile: &Profile, dispatches: &[DispatchId], t
             out.extend_from_slice(&end);
         }
     };
-    let progress = progress_of(file, pace, dispatches.len());
-    parallel::in_order(pace.threads.min(MAX_THREADS), &batches, render, |batch, (_, out)| {
+    let progress = progress_of(file, parallelism, dispatches.len());
+    parallel::in_order(parallelism.threads.min(MAX_THREADS), &batches, render, |batch, (_, out)| {
         progress.advance(batch.len() as u64);
         file.write(out)
     })
@@ -93,7 +99,7 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
                 out.extend_from_slice(rendered.of(config));
                 continue;
             }
-            Cells::Own(field) => cell::push_whole(out, get(*field)),
+            Cells::Own(field) => cell::push_integer(out, get(*field)),
             Cells::Kernel => out.extend_from_slice(&kernels[profile.kernel(dispatch).index()]),
             Cells::Times => {
                 let span = profile.span(dispatch);
@@ -101,7 +107,7 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
                 out.push(b',');
                 push_time(out, span.end);
             }
-            Cells::Rank => cell::push_whole(out, profile.rank(dispatch).map(u64::from)),
+            Cells::Rank => cell::push_integer(out, profile.rank(dispatch).map(u64::from)),
         }
         out.push(b',');
     }
@@ -110,7 +116,7 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
 #[inline]
 fn push_time(out: &mut Vec<u8>, timestamp: Timestamp) {
     match timestamp.time() {
-        Some(time) if time != Time::whole(time.whole) => write!(out, "{time}").expect("writing to memory cannot fail"),
-        time => cell::push_whole(out, time.map(|time| time.whole)),
+        Some(time) if time != Time::from_ns(time.ns) => write!(out, "{time}").expect("writing to memory cannot fail"),
+        time => cell::push_integer(out, time.map(|time| time.ns)),
     }
 }

@@ -4,7 +4,7 @@ pub const EIGHT_DIGITS: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 #[inline(always)]
-pub fn push_whole(out: &mut Vec<u8>, value: Option<u64>) {
+pub fn push_integer(out: &mut Vec<u8>, value: Option<u64>) {
     match value {
         None => {}
         Some(value @ ..EIGHT_DIGITS) => push_leading(out, value),

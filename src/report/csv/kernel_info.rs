@@ -7,8 +7,8 @@ use crate::profile::timing::{SIZES, Timing, Timings};
 use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{cell, write_header};
 use crate::report::output::pending::Pending;
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
+use crate::util::collections::HashMap;
+use crate::util::error::Result;
 
 const FLUSHED_BYTES: usize = 1 << 20;
 
@@ -32,7 +32,7 @@ pub fn write(file: &mut Pending, profile: &Profile, timings: &Timings, tags: &[T
         let sizes = SIZES.map(get).into_iter().chain([workgroups(get)]).chain(Field::RESOURCES.map(get));
         for value in sizes.chain([Some(dispatches.len() as u64)]) {
             out.push(b',');
-            cell::push_whole(&mut out, value);
+            cell::push_integer(&mut out, value);
         }
         for value in [total, mean, median, min, max, percent] {
             out.push(b',');

@@ -17,9 +17,9 @@ use crate::report::csv::tags::{Tag, row_end};
 use crate::report::csv::{MAX_THREADS, cell, progress_of, write_header};
 use crate::report::note::push_note;
 use crate::report::output::pending::Pending;
-use crate::support::collections::IndexSet;
-use crate::support::error::Result;
-use crate::support::progress::Pace;
+use crate::util::collections::IndexSet;
+use crate::util::error::Result;
+use crate::util::progress::Parallelism;
 
 /// What all threads together may hold of rendered rows.
 const BUFFERED_BYTES: usize = 24 << 20;
@@ -101,7 +101,7 @@ impl Template {
                         (last_value, last_digits) = (value, start..out.len());
                     }
                 },
-                Slot::Dispatches => cell::push_whole(out, Some(batch.members(group).len() as u64)),
+                Slot::Dispatches => cell::push_integer(out, Some(batch.members(group).len() as u64)),
                 Slot::Note => push_note(out, &batch.note(self.metric, group)),
             }
         }
@@ -224,16 +224,16 @@ impl<'a> MetricsFile<'a> {
         self.typical_group_bytes().saturating_mul(self.table.groups.len())
     }
 
-    pub fn write(&self, file: &mut Pending, tags: &[Tag], pace: Pace) -> Result<()> {
+    pub fn write(&self, file: &mut Pending, tags: &[Tag], parallelism: Parallelism) -> Result<()> {
         write_header(file, self.header.iter().cloned(), tags)?;
         let end = row_end(tags);
-        let threads = pace.threads.min(MAX_THREADS);
+        let threads = parallelism.threads.min(MAX_THREADS);
         let affordable = BUFFERED_BYTES / threads / self.typical_group_bytes().max(1);
         let render = |batch: &MetricBatch, out: &mut Vec<u8>| {
             out.clear();
             (0..batch.groups()).for_each(|group| self.render_group(batch, group, &end, out));
         };
-        let progress = progress_of(file, pace, self.table.groups.len());
+        let progress = progress_of(file, parallelism, self.table.groups.len());
         self.table.stream(threads, affordable, render, |bytes, groups| {
             progress.advance(groups as u64);
             file.write(bytes)
@@ -260,10 +260,10 @@ impl<'a> MetricsFile<'a> {
     /// The cells that say which group a row is about.
     fn prefix(&self, members: &[DispatchId]) -> Vec<u8> {
         let (profile, first, mut out) = (self.table.view.profile, members[0], Vec::new());
-        cell::push_whole(&mut out, (self.grouping == Grouping::Dispatch).then(|| profile.id(first)));
+        cell::push_integer(&mut out, (self.grouping == Grouping::Dispatch).then(|| profile.id(first)));
         out.push(b',');
         let gpu = profile.field(first, Field::Gpu);
-        cell::push_whole(
+        cell::push_integer(
             &mut out,
             gpu.filter(|_| members.iter().all(|&other| profile.field(other, Field::Gpu) == gpu)),
         );
@@ -278,7 +278,7 @@ impl<'a> MetricsFile<'a> {
         if self.layout == MetricLayout::Tidy || self.layout == MetricLayout::Wide && self.grouping != Grouping::Dispatch
         {
             out.push(b',');
-            cell::push_whole(&mut out, Some(members.len() as u64));
+            cell::push_integer(&mut out, Some(members.len() as u64));
         }
         out
     }

@@ -9,11 +9,11 @@ pub mod tags;
 
 use crate::report::csv::tags::Tag;
 use crate::report::output::pending::Pending;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
-use crate::support::escape::printable;
-use crate::support::paths::file_name;
-use crate::support::progress::{Pace, Progress};
+use crate::util::collections::HashSet;
+use crate::util::error::Result;
+use crate::util::escape::printable;
+use crate::util::paths::file_name;
+use crate::util::progress::{Parallelism, Progress};
 
 /// More threads than this only queue for the disk.
 const MAX_THREADS: usize = 8;
@@ -30,6 +30,6 @@ fn write_header(file: &mut Pending, names: impl IntoIterator<Item = String>, tag
     file.write(&row)
 }
 
-fn progress_of(file: &Pending, pace: Pace, rows: usize) -> Progress {
-    Progress::new(pace, format!("writing {}", printable(&file_name(&file.path))), rows as u64)
+fn progress_of(file: &Pending, parallelism: Parallelism, rows: usize) -> Progress {
+    Progress::new(parallelism, format!("writing {}", printable(&file_name(&file.path))), rows as u64)
 }

@@ -6,7 +6,7 @@ use crate::gate::Verdict;
 use crate::gate::line::{GroupLine, Line};
 use crate::profile::kernel::short_name;
 use crate::report::gate::GateReport;
-use crate::support::json;
+use crate::util::json;
 
 /// With `is_strict`, a warning fails the run.
 pub fn render(report: &GateReport, warnings: &[String], is_strict: bool) -> String {

@@ -7,8 +7,8 @@ use crate::gate::Verdict;
 use crate::gate::snapshot::TOGETHER;
 use crate::profile::kernel::base_name;
 use crate::report::gate::GateReport;
-use crate::support::collections::HashMap;
-use crate::support::escape::{printable, printable_lines};
+use crate::util::collections::HashMap;
+use crate::util::escape::{printable, printable_lines};
 
 pub fn render(report: &GateReport) -> String {
     let mut suite = TestSuite::new("pmcdump check");

@@ -4,8 +4,8 @@ use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::report::gate::GateReport;
 use crate::report::markdown::{MAX_NAME_CHARS, code, escape, push_names, push_while_room, row};
-use crate::support::escape::shorten;
-use crate::support::wording::count;
+use crate::util::escape::shorten;
+use crate::util::wording::count;
 
 pub fn render(report: &GateReport) -> String {
     let mut text = format!("### pmcdump check: {}\n\n", report.summary());

@@ -12,8 +12,8 @@ use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::gate::snapshot::TOGETHER;
 use crate::report::labels::Labels;
-use crate::support::escape::printable;
-use crate::support::wording::{amount, difference, is_short_unit, rounded};
+use crate::util::escape::printable;
+use crate::util::wording::{amount, difference, is_short_unit, rounded};
 
 pub struct GateReport<'a> {
     /// Failures first.

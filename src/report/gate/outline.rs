@@ -5,7 +5,7 @@ use crate::gate::line::Line;
 use crate::report::gate::GateReport;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
-use crate::support::wording::count;
+use crate::util::wording::count;
 
 impl<'a> GateReport<'a> {
     /// By verdict, then by time.

@@ -6,8 +6,8 @@ use crate::report::gate::GateReport;
 use crate::report::grid;
 use crate::report::grid::{Align, GAP, WIDTH};
 use crate::report::labels::Labels;
-use crate::support::escape::shorten;
-use crate::support::wording::amount;
+use crate::util::escape::shorten;
+use crate::util::wording::amount;
 
 const NO_BREAK: &str = "\u{a0}";
 const RULE: usize = 1;

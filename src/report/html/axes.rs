@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::support::stats;
-use crate::support::wording::{compact, rounded};
+use crate::util::stats;
+use crate::util::wording::{compact, rounded};
 
 pub struct Axis {
     title: String,

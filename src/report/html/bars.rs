@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::report::html::axes::key;
-use crate::support::wording::time;
+use crate::util::wording::time;
 
 /// Of the width. The rest is for the number beside the longest bar.
 const BAR_PERCENT: f64 = 80.0;

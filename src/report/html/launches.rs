@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use crate::analysis::sample::{MAX_KEPT, Sample, kept_positions};
 use crate::report::html::axes::{Axis, key, plot};
-use crate::support::escape::shorten;
+use crate::util::escape::shorten;
 
 /// `None` without values.
 pub fn chart(samples: [Option<&Sample>; 2], quantity: &str, unit: &str, group: &str) -> Option<Markup> {

@@ -18,7 +18,7 @@ use crate::report::html::bars::Bar;
 use crate::report::html::page::MAX_CHARTS;
 use crate::report::html::roofline::Point;
 use crate::report::labels::Labels;
-use crate::support::collections::HashMap;
+use crate::util::collections::HashMap;
 
 /// In the roofline and in the bars of time.
 pub const CHARTED_KERNELS: usize = 10;

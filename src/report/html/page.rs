@@ -4,8 +4,8 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::report::labels::Label;
 use crate::report::outline::{MAX_WARNINGS, Outline, Section};
-use crate::support::escape::shorten;
-use crate::support::wording::count;
+use crate::util::escape::shorten;
+use crate::util::wording::count;
 
 /// What the sections and the names may take, so that a page stays under 2 MB.
 const SECTION_BYTES: usize = 1_200_000;

@@ -7,8 +7,8 @@ use crate::report::html::axes::{Axis, key, plot};
 use crate::report::html::bars;
 use crate::report::html::bars::Bar;
 use crate::report::study::rate;
-use crate::support::stats;
-use crate::support::wording::percent;
+use crate::util::stats;
+use crate::util::wording::percent;
 
 /// Marks that are closer than this share of the plot share one label.
 const NEAR: f64 = 0.06;

@@ -10,7 +10,7 @@ use std::{fs, io};
 use crate::report::output::leftovers::Leftovers;
 use crate::report::output::pending::{Pending, Target};
 use crate::report::output::place::folder_of;
-use crate::support::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 /// Another pmcdump holds a folder for microseconds. Whatever holds it longer, such as `flock DIR pmcdump`,
 /// waits for us.

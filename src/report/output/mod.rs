@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use crate::report::output::commit::commit;
 use crate::report::output::pending::Pending;
 use crate::report::output::place::{FileKey, Place};
-use crate::support::collections::HashSet;
-use crate::support::error::{Error, Result};
+use crate::util::collections::HashSet;
+use crate::util::error::{Error, Result};
 
 /// The only way to an output file, so that none can be one of the run's inputs.
 pub struct Outputs {

@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 
 use crate::report::output::leftovers::Leftovers;
 use crate::report::output::place::{Place, folder_of};
-use crate::support::digest::hex;
-use crate::support::error::{Error, Result};
+use crate::util::digest::hex;
+use crate::util::error::{Error, Result};
 
 /// For a larger write Linux takes huge pages, which on a virtual machine made writing three times slower.
 const MAX_WRITE_BYTES: usize = 1 << 20;

@@ -6,11 +6,11 @@ use crate::profile::store::ids::KernelId;
 use crate::profile::store::launch::{Field, Fields, Launch, LaunchColumn, hash_guid};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Timestamp};
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
-use crate::support::names::squash;
-use crate::support::table::row::Row;
-use crate::support::table::{Header, number};
+use crate::util::collections::HashMap;
+use crate::util::csv::number;
+use crate::util::csv::row::{Header, Row};
+use crate::util::error::Result;
+use crate::util::names::squash;
 
 /// The meaning of a column that is not a counter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -132,7 +132,7 @@ impl LaunchColumns {
                 }
                 self.counts_gpus_only |= counts_gpus_only;
             }
-            fields.set(field, Some(whole_number(digits).ok_or_else(|| row.not_a("whole number", column))?));
+            fields.set(field, Some(parse_integer(digits).ok_or_else(|| row.not_a("whole number", column))?));
         }
         fields.multiply_axes();
         let kernel = self.read_kernel(row, records)?;
@@ -156,7 +156,7 @@ impl LaunchColumns {
     }
 }
 
-fn whole_number(cell: &[u8]) -> Option<u64> {
+fn parse_integer(cell: &[u8]) -> Option<u64> {
     let is_whole = |value: &f64| value.fract() == 0.0 && (0.0..u64::MAX as f64).contains(value);
     str::from_utf8(cell).ok()?.parse().ok().or_else(|| number::finite(cell).filter(is_whole).map(|value| value as u64))
 }

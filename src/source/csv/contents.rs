@@ -10,8 +10,8 @@ use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::source::csv::scattered;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
-use crate::support::error::{Error, Result};
-use crate::support::packed::Packed;
+use crate::util::collections::packed::Packed;
+use crate::util::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Contents {
@@ -91,7 +91,7 @@ impl Contents {
 /// A spreadsheet that opens `8.1097E+14` again can save it as `810970000000000`.
 fn mark_padded_timestamps(records: &mut Records) {
     let is_padded = |timestamp: Timestamp| {
-        timestamp.time().is_some_and(|time| time.whole >= 1_000_000_000 && time.whole % 1_000_000 == 0)
+        timestamp.time().is_some_and(|time| time.ns >= 1_000_000_000 && time.ns % 1_000_000 == 0)
     };
     let spans = || records.all().map(|record| records.span(record));
     if spans().all(|span| is_padded(span.start) && is_padded(span.end)) && spans().any(|span| span.start == span.end) {

@@ -11,9 +11,10 @@ use memchr::memchr;
 use crate::profile::store::launch::{Field, Launch, LaunchColumn, OwnFields};
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::source::csv::columns::{ColumnRole, LaunchColumns};
-use crate::support::collections::IndexMap;
-use crate::support::table::split::{plain_length, quoted_length};
-use crate::support::table::{Header, number};
+use crate::util::collections::IndexMap;
+use crate::util::csv::number;
+use crate::util::csv::row::Header;
+use crate::util::csv::split::{plain_length, quoted_length};
 
 /// Longer rows are always read in full, so that no short cut can pass the limit on a row's size.
 pub const MAX_ROW_BYTES: usize = 1 << 20;
@@ -197,9 +198,9 @@ fn scan(
                 at = read_values(bytes, at, cells, values)?;
                 places.value_end = at;
             }
-            Step::Own(field) => own.set(field, whole(bytes, &mut at)?),
-            Step::Start => span.start = Timestamp::At(Time::whole(whole(bytes, &mut at)?)),
-            Step::End => span.end = Timestamp::At(Time::whole(whole(bytes, &mut at)?)),
+            Step::Own(field) => own.set(field, integer(bytes, &mut at)?),
+            Step::Start => span.start = Timestamp::At(Time::from_ns(integer(bytes, &mut at)?)),
+            Step::End => span.end = Timestamp::At(Time::from_ns(integer(bytes, &mut at)?)),
             Step::CounterName => {
                 at = cell_end(bytes, at)?;
                 places.name = start..at + 1;
@@ -247,8 +248,8 @@ fn after_comma(bytes: &[u8], at: usize) -> Option<usize> {
 }
 
 #[inline(always)]
-fn whole(bytes: &[u8], at: &mut usize) -> Option<u64> {
-    let (value, length) = number::leading_whole(&bytes[*at..])?;
+fn integer(bytes: &[u8], at: &mut usize) -> Option<u64> {
+    let (value, length) = number::leading_integer(&bytes[*at..])?;
     *at += length;
     Some(value)
 }

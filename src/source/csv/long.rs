@@ -12,10 +12,11 @@ use crate::source::csv::columns::LaunchColumns;
 use crate::source::csv::contents::Contents;
 use crate::source::csv::familiar::{Familiar, Places, after, is_one_line};
 use crate::source::csv::too_many_counters;
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
-use crate::support::table::row::Row;
-use crate::support::table::{Table, number};
+use crate::util::collections::HashMap;
+use crate::util::csv::number;
+use crate::util::csv::row::Row;
+use crate::util::csv::table::Table;
+use crate::util::error::Result;
 
 /// `name` and `value` are the columns `Counter_Name` and `Counter_Value`.
 pub fn read(

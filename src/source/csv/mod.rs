@@ -19,11 +19,11 @@ use crate::source::csv::contents::Contents;
 use crate::source::csv::parts::Part;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
-use crate::support::error::{Error, Result};
-use crate::support::names::squash;
-use crate::support::parallel;
-use crate::support::progress::{Pace, Progress};
-use crate::support::table::Table;
+use crate::util::csv::table::Table;
+use crate::util::error::{Error, Result};
+use crate::util::names::squash;
+use crate::util::parallel;
+use crate::util::progress::{Parallelism, Progress};
 
 /// The two short cuts of the reader. Tests switch them off to get the plain reading.
 #[derive(Clone, Copy)]
@@ -58,16 +58,16 @@ pub fn too_many_counters(path: &Path, line: u64) -> Error {
 /// Hands the contents of each file to `take`, in order, as soon as they are complete.
 pub fn read_all(
     files: &[CounterFile],
-    pace: Pace,
+    parallelism: Parallelism,
     tuning: Tuning,
     warnings: &mut Vec<SourceWarning>,
     mut take: impl FnMut(&CounterFile, Contents) -> Result<()> + Send,
 ) -> Result<()> {
     let lengths: Vec<u64> = files.iter().map(|file| file.path.metadata().map_or(0, |about| about.len())).collect();
-    let progress = Progress::new(pace, "reading".into(), lengths.iter().sum());
+    let progress = Progress::new(parallelism, "reading".into(), lengths.iter().sum());
     let mut tasks = Vec::new();
     for (file, length) in files.iter().zip(lengths) {
-        let parts = parts::cut(&file.path, length, tuning.part_bytes, pace.threads as u64);
+        let parts = parts::cut(&file.path, length, tuning.part_bytes, parallelism.threads as u64);
         let last = parts.len() - 1;
         tasks.extend(parts.into_iter().enumerate().map(|(index, part)| Task {
             file,
@@ -80,7 +80,7 @@ pub fn read_all(
     // `None` once a part of the file has failed.
     let mut so_far: Option<Contents> = None;
     let work = |task: &Task, result: &mut Option<Result<Contents>>| *result = Some(read(task.file, &task.part));
-    parallel::in_order(pace.threads, &tasks, work, |task, result| {
+    parallel::in_order(parallelism.threads, &tasks, work, |task, result| {
         let result = result.take().expect("the part was read before its turn");
         so_far = match &task.part {
             Part::Whole => Some(result?),

@@ -6,8 +6,9 @@ use std::path::Path;
 use crate::profile::store::records::Records;
 use crate::source::csv::columns::LaunchColumns;
 use crate::source::csv::open;
-use crate::support::progress::Progress;
-use crate::support::table::{Header, Table};
+use crate::util::csv::row::Header;
+use crate::util::csv::table::Table;
+use crate::util::progress::Progress;
 
 /// How far to look for the end of a launch before giving up a cut.
 const MAX_ROWS_PER_LAUNCH: usize = 20_000;

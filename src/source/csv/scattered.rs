@@ -7,10 +7,10 @@ use crate::profile::store::ids::{CounterId, RecordId};
 use crate::profile::store::launch::{Field, ProcessKey};
 use crate::profile::store::records::Records;
 use crate::source::csv::contents::Contents;
-use crate::support::collections::{HashMap, HashSet, IndexMap};
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::partition::Partition;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashMap, HashSet, IndexMap};
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
 
 /// Returns how many stretches of rows only repeated what the launch already had.
 pub fn reunite(contents: &mut Contents, path: &Path) -> Result<usize> {

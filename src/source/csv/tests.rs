@@ -6,9 +6,9 @@ use crate::source::csv::contents::Contents;
 use crate::source::csv::{Tuning, read_all};
 use crate::source::discover::discover;
 use crate::source::warning::SourceWarning;
-use crate::support::error::{Error, Result};
-use crate::support::paths::show_path;
-use crate::testing::{folder_with, pace, seeded};
+use crate::testing::{folder_with, parallelism, seeded};
+use crate::util::error::{Error, Result};
+use crate::util::paths::show_path;
 
 /// All that a reading found, without the IDs that depend on how it was cut.
 fn describe(contents: &Contents) -> Vec<String> {
@@ -31,7 +31,7 @@ const UNCUT: Tuning = Tuning { part_bytes: u64::MAX, ..FAST };
 fn read(bytes: &[u8], tuning: Tuning) -> Result<(Contents, Vec<SourceWarning>)> {
     let folder = folder_with(bytes);
     let (mut read, mut warnings) = (Contents::default(), Vec::new());
-    read_all(&discover(folder.path(), false).unwrap().files, pace(2), tuning, &mut warnings, |_, contents| {
+    read_all(&discover(folder.path(), false).unwrap().files, parallelism(2), tuning, &mut warnings, |_, contents| {
         read = contents;
         Ok(())
     })

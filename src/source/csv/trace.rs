@@ -9,10 +9,10 @@ use crate::profile::store::timestamp::Timestamp;
 use crate::source::csv::parts::Part;
 use crate::source::csv::{Tuning, read_part};
 use crate::source::workload::CounterFile;
-use crate::support::collections::HashMap;
-use crate::support::error::{Error, Result};
-use crate::support::escape::printable;
-use crate::support::progress::Progress;
+use crate::util::collections::HashMap;
+use crate::util::error::{Error, Result};
+use crate::util::escape::printable;
+use crate::util::progress::Progress;
 
 /// Gives the trace's path if it was read.
 pub fn supply_times(file: &CounterFile, records: &mut Records) -> Result<Option<PathBuf>> {

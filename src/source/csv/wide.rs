@@ -8,9 +8,10 @@ use crate::source::csv::columns::{ColumnRole, LaunchColumns, is_trace};
 use crate::source::csv::contents::Contents;
 use crate::source::csv::familiar::Familiar;
 use crate::source::csv::too_many_counters;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
-use crate::support::table::{Header, Table};
+use crate::util::collections::HashSet;
+use crate::util::csv::row::Header;
+use crate::util::csv::table::Table;
+use crate::util::error::Result;
 
 pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>, skips: bool) -> Result<Contents> {
     let mut contents = Contents::default();

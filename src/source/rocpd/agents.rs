@@ -7,8 +7,8 @@ use crate::profile::store::launch::Field;
 use crate::profile::store::records::Records;
 use crate::source::agents::{Agent, COLUMNS};
 use crate::source::rocpd::database::Database;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
+use crate::util::collections::HashSet;
+use crate::util::error::Result;
 
 /// Those that ran one of `records`.
 pub fn read(database: &Database, suffix: &str, records: &Records) -> Result<Vec<Agent>> {
@@ -20,7 +20,7 @@ pub fn read(database: &Database, suffix: &str, records: &Records) -> Result<Vec<
         &["logical_index", "?type", "?name", "?product_name", "?extdata"],
         "",
         |row| {
-            let gpu = database.whole(row, 0)?;
+            let gpu = database.integer(row, 0)?;
             if !used.contains(&gpu) || database.text(row, 1)? == "CPU" {
                 return Ok(());
             }

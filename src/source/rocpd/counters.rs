@@ -9,9 +9,9 @@ use crate::profile::store::ids::{CounterId, RecordId};
 use crate::profile::store::records::Records;
 use crate::profile::store::values::Values;
 use crate::source::rocpd::database::{Database, table};
-use crate::support::collections::{HashMap, IndexSet};
-use crate::support::error::Result;
-use crate::support::packed::Packed;
+use crate::util::collections::packed::Packed;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::error::Result;
 
 const ROWS_PER_RANGE: u64 = 1 << 18;
 
@@ -28,7 +28,7 @@ impl Names {
         if !database.columns("info_pmc", suffix)?.is_empty() {
             database.select("info_pmc", suffix, &["id", "name"], "", |row| {
                 let counter = CounterId::new(names.all.insert_full(database.text(row, 1)?).0);
-                names.by_pmc.insert(database.whole(row, 0)?, counter);
+                names.by_pmc.insert(database.integer(row, 0)?, counter);
                 Ok(())
             })?;
         }
@@ -41,7 +41,7 @@ pub fn ranges(database: &Database, suffix: &str, threads: usize) -> Result<Vec<(
     let (table, mut ranges) = (table("pmc_event", suffix), Vec::new());
     let first_of = |query: String| {
         let mut found = None;
-        database.scan(&query, |row| database.whole(row, 0).map(|id| found = id)).map(|()| found)
+        database.scan(&query, |row| database.integer(row, 0).map(|id| found = id)).map(|()| found)
     };
     let has_table = !database.columns("pmc_event", suffix)?.is_empty();
     let mut next = if has_table { first_of(format!("SELECT min(rowid) FROM {table}"))? } else { None };
@@ -87,9 +87,11 @@ impl Sums {
         let (mut all, mut open) = (Self::default(), Open { places: vec![0; names.all.len()], ..Open::default() });
         let mut is_in_order = true;
         database.select("pmc_event", suffix, &["event_id", "pmc_id", "value"], &rest, |row| {
-            let (Some(event), Some(value)) = (database.whole(row, 0)?, database.number(row, 2)?) else { return Ok(()) };
+            let (Some(event), Some(value)) = (database.integer(row, 0)?, database.number(row, 2)?) else {
+                return Ok(());
+            };
             let unknown = || database.damaged("a value names a counter that it does not describe");
-            let counter = *names.by_pmc.get(&database.whole(row, 1)?).ok_or_else(unknown)?;
+            let counter = *names.by_pmc.get(&database.integer(row, 1)?).ok_or_else(unknown)?;
             is_in_order &= event >= open.event;
             if !is_in_order {
                 return Ok(());

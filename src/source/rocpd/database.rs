@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Row};
 
-use crate::support::collections::IndexSet;
-use crate::support::error::{Error, Result};
-use crate::support::escape::{quote, shorten};
-use crate::support::wording::list_inline;
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::escape::{quote, shorten};
+use crate::util::wording::list_inline;
 
 const PROFILE_AGAIN: &str = "copy the file again or profile again, and let the profiler finish";
 
@@ -121,7 +121,7 @@ impl Database {
     }
 
     #[inline]
-    pub fn whole(&self, row: &Row, column: usize) -> Result<Option<u64>> {
+    pub fn integer(&self, row: &Row, column: usize) -> Result<Option<u64>> {
         match row.get_ref(column) {
             Ok(ValueRef::Integer(value)) if value >= 0 => Ok(Some(value as u64)),
             Ok(ValueRef::Null) => Ok(None),

@@ -5,9 +5,9 @@ use crate::profile::store::launch::{Field, Fields};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::source::rocpd::database::Database;
-use crate::support::collections::HashMap;
-use crate::support::error::Result;
-use crate::support::packed::Packed;
+use crate::util::collections::HashMap;
+use crate::util::collections::packed::Packed;
+use crate::util::error::Result;
 
 /// These follow the columns that need a lookup or are times.
 const FIELDS: [(&str, Field); 11] = [
@@ -42,7 +42,7 @@ pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Rec
     let columns: Vec<&str> = OTHERS.into_iter().chain(FIELDS.map(|(column, _)| column)).collect();
     let mut near = 0;
     database.select("kernel_dispatch", suffix, &columns, "", |row| {
-        let get = |column| database.whole(row, column);
+        let get = |column| database.integer(row, column);
         let (symbol_id, agent, event) = (get(0)?, get(1)?, get(2)?);
         let unknown = |what| database.damaged(format_args!("a dispatch names {what} that it does not describe"));
         let symbol =
@@ -58,7 +58,7 @@ pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Rec
         fields.set(Field::Grid, None);
         fields.set(Field::Workgroup, None);
         fields.multiply_axes();
-        let time = |column| Ok(get(column)?.map_or(Timestamp::Absent, |whole| Timestamp::At(Time::whole(whole))));
+        let time = |column| Ok(get(column)?.map_or(Timestamp::Absent, |whole| Timestamp::At(Time::from_ns(whole))));
         let launch = records.new_launch(kernel, &fields, Span { start: time(3)?, end: time(4)? });
         records.push_launch(&launch);
         events.push(event.map_or(0, |event| event + 1));
@@ -73,8 +73,8 @@ fn symbols(database: &Database, suffix: &str) -> Result<HashMap<Option<u64>, Sym
     database.select("info_kernel_symbol", suffix, &columns, "", |row| {
         let shown = database.text(row, 1)?;
         let name = if shown.is_empty() { database.text(row, 2)? } else { shown };
-        let registers = [database.whole(row, 3)?, database.whole(row, 4)?, database.whole(row, 5)?];
-        symbols.insert(database.whole(row, 0)?, Symbol { name, registers, kernel: None });
+        let registers = [database.integer(row, 3)?, database.integer(row, 4)?, database.integer(row, 5)?];
+        symbols.insert(database.integer(row, 0)?, Symbol { name, registers, kernel: None });
         Ok(())
     })?;
     Ok(symbols)
@@ -83,7 +83,7 @@ fn symbols(database: &Database, suffix: &str) -> Result<HashMap<Option<u64>, Sym
 fn gpu_ids(database: &Database, suffix: &str) -> Result<HashMap<Option<u64>, Option<u64>>> {
     let mut gpus = HashMap::default();
     database.select("info_agent", suffix, &["id", "logical_index"], "", |row| {
-        gpus.insert(database.whole(row, 0)?, database.whole(row, 1)?);
+        gpus.insert(database.integer(row, 0)?, database.integer(row, 1)?);
         Ok(())
     })?;
     Ok(gpus)
@@ -101,7 +101,7 @@ impl Correlations {
         let mut all = Self::default();
         if !database.columns("event", suffix)?.is_empty() {
             database.select("event", suffix, &["id", "?stack_id"], "ORDER BY id", |row| {
-                if let (Some(event), Some(id)) = (database.whole(row, 0)?, database.whole(row, 1)?) {
+                if let (Some(event), Some(id)) = (database.integer(row, 0)?, database.integer(row, 1)?) {
                     all.events.push(event);
                     all.ids.push(id);
                 }

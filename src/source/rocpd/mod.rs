@@ -19,10 +19,10 @@ use crate::source::names;
 use crate::source::rocpd::database::Database;
 use crate::source::warning::SourceWarning;
 use crate::source::workload::CounterFile;
-use crate::support::collections::HashSet;
-use crate::support::error::Result;
-use crate::support::progress::Pace;
-use crate::support::{parallel, peek};
+use crate::util::collections::HashSet;
+use crate::util::error::Result;
+use crate::util::progress::Parallelism;
+use crate::util::{parallel, peek};
 
 pub fn is_sqlite(path: &Path) -> bool {
     names::is_database(path)
@@ -38,7 +38,7 @@ pub fn probe(path: &Path) -> Result<()> {
 pub fn read(
     file: &CounterFile,
     seen: &mut HashSet<u64>,
-    pace: Pace,
+    parallelism: Parallelism,
     warnings: &mut Vec<SourceWarning>,
 ) -> Result<(Records, Result<Vec<Agent>>)> {
     for ending in ["-journal", "-wal"] {
@@ -55,7 +55,7 @@ pub fn read(
         if guid.is_some_and(|guid| !seen.insert(guid)) {
             continue;
         }
-        let records = read_process(&database, &suffix, guid, pace, |counters| {
+        let records = read_process(&database, &suffix, guid, parallelism, |counters| {
             warnings.push(SourceWarning::SummedTwice { file: file.name.clone(), counters });
         })?;
         agents = agents.and_then(|known: Vec<Agent>| {
@@ -71,14 +71,14 @@ fn read_process(
     database: &Database,
     suffix: &str,
     guid: Option<u64>,
-    pace: Pace,
+    parallelism: Parallelism,
     warn: impl FnOnce(Vec<String>),
 ) -> Result<Records> {
     let names = counters::Names::read(database, suffix)?;
-    let ranges = counters::ranges(database, suffix, pace.threads)?;
+    let ranges = counters::ranges(database, suffix, parallelism.threads)?;
     let path = &database.path;
     let (launches, parts) = parallel::beside(
-        pace.threads,
+        parallelism.threads,
         || launches::read(&Database::open(path)?, suffix, guid),
         &ranges,
         |range| counters::Sums::read(&Database::open(path)?, suffix, &names, Some(*range)),

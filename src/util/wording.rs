@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::support::escape::{printable, quote, shorten};
+use crate::util::escape::{printable, quote, shorten};
 
 const LISTED: usize = 20;
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 const EXACT_DIGITS: usize = 15;
 
 /// A `u64` holds every integer of this many digits.
-const WHOLE_DIGITS: usize = 19;
+const INTEGER_DIGITS: usize = 19;
 /// A longer number goes to the plain reader, so that no short cut passes the limit on a row's size.
 const MAX_NUMBER_BYTES: usize = 40;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -26,7 +26,7 @@ fn digits_at(bytes: &[u8], at: usize) -> u64 {
 ///
 /// Eight at once, as in Lemire's "Quickly parsing eight digits", which saves a mispredicted branch per number.
 #[inline(always)]
-pub fn leading_whole(bytes: &[u8]) -> Option<(u64, usize)> {
+pub fn leading_integer(bytes: &[u8]) -> Option<(u64, usize)> {
     const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let eight = |at| {
         let word = digits_at(bytes, at);
@@ -38,19 +38,19 @@ pub fn leading_whole(bytes: &[u8]) -> Option<(u64, usize)> {
     };
     let (mut value, mut count) = eight(0);
     let mut at = count;
-    while count == 8 && at <= WHOLE_DIGITS {
+    while count == 8 && at <= INTEGER_DIGITS {
         let more;
         (more, count) = eight(at);
         value = value.wrapping_mul(POWERS[count]).wrapping_add(more);
         at += count;
     }
-    (1..=WHOLE_DIGITS).contains(&at).then_some((value, at))
+    (1..=INTEGER_DIGITS).contains(&at).then_some((value, at))
 }
 
 /// Reads the number at the start of `bytes`: its value and the bytes that it takes. Most are like `512` or `512.000`.
 #[inline(always)]
 pub fn leading(bytes: &[u8]) -> Option<(f64, usize)> {
-    if let Some((value, mut at @ ..=EXACT_DIGITS)) = leading_whole(bytes) {
+    if let Some((value, mut at @ ..=EXACT_DIGITS)) = leading_integer(bytes) {
         // The next cell need not wait for a branch, as it would for a count of zeros.
         if bytes.get(at..at + 3) == Some(b".0,") {
             return Some((value as i64 as f64, at + 2));
@@ -133,8 +133,8 @@ mod tests {
             let bytes = format!("{text}{rest}").into_bytes();
             assert_eq!(leading(&bytes), text.parse().ok().map(|value| (value, text.len())));
             let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-            let whole = text[..digits].parse().ok().filter(|_| digits <= WHOLE_DIGITS);
-            assert_eq!(leading_whole(&bytes), whole.map(|value| (value, digits)));
+            let whole = text[..digits].parse().ok().filter(|_| digits <= INTEGER_DIGITS);
+            assert_eq!(leading_integer(&bytes), whole.map(|value| (value, digits)));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::support::escape::is_unprintable;
+use crate::util::escape::is_unprintable;
 
 /// The `format_version` of reports and manifests. Baselines, which are read back, have their own.
 pub const FORMAT_VERSION: u32 = 1;

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use crate::support::error::{Error, Result};
+use crate::util::error::{Error, Result};
 
 /// Runs `work` on this thread and on as many more as the system grants, up to `threads` in all.
 fn on_threads(threads: usize, work: impl Fn() + Sync) {

@@ -1,5 +1,8 @@
 //! Hash tables with a fast hasher. Where order reaches the output, use the `Index` kinds.
 
+pub mod packed;
+pub mod partition;
+
 pub use foldhash::{HashMap, HashSet};
 
 pub type IndexMap<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;

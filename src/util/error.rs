@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::{fmt, io};
 
-use crate::support::paths::show_path;
+use crate::util::paths::show_path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -7,7 +7,7 @@ pub type Meter = Arc<dyn Fn(u64) + Send + Sync>;
 
 /// How a stage may use the machine.
 #[derive(Clone, Copy)]
-pub struct Pace {
+pub struct Parallelism {
     pub threads: usize,
     /// Makes a meter from a label and the total amount of work.
     pub meter: Option<fn(String, u64) -> Meter>,
@@ -17,8 +17,8 @@ pub struct Pace {
 pub struct Progress(Option<Meter>);
 
 impl Progress {
-    pub fn new(pace: Pace, label: String, total: u64) -> Self {
-        Self(pace.meter.map(|make| make(label, total)))
+    pub fn new(parallelism: Parallelism, label: String, total: u64) -> Self {
+        Self(parallelism.meter.map(|make| make(label, total)))
     }
 
     pub fn advance(&self, amount: u64) {

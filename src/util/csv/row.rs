@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::path::PathBuf;
 
-use crate::support::error::{Error, Result};
-use crate::support::escape::{quote, shorten};
-use crate::support::table::number::DecimalMarks;
-use crate::support::table::split::Cells;
-use crate::support::table::{Header, number};
+use crate::util::csv::number;
+use crate::util::csv::number::DecimalMarks;
+use crate::util::csv::split::Cells;
+use crate::util::error::{Error, Result};
+use crate::util::escape::{quote, shorten};
 
 pub struct Row<'a> {
     pub cells: Cells<'a>,
@@ -54,4 +55,13 @@ impl Row<'_> {
         let name = shorten(&self.header.names[column], 80);
         Error::at(&self.header.path, self.line, format!("column {} ({name}): {cause}", column + 1), next_step)
     }
+}
+
+#[derive(Clone)]
+pub struct Header {
+    pub path: PathBuf,
+    /// Without trailing empty columns.
+    pub names: Vec<String>,
+    pub delimiter: u8,
+    pub line: u64,
 }

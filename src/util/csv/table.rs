@@ -1,42 +1,28 @@
-//! CSV files as profilers write them and as people save them, read row by row.
-
-pub mod number;
-pub mod row;
-pub mod source;
-pub mod split;
+//! Reads a CSV file row by row, from its header on.
 
 use std::cell::RefCell;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::support::error::{Error, Result};
-use crate::support::escape::quote;
-use crate::support::progress::Progress;
-use crate::support::table::number::DecimalMarks;
-use crate::support::table::row::Row;
-use crate::support::table::source::Source;
-use crate::support::table::split::{Cells, MAX_CELLS, Split, split};
-use crate::support::wording::count;
+use crate::util::csv::number::DecimalMarks;
+use crate::util::csv::row::{Header, Row};
+use crate::util::csv::split::{Cells, MAX_CELLS, Split, split};
+use crate::util::csv::window::Window;
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::progress::Progress;
+use crate::util::wording::count;
 
 const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_TITLE_LINES: usize = 100;
 const REPROFILE: &str = "the file is damaged or was cut off; profile again, or mend that line";
 
-#[derive(Clone)]
-pub struct Header {
-    pub path: PathBuf,
-    /// Without trailing empty columns.
-    pub names: Vec<String>,
-    pub delimiter: u8,
-    pub line: u64,
-}
-
 pub struct Table {
     pub header: Header,
-    source: Source,
-    /// The number of the line that `source` is at.
+    window: Window,
+    /// The number of the line that `window` is at.
     line: u64,
     ends: Vec<u32>,
     marks: RefCell<DecimalMarks>,
@@ -46,14 +32,14 @@ impl Table {
     /// Opens a file at its header: the first line with a column that `is_known`. Earlier lines
     /// are titles. `None` if there is no such line.
     pub fn open(path: &Path, progress: &Progress, is_known: impl Fn(&str) -> bool) -> Result<Option<Self>> {
-        let source = Source::open(path, progress).map_err(|error| Error::reading(path, &error))?;
+        let window = Window::open(path, progress).map_err(|error| Error::reading(path, &error))?;
         let header = Header { path: path.to_owned(), names: Vec::new(), delimiter: b',', line: 0 };
-        let mut table = Self::new(header, source);
+        let mut table = Self::new(header, window);
         let mut titles = 0;
         while titles < MAX_TITLE_LINES {
             table.header.line = table.line;
             let Some(length) = table.next_line()? else { break };
-            let line = table.source.consumed(length);
+            let line = table.window.consumed(length);
             titles += usize::from(!line.trim_ascii().is_empty());
             let readings = [b'\t', b';', b','].map(|delimiter| (delimiter, column_names(line, delimiter)));
             let headers = readings.into_iter().filter(|(_, names)| names.iter().any(|name| is_known(name)));
@@ -67,19 +53,19 @@ impl Table {
 
     /// Opens a range of a file that `can_be_cut`. Lines count from 1 at the start of the range.
     pub fn open_range(header: &Header, range: Range<u64>, progress: &Progress) -> Result<Self> {
-        let source = Source::open_range(&header.path, range, progress);
-        Ok(Self::new(header.clone(), source.map_err(|error| Error::reading(&header.path, &error))?))
+        let window = Window::open_range(&header.path, range, progress);
+        Ok(Self::new(header.clone(), window.map_err(|error| Error::reading(&header.path, &error))?))
     }
 
-    fn new(header: Header, source: Source) -> Self {
-        Self { header, source, line: 1, ends: Vec::new(), marks: RefCell::default() }
+    fn new(header: Header, window: Window) -> Self {
+        Self { header, window, line: 1, ends: Vec::new(), marks: RefCell::default() }
     }
 
     /// Whether ranges of the file can be read on their own. Ask before reading a row.
     ///
     /// Decimal marks need the whole file, and the file must have its text at the text's offsets.
     pub fn can_be_cut(&self) -> bool {
-        let text = self.source.consumed_in_window();
+        let text = self.window.consumed_in_window();
         let mut raw = vec![0; text.len()];
         let start = self.offset() - text.len() as u64;
         let read = File::open(&self.header.path).and_then(|file| file.read_exact_at(&mut raw, start));
@@ -87,7 +73,7 @@ impl Table {
     }
 
     pub fn offset(&self) -> u64 {
-        self.source.offset()
+        self.window.offset()
     }
 
     pub fn line(&self) -> u64 {
@@ -97,30 +83,30 @@ impl Table {
     /// The bytes after the last row, as far as they are in memory.
     #[inline]
     pub fn unread(&self) -> &[u8] {
-        self.source.unread()
+        self.window.unread()
     }
 
     /// Passes over whole lines of `unread` that the caller has read itself.
     pub fn skip(&mut self, length: usize, lines: u64) {
-        self.source.consume(length);
+        self.window.consume(length);
         self.line += lines;
     }
 
     /// Extends `unread` if it has fewer than `length` bytes. A failure waits for the next row.
     pub fn read_ahead(&mut self, length: usize) {
         if self.unread().len() < length {
-            self.source.extend(MAX_ROW_BYTES);
+            self.window.extend(MAX_ROW_BYTES);
         }
     }
 
     /// Consumes one line, without regard to quotes, and gives its length.
     pub fn next_line(&mut self) -> Result<Option<usize>> {
         loop {
-            let bytes = self.source.unread();
+            let bytes = self.window.unread();
             let length = match memchr::memchr2(b'\n', b'\r', bytes).map(|at| (at, &bytes[at..])) {
                 Some((at, [b'\r', b'\n', ..])) => at + 2,
                 Some((at, [b'\n', ..] | [_, _, ..])) => at + 1,
-                _ if self.source.at_end() => bytes.len(),
+                _ if self.window.at_end() => bytes.len(),
                 _ => {
                     self.refill()?;
                     continue;
@@ -139,7 +125,7 @@ impl Table {
             let Some(length) = self.split_row()? else {
                 return self.check_decimal_marks().map(|()| None);
             };
-            let cells = Cells { bytes: self.source.consumed(length), ends: &self.ends };
+            let cells = Cells { bytes: self.window.consumed(length), ends: &self.ends };
             if cells.is_blank_from(0) || self.repeats_header(cells) {
                 continue;
             }
@@ -148,14 +134,14 @@ impl Table {
                 let cause = format!("the row has {}, but the header has {width}", count(cells.len(), "cell"));
                 return Err(Error::at(&self.header.path, line, cause, REPROFILE));
             }
-            let cells = Cells { bytes: self.source.consumed(length), ends: &self.ends };
+            let cells = Cells { bytes: self.window.consumed(length), ends: &self.ends };
             return Ok(Some(Row { cells, line, header: &self.header, marks: &self.marks }));
         }
     }
 
     fn split_row(&mut self) -> Result<Option<usize>> {
         loop {
-            let (bytes, at_end) = (self.source.unread(), self.source.at_end());
+            let (bytes, at_end) = (self.window.unread(), self.window.at_end());
             if bytes.is_empty() && at_end {
                 return Ok(None);
             }
@@ -182,8 +168,8 @@ impl Table {
     }
 
     fn refill(&mut self) -> Result<()> {
-        self.check_length(self.source.unread().len())?;
-        self.source.refill(MAX_ROW_BYTES).map_err(|error| {
+        self.check_length(self.window.unread().len())?;
+        self.window.refill(MAX_ROW_BYTES).map_err(|error| {
             if error.raw_os_error().is_some() {
                 return Error::reading(&self.header.path, &error);
             }

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use crate::support::collections::HashMap;
+use crate::util::collections::HashMap;
 
 pub struct Partition<T> {
     members: Vec<T>,

@@ -8,16 +8,16 @@ use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::support::decode::decoder;
-use crate::support::peek;
-use crate::support::progress::Progress;
+use crate::util::decode::decoder;
+use crate::util::peek;
+use crate::util::progress::Progress;
 
 /// Small enough to stay in the CPU's cache between the read and the parse.
 const WINDOW: usize = 128 << 10;
 
-pub struct Source {
+pub struct Window {
     reader: Box<dyn Read>,
-    window: Vec<u8>,
+    buffer: Vec<u8>,
     unread: Range<usize>,
     /// Where `unread` starts in the text.
     offset: u64,
@@ -26,7 +26,7 @@ pub struct Source {
     failure: Option<io::Error>,
 }
 
-impl Source {
+impl Window {
     pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
         let file = Counted(peek::open(path)?, progress.clone());
         let mut file = BufReader::with_capacity(32 << 10, file);
@@ -44,12 +44,12 @@ impl Source {
     }
 
     fn new(reader: Box<dyn Read>, offset: u64) -> Self {
-        Self { reader, window: vec![0; WINDOW], unread: 0..0, offset, at_end: false, failure: None }
+        Self { reader, buffer: vec![0; WINDOW], unread: 0..0, offset, at_end: false, failure: None }
     }
 
     #[inline]
     pub fn unread(&self) -> &[u8] {
-        &self.window[self.unread.clone()]
+        &self.buffer[self.unread.clone()]
     }
 
     /// Whether `unread` is all that is left.
@@ -68,11 +68,11 @@ impl Source {
 
     /// The last `length` bytes that were consumed. Valid until the next `refill`.
     pub fn consumed(&self, length: usize) -> &[u8] {
-        &self.window[self.unread.start - length..self.unread.start]
+        &self.buffer[self.unread.start - length..self.unread.start]
     }
 
     pub fn consumed_in_window(&self) -> &[u8] {
-        &self.window[..self.unread.start]
+        &self.buffer[..self.unread.start]
     }
 
     /// Extends `unread`, by no more than it takes to pass `limit` bytes.
@@ -87,13 +87,13 @@ impl Source {
         if self.at_end {
             return;
         }
-        self.window.copy_within(self.unread.clone(), 0);
+        self.buffer.copy_within(self.unread.clone(), 0);
         self.unread = 0..self.unread.len();
-        if self.unread.end * 2 > self.window.len() {
-            self.window.resize((self.window.len() * 2).min(limit + WINDOW), 0);
+        if self.unread.end * 2 > self.buffer.len() {
+            self.buffer.resize((self.buffer.len() * 2).min(limit + WINDOW), 0);
         }
-        while self.unread.end < self.window.len() && !self.at_end && self.failure.is_none() {
-            match self.reader.read(&mut self.window[self.unread.end..]) {
+        while self.unread.end < self.buffer.len() && !self.at_end && self.failure.is_none() {
+            match self.reader.read(&mut self.buffer[self.unread.end..]) {
                 Ok(0) => self.at_end = true,
                 Ok(length) => self.unread.end += length,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

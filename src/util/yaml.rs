@@ -9,9 +9,9 @@ use std::path::Path;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
-use crate::support::decode::decode;
-use crate::support::error::{Error, Result};
-use crate::support::escape::shorten;
+use crate::util::decode::decode;
+use crate::util::error::{Error, Result};
+use crate::util::escape::shorten;
 
 const MAX_BYTES: usize = 16 << 20;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::escape::printable;
+use crate::util::escape::printable;
 
 pub fn show_path(path: &Path) -> String {
     printable(&path.to_string_lossy())
