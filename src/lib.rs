@@ -8,9 +8,9 @@ pub mod config;
 pub mod formula;
 pub mod gate;
 pub mod gpu;
+pub mod input;
 pub mod profile;
 pub mod report;
-pub mod source;
 #[cfg(test)]
 mod testing;
 pub mod util;

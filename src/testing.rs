@@ -4,10 +4,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
+use crate::input;
+use crate::input::discover::search::discover;
 use crate::profile::store::recording::Policy;
 use crate::profile::table::Profile;
-use crate::source;
-use crate::source::discover::discover;
 use crate::util::progress::Parallelism;
 
 /// The same cases on every run.
@@ -28,7 +28,7 @@ pub fn folder_with(counters: &[u8]) -> TempDir {
 
 pub fn profile(counters: &str, policy: Option<Policy>) -> Profile {
     let folder = folder_with(counters.as_bytes());
-    let (_, recording) = source::read(
+    let (_, recording) = input::read(
         discover(folder.path(), false).unwrap(),
         policy,
         &Default::default(),

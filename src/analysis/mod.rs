@@ -46,6 +46,10 @@ use crate::config::variables::{NormalUnit, Variables};
 use crate::gpu::chips::Chip;
 use crate::gpu::corrections::Corrections;
 use crate::gpu::description::Gpu;
+use crate::input;
+use crate::input::discover::search::{Found, discover};
+use crate::input::passes::process_trace::Pids;
+use crate::input::workload::Workload;
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
 use crate::profile::plausibility;
@@ -53,10 +57,6 @@ use crate::profile::store::ids::DispatchId;
 use crate::profile::store::recording::Policy;
 use crate::profile::table::Profile;
 use crate::profile::view::View;
-use crate::source;
-use crate::source::discover::{Found, discover};
-use crate::source::strand::Pids;
-use crate::source::workload::Workload;
 use crate::util::collections::partition::Partition;
 use crate::util::error::{Error, Result};
 use crate::util::observer::Observer;
@@ -117,7 +117,7 @@ impl<'a> Analysis<'a> {
 
     pub fn read(found: Found, options: &'a Options, label: &'a str, observer: &'a dyn Observer) -> Result<Self> {
         let (workload, recording) = observer.watch(label, |warnings| {
-            source::read(found, options.policy, &options.pids, options.parallelism, warnings)
+            input::read(found, options.policy, &options.pids, options.parallelism, warnings)
         })?;
         let profile = observer.watch(label, |warnings| Profile::new(recording, warnings));
         observer.watch(label, |warnings| plausibility::warn(&profile, warnings));

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
 use crate::gpu::description::Gpu;
+use crate::input::workload::Workload;
 use crate::profile::grouping::Grouping;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::profile::timing::{Timing, Timings};
-use crate::source::workload::Workload;
 use crate::util::collections::HashSet;
 use crate::util::error::Result;
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::figures::{Figure, Figures};
 use crate::formula::missing::Missing;
-use crate::source::roofline::Roofline;
+use crate::input::machine::roofline::Roofline;
 
 /// Each kind of operation, and its column in `roofline.csv`.
 const VECTOR: [(Figure, &str); 3] =

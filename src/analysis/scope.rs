@@ -8,8 +8,8 @@ use crate::config::variables::{DENOMINATOR, Variables};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::SpecKey;
+use crate::input::machine::roofline::Roofline;
 use crate::profile::table::Profile;
-use crate::source::roofline::Roofline;
 use crate::util::error::{Error, Result};
 
 pub struct WorkloadScope<'a> {

@@ -37,7 +37,7 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
         judge_rule(&Context { rule, measured, gpus: &current.gpus }, &earlier)
     };
     let mut lines: Vec<Line> = rules.list.iter().zip(&current.rules).flat_map(judge_one).collect();
-    let doubt = |side: &Snapshot| side.distrust.clone().map(Reason::Distrust);
+    let doubt = |side: &Snapshot| side.invalid_reason.clone().map(Reason::Invalid);
     for line in &mut lines {
         let earlier = baseline.filter(|_| line.rule.limits.need_baseline()).and_then(doubt);
         let doubts = [doubt(current), earlier.map(|reason| Reason::InBaseline(reason.into()))];

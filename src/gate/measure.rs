@@ -80,8 +80,8 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
         }
     }
     let names = names.all().iter().map(ToString::to_string).collect();
-    let distrust = analysis.workload.distrust.map(str::to_owned);
-    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, distrust, gpus: kernels.gpus, names })
+    let invalid_reason = analysis.workload.invalid_reason.map(str::to_owned);
+    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, invalid_reason, gpus: kernels.gpus, names })
 }
 
 /// The rules by the kernels and the `skip` that they are about, so that those launches are grouped once.

@@ -61,7 +61,7 @@ pub enum Reason {
     },
 
     NoBaseline,
-    Distrust(String),
+    Invalid(String),
     OtherMachine(MachineDifference),
     OtherSkip {
         now: usize,
@@ -155,7 +155,7 @@ impl Reason {
                 format!("the baseline has no total of these kernels; {WRITE_AGAIN}")
             }
             Self::OtherTogether { .. } => format!("the baseline has these kernels only together; {WRITE_AGAIN}"),
-            Self::Distrust(why) => why.clone(),
+            Self::Invalid(why) => why.clone(),
             Self::NoBaseline => "there is no baseline".into(),
             Self::OtherMachine(MachineDifference { what, before, now }) => {
                 format!("the {what} differs: {now} here, {before} in the baseline")

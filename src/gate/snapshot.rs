@@ -13,7 +13,7 @@ pub struct Snapshot {
     pub machine: Machine,
     pub rules: Vec<Measured>,
     /// Why the values may be those of another run.
-    pub distrust: Option<String>,
+    pub invalid_reason: Option<String>,
     /// These two are known only of a workload: its GPUs in order, and all its kernels.
     pub gpus: Vec<Device>,
     pub names: Vec<String>,
@@ -43,7 +43,7 @@ pub const TOGETHER: &str = "(together)";
 
 impl Snapshot {
     pub fn stored(machine: Machine, rules: Vec<Measured>) -> Self {
-        Self { machine, rules, distrust: None, gpus: Vec::new(), names: Vec::new() }
+        Self { machine, rules, invalid_reason: None, gpus: Vec::new(), names: Vec::new() }
     }
 
     /// Drops the kernels that `--kernel` would have left out of the workload.

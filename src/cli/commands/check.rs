@@ -6,9 +6,9 @@ use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Side, measure, measure_baseline};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::{Verdict, stored};
+use pmcdump::input::discover::search::discover;
 use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
 use pmcdump::report::html;
-use pmcdump::source::discover::discover;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::observer::Observer;
 

@@ -6,8 +6,8 @@ use pmcdump::analysis::config_diff::compare;
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::tree::Tree;
+use pmcdump::input::discover::search::discover;
 use pmcdump::report::config_diff;
-use pmcdump::source::discover::discover;
 use pmcdump::util::error::Result;
 
 use crate::cli::commands::{Outcome, ReportFiles};

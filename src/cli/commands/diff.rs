@@ -5,8 +5,8 @@ use pmcdump::analysis::diff::survey::Survey;
 use pmcdump::analysis::machine::MachineDifference;
 use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::input::discover::search::discover;
 use pmcdump::report::{diff, html};
-use pmcdump::source::discover::discover;
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;
 

@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::input::discover::search::{Found, discover};
 use pmcdump::profile::grouping::Grouping;
 use pmcdump::profile::store::ids::DispatchId;
 use pmcdump::profile::timing::Timings;
@@ -13,7 +14,6 @@ use pmcdump::report::manifest;
 use pmcdump::report::output::Outputs;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::output::pending::Pending;
-use pmcdump::source::discover::{Found, discover};
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{printable, quote};
 use pmcdump::util::observer::Observer;

@@ -3,9 +3,9 @@
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::gate::measure::{Side, measure};
 use pmcdump::gate::starter::propose::propose;
+use pmcdump::input::discover::search::discover;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::starter;
-use pmcdump::source::discover::discover;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::shell_word;
 use pmcdump::util::observer::Observer;

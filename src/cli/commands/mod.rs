@@ -17,10 +17,10 @@ pub mod report;
 use std::path::{Path, PathBuf};
 
 use pmcdump::analysis::Options;
+use pmcdump::input::discover::search::Found;
 use pmcdump::report::output::Outputs;
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::output::pending::Pending;
-use pmcdump::source::discover::Found;
 use pmcdump::util::error::Result;
 use pmcdump::util::wording::count;
 

@@ -3,8 +3,8 @@
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::input::discover::search::discover;
 use pmcdump::report::{html, study};
-use pmcdump::source::discover::discover;
 use pmcdump::util::error::Result;
 
 use crate::cli::commands::{Outcome, ReportFiles};

@@ -8,9 +8,9 @@ use pmcdump::analysis::Options;
 use pmcdump::config::variables::NormalUnit;
 use pmcdump::gpu::chips::Chip;
 use pmcdump::gpu::corrections::Corrections;
+use pmcdump::input::passes::process_trace::Pids;
 use pmcdump::profile::filter::{Filter, IdRange};
 use pmcdump::profile::store::recording::Policy;
-use pmcdump::source::strand::Pids;
 use pmcdump::util::progress::Parallelism;
 use regex::Regex;
 

@@ -102,9 +102,9 @@ impl Proposal {
 }
 
 fn require_comparable(runs: &[Snapshot]) -> Result<()> {
-    if let Some(distrust) = runs.iter().find_map(|run| run.distrust.as_ref()) {
+    if let Some(invalid_reason) = runs.iter().find_map(|run| run.invalid_reason.as_ref()) {
         return Err(Error::new(
-            format!("no rule can be judged, as {distrust}"),
+            format!("no rule can be judged, as {invalid_reason}"),
             "profile into an empty folder, or pass --pid",
         ));
     }

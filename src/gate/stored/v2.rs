@@ -111,7 +111,10 @@ impl From<BaselineFile> for Snapshot {
             let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
             Measured { subject, formula, skip, kernel, exclude, together, kernels, ..Measured::default() }
         };
-        Self { distrust: file.distrust, ..Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect()) }
+        Self {
+            invalid_reason: file.distrust,
+            ..Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect())
+        }
     }
 }
 
@@ -170,7 +173,7 @@ impl From<&Snapshot> for BaselineFile {
         };
         Self {
             format_version: 2,
-            distrust: snapshot.distrust.clone(),
+            distrust: snapshot.invalid_reason.clone(),
             gpu: snapshot.machine.clone().into(),
             rules: snapshot.rules.iter().map(rule).collect(),
         }

@@ -1,0 +1,123 @@
+//! Finds the workload that a path stands for, or the workloads that are the ranks of one job.
+
+use std::path::{Path, PathBuf};
+
+use crate::input::discover::folder::{list_files, list_folders};
+use crate::input::discover::layout::Detected;
+use crate::input::discover::{layout, names};
+use crate::input::warning::InputWarning;
+use crate::input::workload::{CounterFile, Layout};
+use crate::util::collections::{HashSet, IndexSet};
+use crate::util::error::{Error, Result};
+use crate::util::names::natural_key;
+use crate::util::paths::{file_name, relative, show_path};
+use crate::util::wording::list_lines;
+
+/// How far below a folder to look for workloads: `workloads/NAME/MODEL/RANK`.
+const MAX_NESTING: usize = 4;
+
+pub struct Found {
+    /// What the names of the files start from.
+    pub folder: PathBuf,
+    /// Rank by rank, in the order in which they win.
+    pub files: Vec<CounterFile>,
+    pub as_ranks: bool,
+    pub warnings: Vec<InputWarning>,
+}
+
+pub fn discover(path: &Path, as_ranks: bool) -> Result<Found> {
+    let about = path.metadata().map_err(|error| Error::reading(path, &error))?;
+    let mut search = Search { as_ranks, ..Search::default() };
+    if about.is_dir() {
+        search.visit(path, 0);
+    } else {
+        search.workloads.push(layout::single(path));
+    }
+    let Search { workloads, faults, .. } = search;
+    // A rank that cannot be read must not vanish, but a folder beside the workload is no reason to stop.
+    if let Some(fault) = faults.first().filter(|_| workloads.is_empty() || as_ranks) {
+        return Err(fault.clone());
+    }
+    let folder = match &workloads[..] {
+        [] => {
+            let next_step =
+                "pass the folder that has pmc_perf.csv, *_results.db, *counter_collection.csv or *kernel_trace.csv";
+            return Err(Error::in_file(path, "found no counter files", next_step));
+        }
+        [only] => only.folder.clone(),
+        _ if as_ranks => path.to_owned(),
+        _ => {
+            let folders = list_lines(workloads.iter().map(|workload| workload.folder.display()));
+            let cause = format!("{} holds {} workloads:{folders}", show_path(path), workloads.len());
+            return Err(Error::new(cause, "pass one of these folders, or --ranks if each is a rank of one job"));
+        }
+    };
+    let mut warnings: Vec<_> = faults.into_iter().map(|fault| InputWarning::FolderSkipped(fault.cause)).collect();
+    let unread: Vec<String> =
+        workloads.iter().flat_map(|workload| &workload.unread).map(|path| relative(path, &folder)).collect();
+    warnings.extend((!unread.is_empty()).then_some(InputWarning::Unread(unread)));
+    let mut files: Vec<CounterFile> = workloads.into_iter().flat_map(|workload| workload.files).collect();
+    files.iter_mut().for_each(|file| file.name = relative(&file.path, &folder));
+    if as_ranks {
+        number_ranks(&mut files);
+    }
+    Ok(Found { folder, files, as_ranks, warnings })
+}
+
+/// A rank is a folder. rocprofv3 puts the folders of hosts inside those of passes.
+fn number_ranks(files: &mut [CounterFile]) {
+    let folder = |file: &CounterFile| match file.layout {
+        Layout::FilePerProcess => Path::new(&names::without_pass(&file.name)).parent().map(Path::to_owned),
+        _ => Some(file.home.clone()),
+    };
+    let mut ranks = IndexSet::default();
+    files.iter_mut().for_each(|file| file.rank = ranks.insert_full(folder(file)).0 as u32);
+    files.sort_by_key(|file| file.rank);
+}
+
+#[derive(Default)]
+struct Search {
+    as_ranks: bool,
+    workloads: Vec<Detected>,
+    faults: Vec<Error>,
+    /// Links can lead to a folder twice.
+    visited: HashSet<PathBuf>,
+}
+
+impl Search {
+    fn visit(&mut self, folder: &Path, depth: usize) {
+        if !self.visited.insert(folder.canonicalize().unwrap_or_else(|_| folder.to_owned())) {
+            return;
+        }
+        match layout::detect_layout(folder, self.as_ranks) {
+            Ok(Some(workload)) => self.workloads.push(workload),
+            Ok(None) if depth < MAX_NESTING => {
+                let mut inner = list_folders(folder).unwrap_or_default();
+                inner.sort_by_cached_key(|inner| (inner.is_symlink(), natural_key(&file_name(inner))));
+                inner
+                    .iter()
+                    .filter(|inner| file_name(inner) != "perfmon")
+                    .for_each(|inner| self.visit(inner, depth + 1));
+            }
+            Ok(None) => {}
+            Err(fault) => self.faults.push(fault),
+        }
+    }
+}
+
+impl Found {
+    /// Every file of the workload that any command may read.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let own = self.files.iter().flat_map(CounterFile::paths).cloned();
+        let folders: IndexSet<&Path> =
+            self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
+        let describes = |path: &PathBuf| {
+            let name = file_name(path).to_lowercase();
+            ["sysinfo.csv", "roofline.csv", "profiling_config.yaml", "agent_info.csv"]
+                .iter()
+                .any(|known| name.trim_end_matches(".gz").ends_with(known))
+        };
+        let beside = folders.into_iter().flat_map(|folder| list_files(folder, 1).unwrap_or_default()).filter(describes);
+        own.chain(beside).collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! What one process launched in one pass, before it is known which pass that is.
+
+use std::collections::BTreeSet;
+
+use crate::input::discover::names;
+use crate::input::passes::split::split_passes;
+use crate::input::warning::InputWarning;
+use crate::input::workload::{Format, InputFile, Layout};
+use crate::profile::store::ids::{CounterId, FileId};
+use crate::profile::store::launch::ProcessKey;
+use crate::profile::store::recording::{Process, Recording};
+use crate::profile::store::timestamp::Time;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::error::{Error, Result};
+use crate::util::wording::list_inline;
+
+pub struct ProcessTrace<'a> {
+    pub process: Process,
+    pub file: &'a InputFile,
+    /// Sorted.
+    pub counters: Vec<CounterId>,
+    pub period: Option<(Time, Time)>,
+    /// How many earlier strands of the file have its owner, as when a process replays its kernels.
+    pub turn: usize,
+    /// Whether the file shows that all its strands are of one pass.
+    pub is_files_only_pass: bool,
+}
+
+impl ProcessTrace<'_> {
+    /// A trace has no column for it, but is named after it.
+    pub fn pid(&self) -> Option<u64> {
+        self.process.key.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
+    }
+}
+
+/// The strands of all files, in order.
+pub fn of_files<'a>(
+    recording: &Recording,
+    files: &'a [InputFile],
+    warnings: &mut Vec<InputWarning>,
+) -> Vec<ProcessTrace<'a>> {
+    let (records, mut traces) = (recording.records(), Vec::new());
+    for (index, file) in files.iter().enumerate() {
+        let all = recording.records_of(FileId::new(index));
+        if all.is_empty() {
+            // rocprofv3 writes a database also for a launcher, which has no kernels.
+            warnings.extend(
+                (file.found.format != Format::Database).then(|| InputWarning::NoDispatches(file.found.name.clone())),
+            );
+            continue;
+        }
+        let split = split_passes(records, all, file.is_long, recording.is_multiplexed());
+        let is_named = file.found.layout == Layout::FilePerProcess && split.lists.len() == 1;
+        let mut turns = HashMap::<ProcessKey, usize>::default();
+        for own in split.lists {
+            let owner = records.process_key(own[0]);
+            let label = is_named.then(|| names::without_pass(&file.found.name));
+            traces.push(ProcessTrace {
+                file,
+                counters: records.union(own.iter().map(|&record| records.set(record))),
+                period: records.period(own.iter().copied()),
+                turn: if split.is_one_pass {
+                    0
+                } else {
+                    *turns.entry(owner).and_modify(|turn| *turn += 1).or_default()
+                },
+                is_files_only_pass: split.is_one_pass,
+                process: Process {
+                    file: FileId::new(index),
+                    key: owner,
+                    rank: file.found.rank,
+                    label,
+                    configs: records.configs_of(&own),
+                    records: own,
+                },
+            });
+        }
+    }
+    drop_traced_processes(&mut traces, warnings);
+    traces
+}
+
+/// Beside processes with counters, those that were only traced are left out, as rocprofv3's CSV leaves them out.
+fn drop_traced_processes(traces: &mut Vec<ProcessTrace>, warnings: &mut Vec<InputWarning>) {
+    if traces.iter().any(|trace| !trace.counters.is_empty()) {
+        let is_traced = |trace: &mut ProcessTrace| trace.counters.is_empty() && trace.file.found.format != Format::Csv;
+        let files: IndexSet<String> =
+            traces.extract_if(.., is_traced).map(|trace| trace.file.found.name.clone()).collect();
+        warnings.extend((!files.is_empty()).then(|| InputWarning::OnlyTraced(files.into_iter().collect())));
+    }
+}
+
+/// Keeps the processes that `--pid` names.
+pub fn choose(traces: &mut Vec<ProcessTrace>, pids: &Pids) -> Result<()> {
+    let known: BTreeSet<u64> = traces.iter().filter_map(ProcessTrace::pid).collect();
+    let has_some = pids.chosen.iter().any(|pid| known.contains(pid));
+    let is_spared = |absent: &&u64| pids.may_be_elsewhere && (has_some || pids.may_lack_all) || known.contains(absent);
+    if let Some(absent) = pids.chosen.iter().find(|pid| !is_spared(pid)) {
+        let known = if known.is_empty() { "no PIDs".into() } else { format!("PID {}", list_inline(known)) };
+        let cause = format!("--pid {absent} matches no process; the workload has {known}");
+        return Err(Error::new(cause, "pass one of its PIDs, or leave the option out"));
+    }
+    traces.retain(|trace| !has_some || trace.pid().is_some_and(|pid| pids.chosen.contains(&pid)));
+    Ok(())
+}
+
+#[derive(Clone, Default)]
+pub struct Pids {
+    pub chosen: Vec<u64>,
+    /// Whether a command reads a second workload, which may have some of them.
+    pub may_be_elsewhere: bool,
+    /// Whether this is that second workload. It is read whole if it has none of them.
+    pub may_lack_all: bool,
+}
