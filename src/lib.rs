@@ -4,11 +4,18 @@
 //! `config`, `analysis`, `gate`, `report`.
 
 pub mod analysis;
+pub mod compare;
 pub mod config;
+pub mod config_diff;
+pub mod diagnose;
+pub mod diff;
+pub mod eval;
 pub mod formula;
 pub mod gate;
 pub mod gpu;
 pub mod input;
+pub mod inspect;
+pub mod plan;
 pub mod profile;
 pub mod report;
 #[cfg(test)]

@@ -1,7 +1,6 @@
 //! The configs of a run: located, verified and loaded as the options say.
 
 use crate::analysis::Options;
-use crate::analysis::columns::Columns;
 use crate::config::hashes::{Database, update_command};
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
@@ -9,6 +8,7 @@ use crate::config::tree::{Tree, TreeKind};
 use crate::config::variables::NormalUnit;
 use crate::config::warning::ConfigWarning;
 use crate::config::{Definitions, fault, selector};
+use crate::eval::columns::Columns;
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::SpecKey;
 use crate::profile::table::Profile;

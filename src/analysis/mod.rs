@@ -1,48 +1,17 @@
 //! A profile with its GPU and configs, and what can be computed from them.
 
-pub mod bind;
-pub mod bound;
-pub mod catalog;
-pub mod caveat;
-pub mod change;
-pub mod columns;
-pub mod comparison;
-pub mod config_diff;
 pub mod configs;
-pub mod diff;
-pub mod evaluate;
-pub mod expand;
-pub mod explain;
-pub mod figures;
-pub mod findings;
-pub mod launches;
-pub mod machine;
-pub mod noise;
-pub mod overview;
-pub mod plan;
-pub mod pool;
-pub mod quantity;
-pub mod remarks;
-pub mod roofline;
-pub mod sample;
-pub mod scope;
-pub mod series;
-pub mod study;
-pub mod summary;
-pub mod table;
-#[cfg(test)]
-mod tests;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::bound::{BoundMetric, bind_all};
 use crate::analysis::configs::Configs;
-use crate::analysis::scope::{Peaks, WorkloadScope};
-use crate::analysis::table::MetricTable;
 use crate::config::locate::locate;
 use crate::config::metric::Metric;
 use crate::config::variables::{NormalUnit, Variables};
+use crate::eval::bound::{BoundMetric, bind_all};
+use crate::eval::scope::{Peaks, WorkloadScope};
+use crate::eval::table::MetricTable;
 use crate::gpu::chips::Chip;
 use crate::gpu::corrections::Corrections;
 use crate::gpu::description::Gpu;
@@ -107,7 +76,7 @@ pub struct Analysis<'a> {
     /// With the files that describe it.
     gpu: OnceCell<Result<(Gpu, Vec<PathBuf>)>>,
     configs: OnceCell<Result<Configs>>,
-    peaks: Peaks,
+    pub peaks: Peaks,
 }
 
 impl<'a> Analysis<'a> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::config::warning::ConfigWarning;
-use crate::formula::parse::SyntaxError;
+use crate::formula::lex::SyntaxError;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::paths::show_path;

@@ -9,7 +9,7 @@ use crate::config::fault::{Fault, Place};
 use crate::config::tree::{Tree, TreeKind, delta_target};
 use crate::config::variables::{NormalUnit, Variables};
 use crate::config::warning::ConfigWarning;
-use crate::formula::Formula;
+use crate::formula::ast::Formula;
 use crate::formula::missing::PEAK_SUFFIX;
 use crate::gpu::spec::{Spec, ValueType};
 use crate::profile::counter_name::{ACCUMULATOR, is_accumulator, split_channel};

@@ -5,8 +5,10 @@ use std::fmt;
 use crate::config::fault::{Fault, Place};
 use crate::config::panel::{PanelCell, PanelRow, PanelTable, Panels};
 use crate::config::variables::NormalUnit;
-use crate::formula::Formula;
+use crate::formula::ast::{Formula, Node};
+use crate::formula::expand::Scope;
 use crate::util::collections::HashSet;
+use crate::util::error::Result;
 use crate::util::escape::quote;
 use crate::util::yaml::YamlValue;
 
@@ -114,6 +116,20 @@ impl Metric {
 
     pub fn main_formula(&self) -> Option<&Formula> {
         self.cells[self.main?].formula()
+    }
+
+    /// `formula` is one of its own.
+    pub fn expand(&self, formula: &Formula, scope: &dyn Scope) -> Result<Formula> {
+        let mut expanded = formula.expand(self.level.as_deref(), scope)?;
+        for node in &mut expanded.nodes {
+            if let Node::Name(name) = node
+                && self.optional.contains(name)
+                && scope.lacks(name)
+            {
+                *node = Node::LeftOut(std::mem::take(name));
+            }
+        }
+        Ok(expanded)
     }
 
     /// `2.1.21 System Speed-of-Light/L2 Cache Hit Rate`.

@@ -3,7 +3,7 @@
 use strum::{EnumString, VariantNames};
 
 use crate::config::fault::{Fault, Place};
-use crate::formula::Formula;
+use crate::formula::ast::{Formula, Node};
 use crate::formula::parse::MAX_NESTING;
 use crate::util::collections::{HashMap, IndexMap};
 use crate::util::escape::shorten;
@@ -85,7 +85,7 @@ impl Variables {
             let formula =
                 entry.node.plain().map_or_else(|| Err(not_a_formula(place.clone())), parse).unwrap_or_else(|fault| {
                     faults.push(fault.of(&entry.key));
-                    Formula { nodes: vec![crate::formula::Node::None] }
+                    Formula { nodes: vec![Node::None] }
                 });
             self.defined.insert(entry.key.clone(), Definition { formula, place: Some(place) });
         }

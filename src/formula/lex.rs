@@ -1,7 +1,6 @@
 //! Cuts a formula into tokens.
 
-use crate::formula::parse::SyntaxError;
-use crate::util::escape::quote;
+use crate::util::escape::{printable, quote};
 
 /// Longer symbols first.
 const SYMBOLS: [&str; 18] =
@@ -69,5 +68,34 @@ fn number_length(text: &str) -> usize {
         [b'e' | b'E', b'0'..=b'9', ..] => mantissa + 1 + digits(&text[mantissa + 1..]),
         [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => mantissa + 2 + digits(&text[mantissa + 2..]),
         _ => mantissa,
+    }
+}
+
+/// How much of a long formula an error shows on each side of the fault.
+const CONTEXT: usize = 40;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SyntaxError {
+    pub(super) offset: usize,
+    pub cause: String,
+    pub next_step: String,
+}
+
+impl SyntaxError {
+    pub(super) fn new(offset: usize, cause: String) -> Self {
+        Self { offset, cause, next_step: "mend the formula at the caret".into() }
+    }
+
+    /// The cause, then the formula with a caret under the fault.
+    pub fn show(&self, source: &str) -> String {
+        let flatten =
+            |text: &str| -> Vec<char> { printable(&text.replace(char::is_whitespace, " ")).chars().collect() };
+        let (before, after) = (flatten(&source[..self.offset]), flatten(&source[self.offset..]));
+        let dots = |cut: bool| if cut { "..." } else { "" };
+        let shown: String = before[before.len().saturating_sub(CONTEXT)..].iter().collect();
+        let before = format!("{}{shown}", dots(before.len() > CONTEXT));
+        let shown: String = after.iter().take(CONTEXT).collect();
+        let after = format!("{}{}", shown.trim_end(), dots(after.len() > CONTEXT));
+        format!("{}\n  | {before}{after}\n  | {}^", self.cause, " ".repeat(before.chars().count()))
     }
 }

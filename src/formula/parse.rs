@@ -1,41 +1,12 @@
 //! Python's expression syntax, by precedence climbing.
 
-use crate::formula::lex::{Token, TokenKind, tokens};
+use crate::formula::ast::{Formula, Node, NodeId};
+use crate::formula::lex::{SyntaxError, Token, TokenKind, tokens};
 use crate::formula::operator::{FUNCTIONS, Function, INFIX, Operator, Precedence};
-use crate::formula::{Formula, Node, NodeId};
-use crate::util::escape::{printable, quote};
+use crate::util::escape::quote;
 use crate::util::wording::{count, suggestion};
 
 pub const MAX_NESTING: usize = 200;
-
-/// How much of a long formula an error shows on each side of the fault.
-const CONTEXT: usize = 40;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct SyntaxError {
-    offset: usize,
-    pub cause: String,
-    pub next_step: String,
-}
-
-impl SyntaxError {
-    pub(super) fn new(offset: usize, cause: String) -> Self {
-        Self { offset, cause, next_step: "mend the formula at the caret".into() }
-    }
-
-    /// The cause, then the formula with a caret under the fault.
-    pub fn show(&self, source: &str) -> String {
-        let flatten =
-            |text: &str| -> Vec<char> { printable(&text.replace(char::is_whitespace, " ")).chars().collect() };
-        let (before, after) = (flatten(&source[..self.offset]), flatten(&source[self.offset..]));
-        let dots = |cut: bool| if cut { "..." } else { "" };
-        let shown: String = before[before.len().saturating_sub(CONTEXT)..].iter().collect();
-        let before = format!("{}{shown}", dots(before.len() > CONTEXT));
-        let shown: String = after.iter().take(CONTEXT).collect();
-        let after = format!("{}{}", shown.trim_end(), dots(after.len() > CONTEXT));
-        format!("{}\n  | {before}{after}\n  | {}^", self.cause, " ".repeat(before.chars().count()))
-    }
-}
 
 impl Formula {
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {

@@ -2,8 +2,8 @@
 //!
 //! Baselines store this text and compare it, so its form is part of their format.
 
+use crate::formula::ast::{Formula, Node, NodeId};
 use crate::formula::operator::{FUNCTIONS, Function, INFIX, Operator, Precedence};
-use crate::formula::{Formula, Node, NodeId};
 
 /// Variables that use each other twice double the text at every level.
 const MAX_BYTES: usize = 1 << 20;

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use crate::formula::Formula;
+use crate::formula::ast::Formula;
 use crate::testing::{formulas, seeded};
 
 #[test]

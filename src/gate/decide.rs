@@ -1,7 +1,7 @@
 //! The verdict on one change: fail only if it is surely too large, pass only if it is surely not.
 
-use crate::analysis::change::Change;
-use crate::analysis::launches::MIN_LAUNCHES;
+use crate::compare::change::Change;
+use crate::compare::launches::MIN_LAUNCHES;
 use crate::gate::Verdict;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::util::wording::round_up;

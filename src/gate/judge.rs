@@ -1,6 +1,6 @@
 //! Pairs each rule's kernels with those of the baseline. Whatever is not comparable is unjudged, never a pass.
 
-use crate::analysis::summary::Summary;
+use crate::compare::summary::Summary;
 use crate::gate::line::{Context, Line};
 use crate::gate::reason::Reason;
 use crate::gate::rules::{Rule, Rules};

@@ -1,10 +1,11 @@
 //! The verdict on one rule and kernel, from the verdicts on its groups.
 
-use crate::analysis::caveat::Caveat;
-use crate::analysis::change::Change;
-use crate::analysis::comparison::{GroupName, Pair, pair_groups};
-use crate::analysis::launches::Device;
-use crate::analysis::summary::{Group, Statistic, Summary};
+use crate::compare::caveat::Caveat;
+use crate::compare::change::Change;
+use crate::compare::groups::{GroupName, Pair, pair_groups};
+use crate::compare::launches::Device;
+use crate::compare::statistics::Statistic;
+use crate::compare::summary::{Group, Summary};
 use crate::gate::Verdict;
 use crate::gate::decide::{decide, is_gain};
 use crate::gate::reason::Reason;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
-use crate::analysis::columns::Columns;
 use crate::analysis::configs::verify_unused_configs;
-use crate::analysis::launches::Kernels;
-use crate::analysis::machine::Machine;
-use crate::analysis::summary::Summary;
+use crate::compare::launches::Kernels;
+use crate::compare::machine::Machine;
+use crate::compare::summary::Summary;
 use crate::config::variables::Variables;
+use crate::eval::columns::Columns;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{Measured, Snapshot, TOGETHER};
 use crate::gate::subject::{Subject, Subjects};

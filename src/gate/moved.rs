@@ -1,6 +1,6 @@
 //! What a new baseline changes against the one that it replaces.
-use crate::analysis::change::Change;
-use crate::analysis::comparison::GroupName;
+use crate::compare::change::Change;
+use crate::compare::groups::GroupName;
 use crate::gate::judge::judge;
 use crate::gate::line::Line;
 use crate::gate::rules::{Rule, Rules};

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::caveat::Caveat;
-use crate::analysis::change::Change;
-use crate::analysis::comparison::GroupName;
-use crate::analysis::launches::Shape;
-use crate::analysis::machine::MachineDifference;
-use crate::analysis::summary::Statistic;
+use crate::compare::caveat::Caveat;
+use crate::compare::change::Change;
+use crate::compare::groups::GroupName;
+use crate::compare::launches::Shape;
+use crate::compare::machine::MachineDifference;
+use crate::compare::statistics::Statistic;
 use crate::gate::decide::{Objection, ObjectionKind};
 use crate::gate::limits::{Tolerance, exact};
 use crate::util::escape::{quote, shorten};

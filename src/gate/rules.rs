@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use strum::VariantNames;
 
-use crate::analysis::summary::Statistic;
-use crate::formula;
-use crate::formula::Formula;
+use crate::compare::statistics::Statistic;
+use crate::formula::ast::{Formula, Node};
 use crate::formula::operator::Reduction;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::warning::GateWarning;
@@ -268,7 +267,7 @@ impl<'a> Section<'a> {
             .value("statistic", find, |text| format!("{}use one of {}", suggestion(text, names), names.join(", ")))?;
 
         let last_node = formula.as_ref().and_then(|formula| formula.nodes.last());
-        let asks_for_extreme = matches!(last_node, Some(formula::Node::Reduce(Reduction::Min | Reduction::Max, _)))
+        let asks_for_extreme = matches!(last_node, Some(Node::Reduce(Reduction::Min | Reduction::Max, _)))
             || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
         if asks_for_extreme && statistic.is_none() {
             observer.warn(&GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 
-use crate::analysis::launches::{GroupKey, GroupTime, Shape};
-use crate::analysis::machine::Machine;
-use crate::analysis::noise::median_with_interval;
-use crate::analysis::sample::Sample;
-use crate::analysis::summary::{Group, Statistics, Summary};
+use crate::compare::launches::{GroupKey, GroupTime, Shape};
+use crate::compare::machine::Machine;
+use crate::compare::noise::median_with_interval;
+use crate::compare::sample::Sample;
+use crate::compare::statistics::Statistics;
+use crate::compare::summary::{Group, Summary};
 use crate::gate::Verdict;
 use crate::gate::judge::judge;
 use crate::gate::line::Line;

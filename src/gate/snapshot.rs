@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::launches::Device;
-use crate::analysis::machine::Machine;
-use crate::analysis::summary::Summary;
+use crate::compare::launches::Device;
+use crate::compare::machine::Machine;
+use crate::compare::summary::Summary;
 use crate::profile::filter::Filter;
 use crate::profile::kernel::KernelNames;
 use crate::util::collections::{HashSet, IndexSet};

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::expand::Scope;
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
-use crate::formula::{Formula, Node};
+use crate::formula::ast::{Formula, Node};
+use crate::formula::expand::Scope;
 use crate::gate::rules::{Rule, Rules};
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;

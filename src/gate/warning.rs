@@ -3,7 +3,7 @@
 use std::fmt;
 use std::fmt::Display;
 
-use crate::analysis::caveat::Caveat;
+use crate::compare::caveat::Caveat;
 use crate::util::escape::{printable, quote};
 use crate::util::wording::{count, list_inline};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::analysis::config_diff::{Edit, EditKind};
+use crate::config_diff::{Edit, EditKind};
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
 use crate::util::collections::group_by;

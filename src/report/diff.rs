@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::comparison::GroupName;
-use crate::analysis::diff::movement::{Movement, TimeFinding};
-use crate::analysis::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, Shift};
-use crate::analysis::launches::MIN_LAUNCHES;
-use crate::analysis::summary::Statistic;
+use crate::compare::groups::GroupName;
+use crate::compare::launches::MIN_LAUNCHES;
+use crate::compare::statistics::Statistic;
+use crate::diff::kernel_change::{KernelChange, TimeFinding};
+use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
 use crate::profile::kernel::short_name;
 use crate::report::labels;
 use crate::report::labels::Labels;
@@ -45,7 +45,7 @@ fn has_news(kernel: &KernelDiff) -> bool {
 }
 
 /// Counters speak only where no metric could.
-fn shown_counters<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [Shift<'a>] {
+fn shown_counters<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] {
     if kernel.changes.len() + kernel.unchanged == 0 { &kernel.counters } else { &[] }
 }
 
@@ -97,7 +97,9 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: usize) -> Section {
         Section { subject: labels.of(&kernel.kernel().name), headline: headline(kernel), ..Section::default() };
     let group = kernel.time.as_ref().map(|time| time.group).unwrap_or_default();
     let shows_all = most == usize::MAX;
-    let rows = |shifts: &[Shift]| shifts.iter().take(most).map(|shift| shift_row(shift, group)).collect::<Vec<_>>();
+    let rows = |changes: &[MetricChange]| {
+        changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
+    };
     section.add("launch", kernel.launch.iter().map(launch_row));
     section.add("changed", rows(&kernel.changes));
     section.add("with time", rows(if shows_all { &kernel.follows_time } else { &[] }));
@@ -139,7 +141,7 @@ fn headline(kernel: &KernelDiff) -> String {
     let own = &kernel.kernel().time;
     let share = kernel.percent.map(|share| format!(", {} of the time", percent(share))).unwrap_or_default();
     let what = match (&kernel.time, kernel.status) {
-        (Some(Movement { change, .. }), _) => format!(
+        (Some(KernelChange { change, .. }), _) => format!(
             "{} -> {}   {} {}",
             time(change.before),
             time(change.now),
@@ -174,21 +176,21 @@ fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
 }
 
 /// `usual` is the group that the section is about.
-fn shift_row(Shift { quantity, movement }: &Shift, usual: GroupName) -> Vec<String> {
-    let [old, new] = [movement.change.before, movement.change.now].map(compact);
+fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: GroupName) -> Vec<String> {
+    let [old, new] = [moved.change.before, moved.change.now].map(compact);
     let values = match quantity.unit.trim_end_matches(" per kernel") {
         unit if is_percent(unit) => format!("{old}% -> {new}%"),
         unit if quantity.name.to_lowercase().contains(&unit.to_lowercase()) => format!("{old} -> {new}"),
         unit => format!("{old} -> {new} {unit}"),
     };
-    let place = Some(movement.group)
+    let place = Some(moved.group)
         .filter(|group| group.key != usual.key)
         .map(|group| group.to_string())
         .filter(|group| !group.is_empty());
     vec![
         place.map_or(quantity.name.clone(), |group| format!("{} ({group})", quantity.name)),
         values,
-        relative_change(movement.change.share()),
+        relative_change(moved.change.share()),
     ]
 }
 
@@ -204,19 +206,19 @@ pub fn json(diff: &Diff, warnings: &[String]) -> String {
 }
 
 fn kernel_json(kernel: &KernelDiff) -> Value {
-    let group = |movement: &Movement| Some(movement.group.to_string()).filter(|name| !name.is_empty());
-    let shift = |Shift { quantity, movement }: &Shift| {
+    let group = |moved: &KernelChange| Some(moved.group.to_string()).filter(|name| !name.is_empty());
+    let change = |MetricChange { quantity, moved }: &MetricChange| {
         json!({
             "metric": quantity.name,
             "id": quantity.metric.as_ref().map(|(_, id)| id.to_string()),
             "unit": Some(&quantity.unit).filter(|unit| !unit.is_empty()),
-            "old": movement.change.before,
-            "new": movement.change.now,
-            "change_percent": 100.0 * movement.change.share(),
-            "group": group(movement),
+            "old": moved.change.before,
+            "new": moved.change.now,
+            "change_percent": 100.0 * moved.change.share(),
+            "group": group(moved),
         })
     };
-    let shifts = |shifts: &[Shift]| shifts.iter().map(shift).collect::<Vec<_>>();
+    let changes = |changes: &[MetricChange]| changes.iter().map(change).collect::<Vec<_>>();
     let change = kernel.time.as_ref().map(|time| time.change);
     let [old, new] = change.map_or(kernel.sides.map(|side| side?.time.value(Statistic::Median)), |change| {
         [Some(change.before), Some(change.now)]
@@ -238,8 +240,8 @@ fn kernel_json(kernel: &KernelDiff) -> Value {
             "group": kernel.time.as_ref().and_then(group),
         },
         "launch": kernel.launch.iter().map(launch).collect::<Vec<_>>(),
-        "changes": shifts(&kernel.changes),
-        "follows_time": shifts(&kernel.follows_time),
-        "counters": shifts(&kernel.counters),
+        "changes": changes(&kernel.changes),
+        "follows_time": changes(&kernel.follows_time),
+        "counters": changes(&kernel.counters),
     })
 }

@@ -1,9 +1,9 @@
 //! The explanation of one value, for `pmcdump explain`.
 
-use crate::analysis::explain::{Explanation, Input, Variable, VariableOrigin};
 use crate::config::metric::{Cell, Content};
 use crate::config::variables::Definition;
-use crate::formula::Formula;
+use crate::formula::ast::Formula;
+use crate::inspect::explain::{Explanation, Input, Variable, VariableOrigin};
 use crate::profile::kernel::short_name;
 use crate::report::csv::cell::number;
 use crate::report::grid;

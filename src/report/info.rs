@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::analysis::overview::Overview;
 use crate::gpu::description::GpuSummary;
 use crate::gpu::spec::Spec;
 use crate::input::workload::{Format, Layout, Workload};
+use crate::inspect::overview::Overview;
 use crate::profile::kernel::short_name;
 use crate::profile::store::recording::Policy;
 use crate::profile::timing::Timing;

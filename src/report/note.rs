@@ -1,6 +1,6 @@
 //! The words of a metric's note.
 
-use crate::analysis::bound::Note;
+use crate::eval::bound::Note;
 
 /// They need no quoting in CSV: names have no commas or quotes.
 #[inline]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::analysis::plan::Plan;
+use crate::plan::Plan;
 use crate::profile::counter_name::split_channel;
 use crate::report::grid;
 use crate::report::grid::WIDTH;

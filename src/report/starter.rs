@@ -1,6 +1,6 @@
 //! The first rules as a commented YAML file.
 
-use crate::analysis::summary::Statistic;
+use crate::compare::statistics::Statistic;
 use crate::gate::rules::Rule;
 use crate::gate::starter::noise::Noise;
 use crate::gate::starter::{Purpose, Starter};

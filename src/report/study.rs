@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::analysis::caveat::Caveat;
-use crate::analysis::figures::Figure;
-use crate::analysis::findings::Finding;
-use crate::analysis::roofline::Placement;
-use crate::analysis::study::{KernelStudy, Study};
+use crate::compare::caveat::Caveat;
+use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
+use crate::diagnose::findings::Finding;
+use crate::diagnose::key_metrics::KeyMetric;
+use crate::diagnose::roofline::RooflinePoint;
 use crate::profile::kernel::short_name;
 use crate::report::labels::Labels;
 use crate::report::outline::{Outline, Section};
@@ -18,7 +18,7 @@ use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
 const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
     Figures per cycle are diluted, and no finding rests on them.";
 
-pub fn outline(study: &Study) -> Outline<'_> {
+pub fn outline(study: &Diagnosis) -> Outline<'_> {
     let labels = Labels::new(study.kernels.iter().map(|kernel| kernel.name.as_str()));
     let total = if study.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(study.total_ns)) };
     let (others, share) = (
@@ -50,7 +50,7 @@ pub fn outline(study: &Study) -> Outline<'_> {
     }
 }
 
-fn section(kernel: &KernelStudy, labels: &Labels) -> Section {
+fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
     let launches = count(kernel.dispatches, "launch");
     let headline = if kernel.median_ns.is_nan() {
         launches
@@ -61,9 +61,9 @@ fn section(kernel: &KernelStudy, labels: &Labels) -> Section {
     section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
     peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let peak = |&&(figure, share): &&(Figure, f64)| {
-        let mark = if figure.is_per_cycle() && kernel.dilution.is_some() { "*" } else { "" };
-        format!("{} {share:.0}%{mark}", short_title(figure))
+    let peak = |&&(metric, share): &&(KeyMetric, f64)| {
+        let mark = if metric.is_per_cycle() && kernel.dilution.is_some() { "*" } else { "" };
+        format!("{} {share:.0}%{mark}", short_title(metric))
     };
     section.add(
         "of peak",
@@ -78,16 +78,16 @@ fn section(kernel: &KernelStudy, labels: &Labels) -> Section {
     section
 }
 
-fn short_title(figure: Figure) -> &'static str {
-    match figure {
-        Figure::MatrixUse => "matrix cores",
-        Figure::VectorUse => "vector ALUs",
-        Figure::LdsBandwidth => "LDS",
-        Figure::L1 => "L1",
-        Figure::L2 => "L2",
-        Figure::Reads => "reads",
-        Figure::Writes => "writes",
-        Figure::Occupancy => "occupancy",
+fn short_title(metric: KeyMetric) -> &'static str {
+    match metric {
+        KeyMetric::MatrixUse => "matrix cores",
+        KeyMetric::VectorUse => "vector ALUs",
+        KeyMetric::LdsBandwidth => "LDS",
+        KeyMetric::L1 => "L1",
+        KeyMetric::L2 => "L2",
+        KeyMetric::Reads => "reads",
+        KeyMetric::Writes => "writes",
+        KeyMetric::Occupancy => "occupancy",
         other => other.name(),
     }
 }
@@ -99,11 +99,11 @@ pub fn rate(giga: f64, unit: &str) -> String {
     format!("{} {prefix}{unit}/s", rounded(giga / scale))
 }
 
-fn roof(place: &Placement) -> &'static str {
+fn roof(place: &RooflinePoint) -> &'static str {
     if place.is_measured { "measured" } else { "theoretical" }
 }
 
-fn place_words(place: &Placement) -> String {
+fn place_words(place: &RooflinePoint) -> String {
     let work = match (place.ceiling, place.intensity()) {
         (None, _) => format!("{}, no FLOPs", rate(place.traffic, "B")),
         (Some(_), None) => format!("{}, no traffic", rate(place.gflops, "FLOP")),
@@ -159,7 +159,7 @@ fn finding_words(finding: &Finding) -> String {
     }
 }
 
-pub fn json(study: &Study, warnings: &[String]) -> String {
+pub fn json(study: &Diagnosis, warnings: &[String]) -> String {
     json::document(&json!({
         "format_version": json::FORMAT_VERSION,
         "gpu": study.gpu,
@@ -170,10 +170,10 @@ pub fn json(study: &Study, warnings: &[String]) -> String {
     }))
 }
 
-fn kernel_json(kernel: &KernelStudy) -> Value {
+fn kernel_json(kernel: &KernelDiagnosis) -> Value {
     let finding = |finding: &Finding| json!({"kind": <&str>::from(finding), "text": finding_words(finding)});
-    let peaks: Value = kernel.percents_of_peak.iter().map(|(figure, share)| (figure.name(), *share)).collect();
-    let place = |place: &Placement| {
+    let peaks: Value = kernel.percents_of_peak.iter().map(|(metric, share)| (metric.name(), *share)).collect();
+    let place = |place: &RooflinePoint| {
         json!({
             "side": place.side().to_string(),
             "intensity": place.intensity(),

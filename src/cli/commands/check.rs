@@ -1,7 +1,7 @@
 //! `pmcdump check`: the gate.
 
-use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Side, measure, measure_baseline};
 use pmcdump::gate::rules::Rules;
@@ -32,7 +32,7 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
     let [own_options, baseline_options] = options.for_two();
     let study = |analysis: &Analysis| {
         let admitted = || options.filter.admitted(&analysis.profile);
-        flags.html.as_ref().map(|_| Study::of(analysis, &admitted(), 2 * html::CHARTED_KERNELS)).transpose()
+        flags.html.as_ref().map(|_| Diagnosis::of(analysis, &admitted(), 2 * html::CHARTED_KERNELS)).transpose()
     };
     let analysis = Analysis::read(found, if flags.baseline.is_some() { &own_options } else { options }, "", console)?;
     let (current, current_study) = (measure(&analysis, &rules, &analysis.select()?, Side::Current)?, study(&analysis)?);

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use pmcdump::analysis::config_diff::compare;
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::tree::Tree;
+use pmcdump::config_diff::compare;
 use pmcdump::input::discover::search::discover;
 use pmcdump::report::config_diff;
 use pmcdump::util::error::Result;

@@ -1,10 +1,10 @@
 //! `pmcdump diff`: what changed between two workloads.
 
-use pmcdump::analysis::diff::Diff;
-use pmcdump::analysis::diff::survey::Survey;
-use pmcdump::analysis::machine::MachineDifference;
-use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::compare::machine::MachineDifference;
+use pmcdump::diagnose::diagnosis::Diagnosis;
+use pmcdump::diff::Diff;
+use pmcdump::diff::run_summary::RunSummary;
 use pmcdump::input::discover::search::discover;
 use pmcdump::report::{diff, html};
 use pmcdump::util::error::Result;
@@ -19,19 +19,19 @@ pub fn run(flags: &DiffFlags, options: &Options, console: &Console) -> Result<Ou
     let [old, new] = [discover(&flags.old, options.as_ranks)?, discover(&flags.new, options.as_ranks)?];
     let files =
         ReportFiles::open(&mut super::outputs(options, [&old, &new], []), &flags.formats, flags.html.as_deref())?;
-    let survey = |found, options, label| {
+    let summarize = |found, options, label| {
         let analysis = Analysis::read(found, options, label, console)?;
         // A pattern may match on one side only, as that of a renamed kernel does.
         let admitted =
             Some(analysis.options.filter.admitted(&analysis.profile)).filter(|admitted| !admitted.is_empty());
         let selected = admitted.map_or_else(|| analysis.select(), Ok)?;
         let study =
-            flags.html.as_ref().map(|_| Study::of(&analysis, &selected, 2 * html::CHARTED_KERNELS)).transpose()?;
-        Survey::of(&analysis, &selected).map(|survey| (survey, study))
+            flags.html.as_ref().map(|_| Diagnosis::of(&analysis, &selected, 2 * html::CHARTED_KERNELS)).transpose()?;
+        RunSummary::of(&analysis, &selected).map(|summarize| (summarize, study))
     };
     let [new_options, old_options] = options.for_two();
     let ((old, old_study), (new, new_study)) =
-        (survey(old, &old_options, "old: ")?, survey(new, &new_options, "new: ")?);
+        (summarize(old, &old_options, "old: ")?, summarize(new, &new_options, "new: ")?);
     if let Some(MachineDifference { what, before, now }) = old.machine.difference(&new.machine) {
         console.warn(&format_args!(
             "the {what} differs, so a change may not be the program's: {before} in the old run, {now} in the new"

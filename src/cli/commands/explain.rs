@@ -1,8 +1,8 @@
 //! `pmcdump explain`: how one value of the metrics file comes about.
 
-use pmcdump::analysis::explain::Explanation;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::selector::select_one;
+use pmcdump::inspect::explain::Explanation;
 use pmcdump::report::explain;
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;

@@ -1,8 +1,8 @@
 //! `pmcdump info`: what a workload is.
 
 use pmcdump::analysis::configs::verify_unused_configs;
-use pmcdump::analysis::overview::Overview;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::inspect::overview::Overview;
 use pmcdump::report::info;
 use pmcdump::util::error::Result;
 

@@ -1,9 +1,10 @@
 //! `pmcdump list`: the metrics of an architecture, or the counters that they need.
 
 use pmcdump::analysis::Options;
-use pmcdump::analysis::catalog::{Catalog, counters_of};
+use pmcdump::formula::quantity::counters_of;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
+use pmcdump::inspect::catalog::Catalog;
 use pmcdump::report::list;
 use pmcdump::util::error::Result;
 

@@ -1,10 +1,10 @@
 //! `pmcdump plan`: rocprofv3's input for some rules or metrics.
 
 use pmcdump::analysis::Options;
-use pmcdump::analysis::catalog::Catalog;
-use pmcdump::analysis::plan::{Need, Plan, kernel_filter};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
+use pmcdump::inspect::catalog::Catalog;
+use pmcdump::plan::{Need, Plan, kernel_filter, needs_of_report};
 use pmcdump::report::output::commit::commit;
 use pmcdump::report::plan;
 use pmcdump::report::plan::{DEFINITIONS_FILE, JOBS_FILE};
@@ -31,7 +31,7 @@ pub fn run(flags: &PlanFlags, options: &Options, console: &Console) -> Result<Ou
         }
     }
     if flags.report {
-        needs.extend(catalog.needs_of_report()?);
+        needs.extend(needs_of_report(&catalog)?);
     }
     let plan = Plan::new(&arch, &needs)?;
     let lacking = catalog.lacking(plan.passes.iter().flatten())?;

@@ -1,8 +1,8 @@
 //! `pmcdump report`: what limits the main kernels.
 
 use pmcdump::analysis::configs::verify_unused_configs;
-use pmcdump::analysis::study::Study;
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::input::discover::search::discover;
 use pmcdump::report::{html, study};
 use pmcdump::util::error::Result;
@@ -17,7 +17,7 @@ pub fn run(flags: &Report, options: &Options, console: &Console) -> Result<Outco
     let found = discover(&flags.workload, options.as_ranks)?;
     let files = ReportFiles::open(&mut super::outputs(options, [&found], []), &flags.formats, flags.html.as_deref())?;
     let analysis = Analysis::read(found, options, "", console)?;
-    let result = Study::of(&analysis, &analysis.select()?, flags.top.get())?;
+    let result = Diagnosis::of(&analysis, &analysis.select()?, flags.top.get())?;
     let (outline, warnings) = (study::outline(&result), console.warnings());
     files.write(None, || outline.markdown(&warnings), || html::study(&result, &warnings))?;
     console::to_stdout(&if flags.formats.json { study::json(&result, &warnings) } else { outline.terminal() })?;

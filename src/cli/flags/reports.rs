@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use pmcdump::analysis::diff::Renaming;
+use pmcdump::diff::Renaming;
 
 use crate::cli::flags::reading::ReadingFlags;
 

@@ -1,9 +1,10 @@
 //! How much a rule's value can change while the program does not.
 
-use crate::analysis::change::Change;
-use crate::analysis::comparison::pair_groups;
-use crate::analysis::noise::NORMAL_QUANTILE;
-use crate::analysis::summary::{Group, Statistic, Summary};
+use crate::compare::change::Change;
+use crate::compare::groups::pair_groups;
+use crate::compare::noise::NORMAL_QUANTILE;
+use crate::compare::statistics::Statistic;
+use crate::compare::summary::{Group, Summary};
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::gate::waiver::NEGLIGIBLE;

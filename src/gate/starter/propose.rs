@@ -4,8 +4,8 @@ use std::path::Path;
 
 use regex::Regex;
 
-use crate::analysis::summary::Statistic;
-use crate::formula::{DURATION, Formula};
+use crate::compare::statistics::Statistic;
+use crate::formula::ast::{DURATION, Formula};
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::starter::{Proposal, Purpose};

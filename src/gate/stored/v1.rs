@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::caveat::Caveat;
-use crate::analysis::machine::Machine;
-use crate::analysis::summary::{Statistics, Summary};
+use crate::compare::caveat::Caveat;
+use crate::compare::machine::Machine;
+use crate::compare::statistics::Statistics;
+use crate::compare::summary::Summary;
 use crate::gate::snapshot::{Measured, Snapshot};
 
 #[derive(Deserialize)]

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::analysis::caveat::Caveat;
-use crate::analysis::launches::{GroupKey, GroupTime, Shape};
-use crate::analysis::sample::{MAX_KEPT, Sample};
-use crate::analysis::summary::{Group, Statistics, Summary};
+use crate::compare::caveat::Caveat;
+use crate::compare::launches::{GroupKey, GroupTime, Shape};
+use crate::compare::sample::{MAX_KEPT, Sample};
+use crate::compare::statistics::Statistics;
+use crate::compare::summary::{Group, Summary};
 use crate::gate::snapshot::{Measured, Snapshot};
 use crate::gate::stored::v1::StoredGpu;
 

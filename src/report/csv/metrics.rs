@@ -4,11 +4,11 @@
 
 use strum::{EnumString, VariantNames};
 
-use crate::analysis::bind::Binding;
-use crate::analysis::bound::BoundMetric;
-use crate::analysis::sample::kept_positions;
-use crate::analysis::table::{MetricBatch, MetricTable};
+use crate::compare::sample::kept_positions;
 use crate::config::metric::{CellRole, Content, Metric};
+use crate::eval::bound::BoundMetric;
+use crate::eval::compile::Binding;
+use crate::eval::table::{MetricBatch, MetricTable};
 use crate::profile::grouping::Grouping;
 use crate::profile::kernel::short_name;
 use crate::profile::store::ids::DispatchId;

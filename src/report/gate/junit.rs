@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use crate::analysis::summary::Summary;
+use crate::compare::summary::Summary;
 use crate::gate::Verdict;
 use crate::gate::snapshot::TOGETHER;
 use crate::profile::kernel::base_name;

@@ -6,8 +6,8 @@ pub mod markdown;
 pub mod outline;
 pub mod terminal;
 
-use crate::analysis::summary::Statistic;
-use crate::formula::DURATION;
+use crate::compare::statistics::Statistic;
+use crate::formula::ast::DURATION;
 use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::gate::snapshot::TOGETHER;

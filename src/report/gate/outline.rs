@@ -1,6 +1,6 @@
 //! The verdicts as sections, for the page.
 
-use crate::analysis::summary::Summary;
+use crate::compare::summary::Summary;
 use crate::gate::line::Line;
 use crate::report::gate::GateReport;
 use crate::report::labels::Labels;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::sample::{MAX_KEPT, Sample, kept_positions};
+use crate::compare::sample::{MAX_KEPT, Sample, kept_positions};
 use crate::report::html::axes::{Axis, key, plot};
 use crate::util::escape::shorten;
 

@@ -8,8 +8,8 @@ pub mod roofline;
 
 use maud::{Markup, html};
 
-use crate::analysis::diff::{Diff, KernelDiff};
-use crate::analysis::study::Study;
+use crate::diagnose::diagnosis::Diagnosis;
+use crate::diff::{Diff, KernelDiff};
 use crate::gate::Verdict;
 use crate::gate::line::Line;
 use crate::profile::kernel::base_name;
@@ -26,7 +26,7 @@ pub const CHARTED_KERNELS: usize = 10;
 /// A kernel's name, its name in the earlier run, and its total times.
 type Charted<'a> = (&'a str, Option<&'a str>, [Option<f64>; 2]);
 
-fn overview(kernels: &[Charted], studies: [Option<&Study>; 2], labels: &Labels) -> Markup {
+fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labels) -> Markup {
     let place = |side: usize, name: Option<&str>| {
         let found = studies[side]?.kernels.iter().find(|kernel| Some(base_name(&kernel.name)) == name.map(base_name));
         found?.place.as_ref()
@@ -40,18 +40,18 @@ fn overview(kernels: &[Charted], studies: [Option<&Study>; 2], labels: &Labels) 
     html! { @for chart in [roofline, bars::time_by_kernel(&bars), without_flops].into_iter().flatten() { (chart) } }
 }
 
-fn totals(study: &Study) -> impl Iterator<Item = (&str, Option<f64>)> {
+fn totals(study: &Diagnosis) -> impl Iterator<Item = (&str, Option<f64>)> {
     let main = study.kernels.iter().take(2 * CHARTED_KERNELS);
     main.map(|kernel| (kernel.name.as_str(), Some(kernel.total_ns).filter(|total| total.is_finite())))
 }
 
-pub fn study(study: &Study, warnings: &[String]) -> String {
+pub fn study(study: &Diagnosis, warnings: &[String]) -> String {
     let outline = super::study::outline(study);
     let kernels: Vec<_> = totals(study).map(|(name, total)| (name, None, [None, total])).collect();
     page::render(&outline, Vec::new(), overview(&kernels, [None, Some(study)], &outline.labels), 0, warnings)
 }
 
-pub fn diff(diff: &Diff, studies: [Option<&Study>; 2], shows_all: bool, warnings: &[String]) -> String {
+pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warnings: &[String]) -> String {
     let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
     main.sort_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
     main.truncate(CHARTED_KERNELS);
@@ -75,7 +75,7 @@ pub fn diff(diff: &Diff, studies: [Option<&Study>; 2], shows_all: bool, warnings
 }
 
 /// A stored baseline has no study.
-pub fn check(report: &GateReport, studies: [Option<&Study>; 2], warnings: &[String]) -> String {
+pub fn check(report: &GateReport, studies: [Option<&Diagnosis>; 2], warnings: &[String]) -> String {
     let lines = report.by_importance();
     let earlier: HashMap<&str, f64> = lines
         .iter()

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::analysis::roofline::Placement;
+use crate::diagnose::roofline::RooflinePoint;
 use crate::report::html::axes::{Axis, key, plot};
 use crate::report::html::bars;
 use crate::report::html::bars::Bar;
@@ -18,11 +18,11 @@ const SHORTEST_ARROW: f64 = 0.025;
 pub struct Point<'a> {
     pub label: String,
     /// Before and after.
-    pub places: [Option<&'a Placement>; 2],
+    pub places: [Option<&'a RooflinePoint>; 2],
 }
 
 /// Intensity and GFLOP/s. A logarithmic plot has no place for a kernel without FLOPs or traffic.
-fn position(place: Option<&Placement>) -> Option<[f64; 2]> {
+fn position(place: Option<&RooflinePoint>) -> Option<[f64; 2]> {
     Some([place?.intensity()?, place?.gflops]).filter(|position| position.iter().all(|value| *value > 0.0))
 }
 
@@ -30,8 +30,9 @@ fn position(place: Option<&Placement>) -> Option<[f64; 2]> {
 pub fn charts(points: &[Point]) -> [Option<Markup>; 2] {
     let (plotted, others): (Vec<&Point>, Vec<&Point>) =
         points.iter().partition(|point| point.places.iter().any(|&place| position(place).is_some()));
-    let share =
-        |place: Option<&Placement>| place.filter(|place| place.ceiling.is_none()).map(Placement::percent_of_roof);
+    let share = |place: Option<&RooflinePoint>| {
+        place.filter(|place| place.ceiling.is_none()).map(RooflinePoint::percent_of_roof)
+    };
     let bars = others.iter().map(|point| Bar { label: point.label.clone(), values: point.places.map(share) });
     let bars: Vec<Bar> = bars.filter(|bar| bar.values.iter().any(Option::is_some)).collect();
     let caption = "Share of the memory bandwidth. Without floating-point work, this is a kernel's roof.";
@@ -42,7 +43,7 @@ pub fn charts(points: &[Point]) -> [Option<Markup>; 2] {
 }
 
 fn chart(points: &[&Point]) -> Markup {
-    let places: Vec<&Placement> = points
+    let places: Vec<&RooflinePoint> = points
         .iter()
         .flat_map(|point| point.places.into_iter().rev())
         .flatten()

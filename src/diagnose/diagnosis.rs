@@ -1,0 +1,115 @@
+//! What limits the main kernels of a workload. It always rests on the built-in metrics.
+
+use crate::analysis::Analysis;
+use crate::analysis::configs::Configs;
+use crate::diagnose::findings::Finding;
+use crate::diagnose::key_metrics::{KeyMetric, KeyMetricTable};
+use crate::diagnose::roofline::RooflinePoint;
+use crate::diagnose::{findings, roofline};
+use crate::gpu::spec::Spec;
+use crate::profile::grouping::by_base_name;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::timing::Timings;
+use crate::util::collections::partition::Partition;
+use crate::util::error::Result;
+use crate::util::parallel;
+
+const PEAKS: [KeyMetric; 8] = [
+    KeyMetric::MatrixUse,
+    KeyMetric::VectorUse,
+    KeyMetric::LdsBandwidth,
+    KeyMetric::L1,
+    KeyMetric::L2,
+    KeyMetric::Reads,
+    KeyMetric::Writes,
+    KeyMetric::Occupancy,
+];
+
+pub struct Diagnosis {
+    pub gpu: String,
+    /// Of all kernels. NaN without timestamps.
+    pub total_ns: f64,
+    pub kernel_count: usize,
+    /// Most time first.
+    pub kernels: Vec<KernelDiagnosis>,
+    /// The counters to collect, for the roofline and for the findings.
+    pub lacking: [Vec<String>; 2],
+    /// Why there are no figures at all, or no roof.
+    pub obstacle: Option<String>,
+}
+
+pub struct KernelDiagnosis {
+    pub name: String,
+    pub dispatches: usize,
+    pub total_ns: f64,
+    pub median_ns: f64,
+    pub percent: f64,
+    pub place: Option<RooflinePoint>,
+    pub percents_of_peak: Vec<(KeyMetric, f64)>,
+    pub dilution: Option<f64>,
+    pub are_counters_dead: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl Diagnosis {
+    pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
+        let (profile, gpu) = (&analysis.profile, analysis.gpu()?.with_published_clocks());
+        let timings = Timings::new(profile, by_base_name(profile, dispatches.iter().copied()));
+        let main: Vec<_> = timings.iter().take(top).collect();
+        let members = main
+            .iter()
+            .enumerate()
+            .flat_map(|(kernel, timing)| timing.dispatches.iter().map(move |&each| (kernel, each)));
+        let groups = Partition::by_number(main.len(), members);
+        let (table, obstacle) = match Configs::builtin(&gpu) {
+            Ok(configs) => (KeyMetricTable::evaluate(analysis, &gpu, &configs, &groups)?, None),
+            Err(_) if gpu.arch().is_none() && gpu.require_one_chip().is_ok() => {
+                (KeyMetricTable::default(), Some("no file describes the GPU; name it, as in `--gpu MI325X`".into()))
+            }
+            Err(error) => (KeyMetricTable::default(), Some(format!("{}; {}", error.cause, error.next_step))),
+        };
+        let (measured, nothing) = (analysis.peaks.get()?, KeyMetricTable::default());
+        let cus = gpu.number(Spec::CuPerGpu).map(|cus| cus as u64);
+        let study = |&kernel: &usize| {
+            let timing = &main[kernel];
+            let are_counters_dead = profile.are_counters_dead(timing.dispatches);
+            let values = if are_counters_dead { &nothing } else { &table }.of(kernel);
+            let place = RooflinePoint::of(values, measured);
+            KernelDiagnosis {
+                name: profile.kernel_name(timing.dispatches[0]).to_owned(),
+                dispatches: timing.dispatches.len(),
+                total_ns: timing.total,
+                median_ns: timing.median,
+                percent: timing.percent,
+                percents_of_peak: PEAKS
+                    .into_iter()
+                    .filter_map(|metric| Some((metric, values.percent_of_peak(metric)?)))
+                    .collect(),
+                dilution: findings::dilution(values),
+                findings: findings::find(values, place.as_ref(), profile, timing.dispatches, cus),
+                are_counters_dead,
+                place,
+            }
+        };
+        let no_roof = || {
+            let (counts_flops, has_roof) = (
+                table.peak(KeyMetric::MatrixF32).is_some(),
+                measured.is_some() || table.peak(KeyMetric::Reads).is_some(),
+            );
+            match gpu.arch().as_deref() {
+                Some("gfx908") => Some("the MI100 cannot count floating-point operations"),
+                _ if !profile.has_times() => Some("the workload has no timestamps"),
+                _ => (!has_roof || !counts_flops && measured.is_none())
+                    .then_some("the GPU's clocks are unknown; pass --specs-correction max_sclk:MHZ,max_mclk:MHZ"),
+            }
+        };
+        Ok(Self {
+            gpu: gpu.title(),
+            total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
+            kernel_count: timings.iter().len(),
+            kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), study),
+            lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|values| table.counters_lacking(values)),
+            obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
+        })
+    }
+}

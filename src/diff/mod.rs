@@ -1,0 +1,275 @@
+//! What changed between two workloads, without any rules.
+
+pub mod kernel_change;
+pub mod run_summary;
+
+use std::str::FromStr;
+
+use regex::Regex;
+
+use crate::diff::kernel_change::{KernelChange, TimeFinding};
+use crate::diff::run_summary::{KernelSummary, LAUNCH_COLUMNS, Quantity, RunSummary};
+use crate::profile::kernel::{KernelNames, base_name};
+use crate::profile::store::launch::Field;
+use crate::util::collections::{HashMap, HashSet, IndexMap};
+use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
+use crate::util::wording::{count, is_percent};
+
+/// A rate follows the time if that leaves at most this share of its change unexplained.
+const UNEXPLAINED: f64 = 0.2;
+
+/// Of the time, as in the gate's waiver.
+const MAIN_PERCENT: f64 = 1.0;
+/// A job has many small kernels, and in unchanged real runs one of them is 2.3% slower.
+const SMALL_KERNEL_FACTOR: f64 = 2.5;
+
+/// `--pair OLD=NEW`.
+#[derive(Clone)]
+pub struct Renaming([Regex; 2]);
+
+impl FromStr for Renaming {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (old, new) = text.split_once('=').ok_or("write OLD=NEW, each a regular expression")?;
+        let compile = |pattern| Regex::new(pattern).map_err(|error| error.to_string());
+        Ok(Self([compile(old)?, compile(new)?]))
+    }
+}
+
+pub struct Diff<'a> {
+    /// Old, then new, as is every such pair here.
+    pub total_ns: [Option<f64>; 2],
+    pub threshold: f64,
+    /// Those whose time moved first, then by time.
+    pub kernels: Vec<KernelDiff<'a>>,
+    /// The metrics that only one of the workloads has the counters for.
+    pub one_sided: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum KernelStatus {
+    Paired,
+    Renamed,
+    Added,
+    Removed,
+}
+
+pub struct KernelDiff<'a> {
+    pub sides: [Option<&'a KernelSummary>; 2],
+    pub status: KernelStatus,
+    pub time: Option<KernelChange>,
+    pub finding: TimeFinding,
+    /// Of the time of its run: the larger of the two.
+    pub percent: Option<f64>,
+    pub launch: Vec<LaunchChange>,
+    /// These three are ranked.
+    pub changes: Vec<MetricChange<'a>>,
+    pub follows_time: Vec<MetricChange<'a>>,
+    pub counters: Vec<MetricChange<'a>>,
+    pub unchanged: usize,
+}
+
+pub struct LaunchChange {
+    /// A column of kernel info.
+    pub name: &'static str,
+    pub values: [u64; 2],
+}
+
+pub struct MetricChange<'a> {
+    pub quantity: &'a Quantity,
+    pub moved: KernelChange,
+}
+
+impl<'a> Diff<'a> {
+    pub fn new(runs: [&'a RunSummary; 2], renamings: &[Renaming], threshold: f64) -> Result<Self> {
+        let total =
+            |run: &RunSummary| run.kernels.iter().filter_map(|kernel| kernel.time.total_ns()).reduce(|a, b| a + b);
+        let key = |quantity: &'a Quantity| (quantity.metric.as_ref().map(|(table, _)| table), &quantity.name);
+        let old_places: HashMap<_, usize> = runs[0].quantities.iter().map(key).zip(0..).collect();
+        let shared: Vec<[usize; 2]> = runs[1]
+            .quantities
+            .iter()
+            .zip(0..)
+            .filter_map(|(own, new)| Some([*old_places.get(&key(own))?, new]))
+            .collect();
+        let metrics = runs.iter().flat_map(|run| &run.quantities).filter(|own| own.metric.is_some()).count();
+        let shared_metrics = shared.iter().filter(|[_, new]| runs[1].quantities[*new].metric.is_some()).count();
+        let mut diff = Self {
+            total_ns: runs.map(total),
+            threshold,
+            kernels: Vec::new(),
+            one_sided: metrics.saturating_sub(2 * shared_metrics),
+        };
+        diff.kernels =
+            pair_kernels(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, runs[1], &shared)).collect();
+        diff.kernels.sort_by(|a, b| b.has_moved().cmp(&a.has_moved()).then(b.stake().total_cmp(&a.stake())));
+        Ok(diff)
+    }
+
+    fn compare(
+        &self,
+        sides: [Option<&'a KernelSummary>; 2],
+        run: &'a RunSummary,
+        shared: &[[usize; 2]],
+    ) -> KernelDiff<'a> {
+        let percent = |side: usize| Some(100.0 * sides[side]?.time.total_ns()? / self.total_ns[side]?);
+        let status = match sides {
+            [Some(old), Some(new)] if base_name(&old.name) == base_name(&new.name) => KernelStatus::Paired,
+            [Some(_), Some(_)] => KernelStatus::Renamed,
+            [None, _] => KernelStatus::Added,
+            [_, None] => KernelStatus::Removed,
+        };
+        let (launch, changes, follows_time, counters) = Default::default();
+        let percent = [percent(0), percent(1)].into_iter().flatten().reduce(f64::max);
+        let mut diff = KernelDiff {
+            sides,
+            status,
+            time: None,
+            finding: TimeFinding::Unclear,
+            percent,
+            launch,
+            changes,
+            follows_time,
+            counters,
+            unchanged: 0,
+        };
+        let [Some(old), Some(new)] = sides else { return diff };
+        let threshold = self.threshold * if diff.is_main() { 1.0 } else { SMALL_KERNEL_FACTOR };
+        diff.time = KernelChange::between(&old.time, &new.time, true, threshold, &run.gpus);
+        diff.finding = diff.time.as_ref().map_or(TimeFinding::Unclear, |time| time.finding(threshold));
+        diff.launch = launch_changes(old, new);
+
+        let change = |&[earlier, later]: &[usize; 2]| {
+            let quantity = &run.quantities[later];
+            let moved = KernelChange::between(
+                &old.values[earlier],
+                &new.values[later],
+                quantity.is_timed,
+                self.threshold,
+                &run.gpus,
+            )?;
+            Some(MetricChange { quantity, moved })
+        };
+        let (mut moved, still): (Vec<MetricChange>, Vec<MetricChange>) =
+            shared.iter().filter_map(change).partition(|change| change.moved.has_moved);
+        diff.unchanged = still.iter().filter(|change| change.quantity.metric.is_some()).count();
+        moved.sort_by(|a, b| {
+            b.size()
+                .total_cmp(&a.size())
+                .then(b.moved.change.difference.abs().total_cmp(&a.moved.change.difference.abs()))
+        });
+        // Cycles are counted in another pass than the time, and so are a clock of their own.
+        let cycles = moved.iter().find(|change| change.quantity.name == "GRBM_GUI_ACTIVE").map(|change| &change.moved);
+        let clocks: Vec<f64> = diff.time.iter().chain(cycles).map(|clock| clock.log_ratio(0.0).abs()).collect();
+        for change in moved {
+            let size = change.moved.log_ratio(0.0).abs();
+            let mirrors = |clock: &f64| {
+                size.is_finite() && (size - clock).abs() <= (UNEXPLAINED * size).max(self.threshold / 2.0)
+            };
+            match change.quantity {
+                Quantity { metric: None, .. } => diff.counters.push(change),
+                Quantity { is_timed: true, .. } if clocks.iter().any(mirrors) => diff.follows_time.push(change),
+                _ => diff.changes.push(change),
+            }
+        }
+        diff
+    }
+}
+
+impl<'a> KernelDiff<'a> {
+    /// The new one, unless it was removed.
+    pub fn kernel(&self) -> &'a KernelSummary {
+        self.sides[1].or(self.sides[0]).expect("a pair has a side")
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.percent.is_none_or(|percent| percent >= MAIN_PERCENT)
+    }
+
+    pub fn has_moved(&self) -> bool {
+        matches!(self.finding, TimeFinding::Slower | TimeFinding::Faster)
+    }
+
+    pub fn total_ns(&self) -> [Option<f64>; 2] {
+        self.sides.map(|side| side?.time.total_ns())
+    }
+
+    /// The time that it gained or lost if it moved, else all its time.
+    fn stake(&self) -> f64 {
+        match &self.time {
+            Some(time) if self.has_moved() => {
+                let launches = time
+                    .pair
+                    .as_ref()
+                    .and_then(|pair| pair.now.as_ref())
+                    .map_or(self.kernel().time.dispatches, |group| group.launches);
+                time.change.difference.abs() * launches as f64
+            }
+            _ => self.total_ns().into_iter().flatten().fold(0.0, f64::max),
+        }
+    }
+}
+
+impl MetricChange<'_> {
+    /// What it is ranked by. A share that triples from 0.01% tells little, so shares are counted from 1%.
+    pub fn size(&self) -> f64 {
+        self.moved.log_ratio(if is_percent(&self.quantity.unit) { 1.0 } else { 0.0 }).abs()
+    }
+}
+
+/// For each column that differs, the most common value that the other side lacks.
+fn launch_changes(old: &KernelSummary, new: &KernelSummary) -> Vec<LaunchChange> {
+    let change = |(column, (before, now)): (&Option<Field>, (&Vec<u64>, &Vec<u64>))| {
+        let only = |own: &[u64], other: &[u64]| {
+            let other: HashSet<&u64> = other.iter().collect();
+            own.iter().copied().find(|value| !other.contains(value))
+        };
+        let (gone, new) = (only(before, now), only(now, before));
+        gone.or(new)?;
+        let values = [gone.or(before.first().copied())?, new.or(now.first().copied())?];
+        Some(LaunchChange { name: column.map_or("Workgroups", Field::name), values })
+    };
+    let counts = [old, new].map(|side| side.time.dispatches as u64);
+    let count = (counts[0] != counts[1]).then_some(LaunchChange { name: "Count", values: counts });
+    count
+        .into_iter()
+        .chain(LAUNCH_COLUMNS.iter().zip(old.columns.iter().zip(&new.columns)).filter_map(change))
+        .collect()
+}
+
+/// By `--pair`, then by name. If one is left on each side, they are a pair too.
+fn pair_kernels<'a>(runs: [&'a RunSummary; 2], renamings: &[Renaming]) -> Result<Vec<[Option<&'a KernelSummary>; 2]>> {
+    let [mut old, mut new] =
+        runs.map(|run| run.kernels.iter().map(|kernel| (base_name(&kernel.name), kernel)).collect::<IndexMap<_, _>>());
+    let mut pairs = Vec::new();
+    for Renaming([from, to]) in renamings {
+        pairs.push([Some(take_match(&mut old, from, "OLD")?), Some(take_match(&mut new, to, "NEW")?)]);
+    }
+    let (paired, added): (Vec<_>, Vec<_>) =
+        new.iter().map(|(name, &kernel)| [old.swap_remove(name), Some(kernel)]).partition(|sides| sides[0].is_some());
+    pairs.extend(paired);
+    match (&added[..], old.len()) {
+        ([[_, only]], 1) => pairs.push([Some(old[0]), *only]),
+        _ => pairs.extend(added.into_iter().chain(old.into_values().map(|gone| [Some(gone), None]))),
+    }
+    Ok(pairs)
+}
+
+fn take_match<'a>(
+    kernels: &mut IndexMap<&'a str, &'a KernelSummary>,
+    pattern: &Regex,
+    side: &str,
+) -> Result<&'a KernelSummary> {
+    let matches = KernelNames::new(kernels.values().map(|kernel| kernel.name.as_str())).matching_base(pattern);
+    let found: Vec<usize> = (0..matches.len()).filter(|&at| matches[at]).collect();
+    if let [only] = found[..]
+        && let Some((_, kernel)) = kernels.shift_remove_index(only)
+    {
+        return Ok(kernel);
+    }
+    let cause = format!("--pair: {} matches {} of {side}", quote(pattern.as_str()), count(found.len(), "kernel"));
+    Err(Error::new(cause, "write a regular expression that matches one; `pmcdump info` shows the kernels"))
+}

@@ -1,0 +1,128 @@
+//! All that a diff needs of one workload, so that the two are never in memory together.
+
+use crate::analysis::Analysis;
+use crate::analysis::configs::{Configs, verify_unused_configs};
+use crate::compare::launches::{Device, Kernels, Launches};
+use crate::compare::machine::Machine;
+use crate::compare::summary::Summary;
+use crate::config::metric::MetricId;
+use crate::eval::columns::Columns;
+use crate::formula::ast::{DURATION, Formula, Node};
+use crate::profile::counter_name::{is_accumulator, split_channel};
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::{Field, workgroups};
+use crate::profile::table::Profile;
+use crate::util::error::Result;
+use crate::util::parallel;
+
+pub struct RunSummary {
+    pub machine: Machine,
+    pub gpus: Vec<Device>,
+    /// Those that the workload has the inputs for.
+    pub quantities: Vec<Quantity>,
+    pub kernels: Vec<KernelSummary>,
+}
+
+/// A metric or a counter.
+#[derive(Debug, Clone)]
+pub struct Quantity {
+    pub name: String,
+    /// A metric's table and ID.
+    pub metric: Option<(String, MetricId)>,
+    pub unit: String,
+    pub is_timed: bool,
+}
+
+pub struct KernelSummary {
+    pub name: String,
+    pub time: Summary,
+    /// By quantity.
+    pub values: Vec<Summary>,
+    /// For each of `LAUNCH_COLUMNS`, its values, with the most common first.
+    pub columns: Vec<Vec<u64>>,
+}
+
+/// `None` is the number of workgroups.
+pub const LAUNCH_COLUMNS: [Option<Field>; 8] = [
+    Some(Field::Grid),
+    Some(Field::Workgroup),
+    None,
+    Some(Field::Lds),
+    Some(Field::Scratch),
+    Some(Field::ArchVgpr),
+    Some(Field::AccumVgpr),
+    Some(Field::Sgpr),
+];
+
+impl RunSummary {
+    pub fn of(analysis: &Analysis, selected: &[DispatchId]) -> Result<Self> {
+        let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
+        let has_metrics = profile.counters().len() > 0 && gpu.arch().is_some();
+        let configs = if has_metrics { Some(analysis.configs()?) } else { None };
+        if !has_metrics {
+            verify_unused_configs(analysis.options, analysis.observer)?;
+        }
+        if !has_metrics && profile.counters().len() > 0 {
+            analysis
+                .observer
+                .note(&"hint: metrics need one known GPU, so only times and counters are compared; try --gpu MODEL");
+        }
+        let columns = configs.map_or_else(|| Columns::new(profile), |configs| configs.columns(profile));
+        let mut all = configs.map_or(Ok(Vec::new()), |configs| metrics(analysis, configs, &columns))?;
+        all.extend(counters(profile));
+        let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+
+        let kernels = Kernels::new(profile, &analysis.options.filter, selected);
+        let (imputation, names): (_, Vec<&str>) = (kernels.imputation(0), kernels.names().collect());
+        let duration = Formula::parse(DURATION).expect("the duration parses");
+        let summarize = |&kernel: &usize| {
+            let launches = kernels.launches(&[kernel], 0);
+            let thinned = launches.thinned();
+            KernelSummary {
+                name: names[kernel].to_owned(),
+                time: Summary::of(&duration, &columns, &imputation, &launches),
+                values: formulas.iter().map(|formula| Summary::of(formula, &columns, &imputation, &thinned)).collect(),
+                columns: LAUNCH_COLUMNS.iter().map(|&column| distinct(profile, &thinned, column)).collect(),
+            }
+        };
+        let chosen: Vec<usize> = (0..names.len()).filter(|&kernel| kernels.is_selected(kernel)).collect();
+        let summaries = parallel::map(analysis.options.parallelism.threads, &chosen, summarize);
+        Ok(Self { machine: Machine::of(gpu), gpus: kernels.gpus, quantities, kernels: summaries })
+    }
+}
+
+/// Without channels, and without those that only repeat a launch column.
+fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Result<Vec<(Quantity, Formula)>> {
+    let (scope, mut found) = (analysis.scope(&configs.definitions.variables)?, Vec::new());
+    for metric in configs.definitions.metrics.iter().filter(|metric| metric.channel.is_none()) {
+        let Some(formula) = metric.main_formula() else { continue };
+        let formula = metric.expand(formula, &scope)?;
+        let has_inputs = formula.nodes.iter().filter_map(|node| columns.find(node)).all(|(column, _)| column.is_some());
+        if has_inputs && formula.reads_counters() {
+            let (name, unit) = (metric.name.clone(), metric.unit().to_owned());
+            found.push((
+                Quantity { name, metric: Some((metric.table.clone(), metric.id)), unit, is_timed: formula.is_timed() },
+                formula,
+            ));
+        }
+    }
+    Ok(found)
+}
+
+fn counters(profile: &Profile) -> impl Iterator<Item = (Quantity, Formula)> {
+    profile.counters().filter(|(_, name)| split_channel(name).1.is_none() && !is_accumulator(name)).map(|(_, name)| {
+        let formula = Formula { nodes: vec![Node::Name(name.to_owned())] };
+        (Quantity { name: name.to_owned(), metric: None, unit: String::new(), is_timed: formula.is_timed() }, formula)
+    })
+}
+
+fn distinct(profile: &Profile, launches: &Launches, column: Option<Field>) -> Vec<u64> {
+    let value = |&each: &DispatchId| {
+        column.map_or_else(|| workgroups(profile.fields(each)), |field| profile.field(each, field))
+    };
+    let mut values: Vec<u64> = launches.groups.members().iter().filter_map(value).collect();
+    values.sort_unstable();
+    let mut runs: Vec<&[u64]> = values.chunk_by(u64::eq).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.iter().map(|run| run[0]).collect()
+}
