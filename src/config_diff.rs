@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
 use crate::analysis::configs::{Configs, require_arch};
+use crate::config::definitions::Definitions;
+use crate::config::dir::{ConfigDir, DirKind};
 use crate::config::metric::{CellRole, Metric, MetricId};
-use crate::config::tree::{Tree, TreeKind};
 use crate::config::variables::NormalUnit;
-use crate::config::{Definitions, fault};
+use crate::config::warning::settle;
 use crate::eval::aggregate::aggregate;
 use crate::formula::ast::Formula;
 use crate::formula::expand::{Meaning, Scope};
@@ -57,22 +58,26 @@ impl Edit {
 }
 
 /// The architectures that were compared, and their changes. With a workload, the largest differences come first.
-pub fn compare(trees: &[Tree; 2], only: Option<&str>, workload: Option<&Analysis>) -> Result<(Vec<String>, Vec<Edit>)> {
-    let served = trees
-        .iter()
-        .filter(|tree| tree.kind != TreeKind::Panels || trees.iter().all(|tree| tree.kind == TreeKind::Panels));
-    let mut archs: BTreeSet<&str> = only.map_or_else(|| served.flat_map(Tree::served).collect(), |arch| [arch].into());
-    if trees.iter().all(|tree| tree.kind == TreeKind::Panels) {
+pub fn compare(
+    dirs: &[ConfigDir; 2],
+    only: Option<&str>,
+    workload: Option<&Analysis>,
+) -> Result<(Vec<String>, Vec<Edit>)> {
+    let served =
+        dirs.iter().filter(|dir| dir.kind != DirKind::Panels || dirs.iter().all(|dir| dir.kind == DirKind::Panels));
+    let mut archs: BTreeSet<&str> =
+        only.map_or_else(|| served.flat_map(ConfigDir::served).collect(), |arch| [arch].into());
+    if dirs.iter().all(|dir| dir.kind == DirKind::Panels) {
         // A folder of panels serves any architecture, so one comparison says it all.
         archs = archs.pop_last().into_iter().collect();
     }
     let pool = workload.map(Pool::new).transpose()?;
     let mut edits = Vec::new();
     for &arch in &archs {
-        if trees[0].recipe(arch).is_err() {
-            trees[1].recipe(arch)?;
+        if dirs[0].arch_config(arch).is_err() {
+            dirs[1].arch_config(arch)?;
         }
-        let load = |side: usize| Side::load(&trees[side], arch, pool.as_ref());
+        let load = |side: usize| Side::load(&dirs[side], arch, pool.as_ref());
         edits.extend(compare_arch(arch, [&load(0)?, &load(1)?])?);
     }
     edits.sort_by(|a, b| b.difference().total_cmp(&a.difference()));
@@ -100,14 +105,14 @@ struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn load(tree: &Tree, arch: &str, pool: Option<&'a Pool<'a>>) -> Result<Self> {
-        let Ok(recipe) = tree.recipe(arch) else { return Ok(Self { configs: None, pool: None }) };
+    fn load(dir: &ConfigDir, arch: &str, pool: Option<&'a Pool<'a>>) -> Result<Self> {
+        let Ok(arch_config) = dir.arch_config(arch) else { return Ok(Self { configs: None, pool: None }) };
         let unit = pool.map_or(NormalUnit::PerKernel, |pool| pool.analysis.options.normal_unit);
         // Where the GPU says how many channels there are, the first stands for all.
-        let definitions = Definitions::load(tree, &recipe, unit, &|_| 1.0)?;
-        fault::settle(&definitions.faults, &mut Vec::new())?;
-        let pool = pool.filter(|pool| tree.recipe(&pool.arch).is_ok_and(|own| own.arch == recipe.arch));
-        Ok(Self { configs: Some(Configs { tree: tree.clone(), definitions }), pool })
+        let definitions = Definitions::load(dir, &arch_config, unit, &|_| 1.0)?;
+        settle(&definitions.faults, &mut Vec::new())?;
+        let pool = pool.filter(|pool| dir.arch_config(&pool.arch).is_ok_and(|own| own.arch == arch_config.arch));
+        Ok(Self { configs: Some(Configs { dir: dir.clone(), definitions }), pool })
     }
 
     /// By table, name, and how many before it have both.

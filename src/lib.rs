@@ -15,9 +15,10 @@ pub mod gate;
 pub mod gpu;
 pub mod input;
 pub mod inspect;
+pub mod outfile;
 pub mod plan;
 pub mod profile;
-pub mod report;
+pub mod render;
 #[cfg(test)]
 mod testing;
 pub mod util;

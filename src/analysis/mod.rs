@@ -51,7 +51,7 @@ pub struct Options {
 impl Options {
     /// The configs and the hash database, whether or not this run will need them.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let configs = locate(self.config_dir.as_deref(), None).map(|(tree, _)| tree.files()).unwrap_or_default();
+        let configs = locate(self.config_dir.as_deref(), None).map(|(dir, _)| dir.files()).unwrap_or_default();
         configs.into_iter().chain(self.hash_file.clone()).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use pmcdump::report::output::leftovers;
+use pmcdump::outfile::temp_files;
 use signal_hook::consts::{
     FORBIDDEN, SIGBUS, SIGCHLD, SIGCONT, SIGPIPE, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH, SIGXFSZ,
 };
@@ -27,7 +27,7 @@ pub fn watch() {
         let _ = ready.send(());
         // A caught SIGXFSZ makes the write fail, which is then reported like a full disk.
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
-            leftovers::abandon(|| {
+            temp_files::abandon(|| {
                 let _ = emulate_default_handler(signal);
                 std::process::exit(128 + signal)
             });

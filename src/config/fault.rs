@@ -4,9 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::warning::ConfigWarning;
 use crate::formula::lex::SyntaxError;
-use crate::util::error::{Error, Result};
+use crate::util::error::Error;
 use crate::util::escape::quote;
 use crate::util::paths::show_path;
 use crate::util::yaml;
@@ -75,13 +74,4 @@ impl Fault {
     pub fn to_error(&self) -> Error {
         Error::at(&self.place.file, self.place.line, self.message(), &self.next_step)
     }
-}
-
-/// Fails on the first fatal fault, and warns of the others.
-pub fn settle(faults: &[Fault], warnings: &mut Vec<ConfigWarning>) -> Result<()> {
-    if let Some(fault) = faults.iter().find(|fault| fault.is_fatal) {
-        return Err(fault.to_error());
-    }
-    warnings.extend(faults.iter().cloned().map(ConfigWarning::Tolerated));
-    Ok(())
 }

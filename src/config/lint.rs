@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::config::Definitions;
 use crate::config::counter_defs::CounterDefs;
+use crate::config::definitions::Definitions;
+use crate::config::dir::{ConfigDir, DirKind, delta_target};
 use crate::config::fault::{Fault, Place};
-use crate::config::tree::{Tree, TreeKind, delta_target};
 use crate::config::variables::{NormalUnit, Variables};
 use crate::config::warning::ConfigWarning;
 use crate::formula::ast::Formula;
@@ -26,43 +26,43 @@ pub struct Findings {
 }
 
 pub fn lint(
-    tree: &Tree,
+    dir: &ConfigDir,
     only: Option<&str>,
     counter_defs: Option<&Path>,
     warnings: &mut Vec<ConfigWarning>,
 ) -> Result<Findings> {
-    let beside = || tree.counter_defs();
+    let beside = || dir.counter_defs();
     let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
-    warnings.extend((counters.is_none() && tree.kind != TreeKind::Builtin).then_some(ConfigWarning::NoCounterDefs));
+    warnings.extend((counters.is_none() && dir.kind != DirKind::Builtin).then_some(ConfigWarning::NoCounterDefs));
     let counters = counters.transpose()?.unwrap_or_default();
     // `per_cycle` makes `$denom` a formula that can be part of a cycle.
-    let load = |recipe| {
-        Definitions::load(tree, &recipe, NormalUnit::PerCycle, &|name| if is_field(name) { 1.0 } else { f64::NAN })
+    let load = |arch_config| {
+        Definitions::load(dir, &arch_config, NormalUnit::PerCycle, &|name| if is_field(name) { 1.0 } else { f64::NAN })
     };
 
-    let archs = only.map_or_else(|| tree.served(), |arch| vec![arch]);
+    let archs = only.map_or_else(|| dir.served(), |arch| vec![arch]);
     let mut faults = BTreeSet::new();
     for &arch in &archs {
-        let folder = tree.recipe(arch)?.arch;
+        let folder = dir.arch_config(arch)?.arch;
         if counters.omits(arch) {
             warnings.push(ConfigWarning::CountersNotChecked { arch: arch.to_owned() });
         }
-        faults.extend(check(load(tree.recipe(arch)?)?, arch, &counters));
+        faults.extend(check(load(dir.arch_config(arch)?)?, arch, &counters));
 
         // A delta is checked even where its target has panels of its own, which leave it unused.
         let deltas =
-            tree.archs.get(folder).filter(|_| tree.kind != TreeKind::Panels).into_iter().flat_map(|own| &own.deltas);
+            dir.archs.get(folder).filter(|_| dir.kind != DirKind::Panels).into_iter().flat_map(|own| &own.deltas);
         for delta in deltas {
-            let mut recipe = tree.recipe(arch)?;
-            recipe.deltas.push(delta);
-            recipe.arch = delta_target(delta).unwrap_or(arch);
-            let target = recipe.arch;
+            let mut arch_config = dir.arch_config(arch)?;
+            arch_config.deltas.push(delta);
+            arch_config.arch = delta_target(delta).unwrap_or(arch);
+            let target = arch_config.arch;
             faults.extend(
-                check(load(recipe)?, target, &counters).into_iter().filter(|fault| *fault.place.file == *delta),
+                check(load(arch_config)?, target, &counters).into_iter().filter(|fault| *fault.place.file == *delta),
             );
         }
     }
-    for (name, arch) in tree.archs.iter().filter(|(name, _)| only.is_none() && tree.recipe(name).is_err()) {
+    for (name, arch) in dir.archs.iter().filter(|(name, _)| only.is_none() && dir.arch_config(name).is_err()) {
         let cause = format!("nothing gives {} the panels that this delta changes", quote(name));
         faults.extend(
             arch.deltas.iter().map(|delta| Fault::new(Place::start_of(delta), &cause, "add them, or delete the delta")),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use crate::config::fault::Fault;
+use crate::util::error::Result;
 use crate::util::escape::{printable, quote};
 use crate::util::paths::{file_name, show_path};
 
@@ -53,4 +54,13 @@ impl Display for ConfigWarning {
             }
         }
     }
+}
+
+/// Fails on the first fatal fault, and warns of the others.
+pub fn settle(faults: &[Fault], warnings: &mut Vec<ConfigWarning>) -> Result<()> {
+    if let Some(fault) = faults.iter().find(|fault| fault.is_fatal) {
+        return Err(fault.to_error());
+    }
+    warnings.extend(faults.iter().cloned().map(ConfigWarning::Tolerated));
+    Ok(())
 }

@@ -83,7 +83,7 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub(super) fn new(offset: usize, cause: String) -> Self {
-        Self { offset, cause, next_step: "mend the formula at the caret".into() }
+        Self { offset, cause, next_step: "fix the formula at the caret".into() }
     }
 
     /// The cause, then the formula with a caret under the fault.

@@ -2,8 +2,8 @@
 
 use crate::compare::change::Change;
 use crate::compare::launches::MIN_LAUNCHES;
-use crate::gate::Verdict;
 use crate::gate::limits::{Limits, Tolerance};
+use crate::gate::verdict::Verdict;
 use crate::util::wording::round_up;
 
 /// A change that only rounding puts over its tolerance is within it.
@@ -13,8 +13,8 @@ const SLACK: f64 = 2.0;
 
 /// Why a change does not pass.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Objection {
-    pub kind: ObjectionKind,
+pub struct Violation {
+    pub kind: ViolationKind,
     pub change: Change,
     pub tolerance: Tolerance,
     /// 1 for a rise, -1 for a drop.
@@ -24,7 +24,7 @@ pub struct Objection {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum ObjectionKind {
+pub enum ViolationKind {
     TooLarge,
     WithinFloor,
     WithinNoise,
@@ -32,9 +32,9 @@ pub enum ObjectionKind {
     TooNoisy,
 }
 
-impl Objection {
+impl Violation {
     pub fn verdict(&self) -> Verdict {
-        if self.kind == ObjectionKind::TooLarge { Verdict::Fail } else { Verdict::Unjudged }
+        if self.kind == ViolationKind::TooLarge { Verdict::Fail } else { Verdict::Unjudged }
     }
 
     /// The ends of the interval as sizes in the limited direction: the better one, then the worse.
@@ -46,9 +46,9 @@ impl Objection {
     pub fn launches_needed(&self) -> Option<usize> {
         let (size, [better, worse]) = (self.sign * self.change.difference, self.ends());
         let shrink = match self.kind {
-            ObjectionKind::WithinNoise => (size - better) / size,
-            ObjectionKind::TooNoisy => (worse - size) / (SLACK * self.tolerance.allowed(self.change.before) - size),
-            ObjectionKind::WithinFloor if self.change.launches < MIN_LAUNCHES => return Some(MIN_LAUNCHES),
+            ViolationKind::WithinNoise => (size - better) / size,
+            ViolationKind::TooNoisy => (worse - size) / (SLACK * self.tolerance.allowed(self.change.before) - size),
+            ViolationKind::WithinFloor if self.change.launches < MIN_LAUNCHES => return Some(MIN_LAUNCHES),
             _ => return None,
         };
         let launches = self.change.launches as f64;
@@ -62,8 +62,8 @@ fn ends(change: &Change, sign: f64) -> [f64; 2] {
 }
 
 /// `None` if it passes. With `needs_precision`, noise that could hide twice the tolerance does not pass.
-pub fn decide(limits: &Limits, change: Change, needs_precision: bool) -> Option<Objection> {
-    let objections = limits.tolerances().filter_map(|(sign, tolerance)| {
+pub fn decide(limits: &Limits, change: Change, needs_precision: bool) -> Option<Violation> {
+    let violations = limits.tolerances().filter_map(|(sign, tolerance)| {
         let is_beyond = |size: f64, [before, now]: [f64; 2], slack: f64| {
             size > slack * tolerance.allowed(before) + ROUNDING * now.abs().max(before.abs())
         };
@@ -72,19 +72,19 @@ pub fn decide(limits: &Limits, change: Change, needs_precision: bool) -> Option<
         let (size, mean_size) = (sign * change.difference, sign * (means[1] - means[0]));
         let worst = if needs_precision { ends(&change, sign)[1] } else { 0.0 };
         let kind = match is_beyond(size, medians, 1.0) {
-            true if !change.is_beyond_floor() => ObjectionKind::WithinFloor,
-            true if !change.is_beyond_noise() => ObjectionKind::WithinNoise,
-            true => ObjectionKind::TooLarge,
-            false if is_beyond(mean_size, means, SLACK) => ObjectionKind::MeanMoved,
-            false if is_beyond(worst, medians, SLACK) => ObjectionKind::TooNoisy,
+            true if !change.is_beyond_floor() => ViolationKind::WithinFloor,
+            true if !change.is_beyond_noise() => ViolationKind::WithinNoise,
+            true => ViolationKind::TooLarge,
+            false if is_beyond(mean_size, means, SLACK) => ViolationKind::MeanMoved,
+            false if is_beyond(worst, medians, SLACK) => ViolationKind::TooNoisy,
             false => return None,
         };
         let in_tolerances = |size: f64, before: f64| size / Tolerance { amount: 1.0, ..tolerance }.allowed(before);
         let passing =
             in_tolerances(size.max(worst / SLACK), change.before).max(in_tolerances(mean_size / SLACK, means[0]));
-        Some(Objection { kind, change, tolerance, sign, passing })
+        Some(Violation { kind, change, tolerance, sign, passing })
     });
-    objections.min_by_key(Objection::verdict)
+    violations.min_by_key(Violation::verdict)
 }
 
 /// Whether a change in the good direction would fail if it were in the bad one.

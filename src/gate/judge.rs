@@ -1,11 +1,12 @@
 //! Pairs each rule's kernels with those of the baseline. Whatever is not comparable is unjudged, never a pass.
 
 use crate::compare::summary::Summary;
-use crate::gate::line::{Context, Line};
 use crate::gate::reason::Reason;
+use crate::gate::result::{Context, RuleResult};
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::snapshot::{Measured, Snapshot};
-use crate::gate::{Verdict, waiver};
+use crate::gate::snapshot::{RuleStats, Snapshot};
+use crate::gate::verdict::Verdict;
+use crate::gate::waiver;
 use crate::profile::kernel::{KernelNames, base_name, short_name};
 use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
 
@@ -21,7 +22,7 @@ struct Earlier<'a, 's> {
     remarks: Vec<Reason>,
 }
 
-fn by_base_name<'a>(rules: impl IntoIterator<Item = &'a Measured>) -> ByName<'a> {
+fn by_base_name<'a>(rules: impl IntoIterator<Item = &'a RuleStats>) -> ByName<'a> {
     rules
         .into_iter()
         .flat_map(|rule| &rule.kernels)
@@ -30,13 +31,13 @@ fn by_base_name<'a>(rules: impl IntoIterator<Item = &'a Measured>) -> ByName<'a>
 }
 
 /// `current` has an entry for each rule.
-pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a Snapshot>) -> Vec<Line<'a>> {
+pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a Snapshot>) -> Vec<RuleResult<'a>> {
     let stored = baseline.map(|baseline| Stored::new(baseline, current));
     let judge_one = |(rule, measured)| {
         let earlier = stored.as_ref().ok_or(Reason::NoBaseline).and_then(|stored| stored.comparable(rule, measured));
         judge_rule(&Context { rule, measured, gpus: &current.gpus }, &earlier)
     };
-    let mut lines: Vec<Line> = rules.list.iter().zip(&current.rules).flat_map(judge_one).collect();
+    let mut lines: Vec<RuleResult> = rules.list.iter().zip(&current.rules).flat_map(judge_one).collect();
     let doubt = |side: &Snapshot| side.invalid_reason.clone().map(Reason::Invalid);
     for line in &mut lines {
         let earlier = baseline.filter(|_| line.rule.limits.need_baseline()).and_then(doubt);
@@ -46,9 +47,10 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
     lines
 }
 
-fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reason>) -> Vec<Line<'a>> {
+fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reason>) -> Vec<RuleResult<'a>> {
     let (rule, kernels) = (context.rule, by_base_name([context.measured]));
-    let unjudged = |kernel, reason| Line { findings: vec![(Verdict::Unjudged, reason)], ..Line::new(context, kernel) };
+    let unjudged =
+        |kernel, reason| RuleResult { findings: vec![(Verdict::Unjudged, reason)], ..RuleResult::new(context, kernel) };
     if kernels.is_empty() {
         let (pattern, exclude) = (context.measured.kernel.clone(), context.measured.exclude.clone());
         return vec![unjudged(None, Reason::NoKernel { pattern, exclude })];
@@ -66,7 +68,7 @@ fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reaso
             unpaired.swap_remove(base_name(old_name));
         }
         let mut line =
-            Line::judged(context, (!rule.together).then_some(name), summary, partner.map(|(_, summary)| summary));
+            RuleResult::judged(context, (!rule.together).then_some(name), summary, partner.map(|(_, summary)| summary));
         if rule.limits.need_baseline() {
             line.remarks.extend(earlier.iter().flat_map(|earlier| earlier.remarks.clone()));
         }
@@ -76,9 +78,10 @@ fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reaso
     if let Some(earlier) = earlier.as_ref().ok().filter(|_| rule.limits.need_baseline()) {
         unpaired.sort_unstable();
         let gone = unpaired.iter().map(|key| earlier.kernels[key]);
-        lines.extend(
-            gone.map(|(name, summary)| Line { before: Some(summary), ..unjudged(Some(name), Reason::OnlyInBaseline) }),
-        );
+        lines.extend(gone.map(|(name, summary)| RuleResult {
+            before: Some(summary),
+            ..unjudged(Some(name), Reason::OnlyInBaseline)
+        }));
     }
     lines
 }
@@ -86,7 +89,7 @@ fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reaso
 /// What must be equal for stored values to serve a rule. A total cannot be taken apart, so it needs the same patterns.
 type Key<'a> = (&'a str, usize, Option<(&'a [String], &'a Option<String>, &'a Option<String>)>);
 
-fn key(measured: &Measured) -> Key<'_> {
+fn key(measured: &RuleStats) -> Key<'_> {
     let patterns = measured.together.as_deref().map(|filter| (filter, &measured.kernel, &measured.exclude));
     (&measured.formula, measured.skip, patterns)
 }
@@ -95,7 +98,7 @@ fn key(measured: &Measured) -> Key<'_> {
 struct Stored<'a> {
     baseline: &'a Snapshot,
     current: &'a Snapshot,
-    by_formula: IndexMap<&'a str, Vec<&'a Measured>>,
+    by_formula: IndexMap<&'a str, Vec<&'a RuleStats>>,
     /// With the `kernel` patterns that they were stored for.
     by_key: HashMap<Key<'a>, (ByName<'a>, HashSet<&'a Option<String>>)>,
     /// Of both runs, so that a pattern means the same for both.
@@ -106,7 +109,7 @@ impl<'a> Stored<'a> {
     fn new(baseline: &'a Snapshot, current: &'a Snapshot) -> Self {
         let stored = baseline.rules.iter().flat_map(|rule| rule.kernels.keys());
         let names = KernelNames::new(stored.chain(&current.names).map(String::as_str).collect::<IndexSet<_>>());
-        let merge = |(key, entries): (_, Vec<&'a Measured>)| {
+        let merge = |(key, entries): (_, Vec<&'a RuleStats>)| {
             (key, (by_base_name(entries.clone()), entries.iter().map(|entry| &entry.kernel).collect()))
         };
         let by_key = group_by(&baseline.rules, |rule| key(rule)).into_iter().map(merge).collect();
@@ -114,7 +117,7 @@ impl<'a> Stored<'a> {
     }
 
     /// Entries are found by formula, so rules can be renamed, reordered and given other limits.
-    fn comparable(&self, rule: &Rule, measured: &'a Measured) -> Result<Earlier<'a, '_>, Reason> {
+    fn comparable(&self, rule: &Rule, measured: &'a RuleStats) -> Result<Earlier<'a, '_>, Reason> {
         let (before, now) = (&self.baseline.machine, &self.current.machine);
         if let Some(difference) = before.difference(now) {
             return Err(Reason::OtherMachine(difference));
@@ -138,7 +141,7 @@ impl<'a> Stored<'a> {
         Ok(Earlier { kernels, covered, renamed: renamed.into_iter().collect(), remarks })
     }
 
-    fn why_absent(&self, wanted: &Measured) -> Reason {
+    fn why_absent(&self, wanted: &RuleStats) -> Reason {
         let namesake = || self.baseline.rules.iter().find(|stored| stored.subject == wanted.subject);
         match self.by_formula.get(wanted.formula.as_str()) {
             None => namesake().map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {

@@ -10,7 +10,7 @@ use crate::compare::summary::Summary;
 use crate::config::variables::Variables;
 use crate::eval::columns::Columns;
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::snapshot::{Measured, Snapshot, TOGETHER};
+use crate::gate::snapshot::{RuleStats, Snapshot, TOGETHER};
 use crate::gate::subject::{Subject, Subjects};
 use crate::gate::warning::GateWarning;
 use crate::profile::filter::Filter;
@@ -67,7 +67,7 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
             .collect::<Vec<_>>()
     });
 
-    let mut measured: Vec<Measured> = rules
+    let mut measured: Vec<RuleStats> = rules
         .list
         .iter()
         .zip(&subjects)
@@ -105,8 +105,8 @@ fn plan(
     jobs
 }
 
-fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> Measured {
-    Measured {
+fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> RuleStats {
+    RuleStats {
         subject: rule.subject_with_column(),
         formula: subject.printed.clone(),
         skip: rule.skip,
@@ -130,8 +130,8 @@ pub fn measure_baseline(analysis: &Analysis, rules: &Rules, current: &Machine) -
 }
 
 /// What `check` will not be able to judge against this snapshot.
-pub fn doubts(rules: &Rules, snapshot: &Snapshot) -> Vec<GateWarning> {
-    let doubt = |(rule, measured): (&Rule, &Measured)| {
+pub fn warnings_of(rules: &Rules, snapshot: &Snapshot) -> Vec<GateWarning> {
+    let doubt = |(rule, measured): (&Rule, &RuleStats)| {
         // A kernel that `skip` leaves empty may be waived, unless there is no other.
         let has_launches = measured.kernels.values().any(|summary| summary.dispatches > 0);
         let judged = measured.kernels.values().filter(|summary| summary.dispatches > 0 || !has_launches);

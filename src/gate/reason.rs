@@ -8,7 +8,7 @@ use crate::compare::groups::GroupName;
 use crate::compare::launches::Shape;
 use crate::compare::machine::MachineDifference;
 use crate::compare::statistics::Statistic;
-use crate::gate::decide::{Objection, ObjectionKind};
+use crate::gate::decide::{Violation, ViolationKind};
 use crate::gate::limits::{Tolerance, exact};
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::{amount, count, difference, list_inline, round_up, rounded};
@@ -36,7 +36,7 @@ pub enum Reason {
         value: f64,
         bound: f64,
     },
-    Objection(Objection),
+    Violation(Violation),
     InGroup(GroupName, Box<Reason>),
     /// How many more groups have the verdict of the worst.
     OtherGroups {
@@ -118,10 +118,10 @@ impl Reason {
             Self::SomeOutOfBounds { value, bound } => {
                 format!("at least one dispatch is out of bounds: {}", out_of_bounds(*value, *bound, unit))
             }
-            Self::Objection(objection) => objection_words(objection, unit),
+            Self::Violation(violation) => violation_words(violation, unit),
             Self::InGroup(name, reason) => match (name.to_string(), &**reason) {
                 (name, _) if name.is_empty() => reason.words(unit),
-                (name, Self::Objection(Objection { change, .. }) | Self::Gain(change)) => {
+                (name, Self::Violation(Violation { change, .. }) | Self::Gain(change)) => {
                     format!(
                         "{name} ({} -> {}): {}",
                         amount(change.before, unit),
@@ -217,34 +217,34 @@ fn size(size: f64, before: f64, as_percent: bool, unit: &str) -> String {
     }
 }
 
-fn objection_words(objection: &Objection, unit: &str) -> String {
-    let &Objection { kind, change, tolerance, sign, passing } = objection;
+fn violation_words(violation: &Violation, unit: &str) -> String {
+    let &Violation { kind, change, tolerance, sign, passing } = violation;
     let show = |amount: f64, before: f64| size(amount, before, tolerance.is_percent, unit);
-    let (most, verb, [better, worse]) = (tolerance.words(unit), verb(sign), objection.ends());
+    let (most, verb, [better, worse]) = (tolerance.words(unit), verb(sign), violation.ends());
     let shown = show(change.difference.abs(), change.before);
     // The median of paired differences need not be the difference of the two medians beside it.
     let how = if shown == show((change.now - change.before).abs(), change.before) { "" } else { " launch by launch" };
     let moved = format!("{verb} by {shown}{how}, more than {most}");
     let doubt = match kind {
-        ObjectionKind::TooLarge => return moved,
-        ObjectionKind::WithinFloor => {
+        ViolationKind::TooLarge => return moved,
+        ViolationKind::WithinFloor => {
             format!("{moved}, but unchanged runs can differ by {}", show(change.floor, change.before))
         }
-        ObjectionKind::WithinNoise => {
+        ViolationKind::WithinNoise => {
             format!("{moved}, but within the noise of {}", show(change.difference.abs() - better, change.before))
         }
-        ObjectionKind::MeanMoved => {
+        ViolationKind::MeanMoved => {
             let [before, now] = change.means.unwrap_or_default();
             format!("the median is within {most}, but the mean {verb} by {}", show((now - before).abs(), before))
         }
-        ObjectionKind::TooNoisy => {
+        ViolationKind::TooNoisy => {
             format!("within {most}, but the noise could hide a change of {}", show(worse, change.before))
         }
     };
     let key = if sign < 0.0 { "max_drop" } else { "max_rise" };
     let wider =
         passing.is_finite().then(|| format!("`{key}: {}`", Tolerance { amount: round_up(passing), ..tolerance }));
-    let more = objection.launches_needed().map(|launches| format!("about {}", count(launches, "launch")));
+    let more = violation.launches_needed().map(|launches| format!("about {}", count(launches, "launch")));
     match [more, wider].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
         remedies if remedies.is_empty() => format!("{doubt}; a tolerance without `%` would decide it"),
         remedies => format!("{doubt}; {remedies} would decide it"),

@@ -197,7 +197,7 @@ impl<'a> Section<'a> {
             |text| {
                 let error = Regex::new(text).err().map(|error| error.to_string()).unwrap_or_default();
                 let reason = printable(error.lines().last().unwrap_or_default().trim_start_matches("error: "));
-                format!("mend the regular expression ({reason}); write `\\(` for `(`")
+                format!("fix the regular expression ({reason}); write `\\(` for `(`")
             },
         )
     }

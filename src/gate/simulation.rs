@@ -8,11 +8,11 @@ use crate::compare::noise::median_with_interval;
 use crate::compare::sample::Sample;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::{Group, Summary};
-use crate::gate::Verdict;
 use crate::gate::judge::judge;
-use crate::gate::line::Line;
+use crate::gate::result::RuleResult;
 use crate::gate::rules::Rules;
-use crate::gate::snapshot::{Measured, Snapshot};
+use crate::gate::snapshot::{RuleStats, Snapshot};
+use crate::gate::verdict::Verdict;
 use crate::util::observer::Observer;
 use crate::util::stats;
 
@@ -68,7 +68,7 @@ const JOBS: [Job; 12] = [
 
 impl Job {
     fn run(&self, random: &mut Random, slowdown: f64) -> Snapshot {
-        let mut measured = Measured { is_timed: true, ..Measured::default() };
+        let mut measured = RuleStats { is_timed: true, ..RuleStats::default() };
         for kernel in 0..self.kernels {
             let drift = random.durations(1, 1.0, self.drift)[0];
             let shapes = self.shapes.iter().enumerate().map(|(shape, &(launches, median))| {
@@ -87,7 +87,7 @@ impl Job {
             let before = self.run(random, 1.0);
             for (counts, slowdown) in counts.iter_mut().zip([1.0, 1.1]) {
                 let now = self.run(random, slowdown);
-                let verdict = judge(rules, &now, Some(&before)).iter().map(Line::verdict).min();
+                let verdict = judge(rules, &now, Some(&before)).iter().map(RuleResult::verdict).min();
                 counts[verdict.unwrap_or(Verdict::Unjudged) as usize] += 1;
             }
         }

@@ -11,7 +11,7 @@ use crate::util::collections::{HashSet, IndexSet};
 
 pub struct Snapshot {
     pub machine: Machine,
-    pub rules: Vec<Measured>,
+    pub rules: Vec<RuleStats>,
     /// Why the values may be those of another run.
     pub invalid_reason: Option<String>,
     /// These two are known only of a workload: its GPUs in order, and all its kernels.
@@ -21,7 +21,7 @@ pub struct Snapshot {
 
 /// What one rule measured.
 #[derive(Default)]
-pub struct Measured {
+pub struct RuleStats {
     /// The metric or formula as the rule names it.
     pub subject: String,
     /// With its variables expanded.
@@ -42,7 +42,7 @@ pub struct Measured {
 pub const TOGETHER: &str = "(together)";
 
 impl Snapshot {
-    pub fn stored(machine: Machine, rules: Vec<Measured>) -> Self {
+    pub fn stored(machine: Machine, rules: Vec<RuleStats>) -> Self {
         Self { machine, rules, invalid_reason: None, gpus: Vec::new(), names: Vec::new() }
     }
 

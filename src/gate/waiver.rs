@@ -1,21 +1,21 @@
 //! Lets groups pass that cannot be judged, if they are too small to matter.
 
-use crate::gate::Verdict;
-use crate::gate::line::{GroupLine, Line};
 use crate::gate::reason::Reason;
+use crate::gate::result::{GroupResult, RuleResult};
+use crate::gate::verdict::Verdict;
 
 /// Of the time of the kernels that the rule matches: what one group may hold, and all may add.
 pub const NEGLIGIBLE: f64 = 0.01;
 
 /// `lines` are those of one rule.
-pub fn apply(lines: &mut [Line]) {
-    let total = |side: fn(&Line) -> Option<f64>| lines.iter().filter_map(side).sum::<f64>();
+pub fn apply(lines: &mut [RuleResult]) {
+    let total = |side: fn(&RuleResult) -> Option<f64>| lines.iter().filter_map(side).sum::<f64>();
     let (before, now) = (total(|line| line.before?.total_ns()), total(|line| line.now?.total_ns()));
     let is_small = |[old, new]: [Option<f64>; 2]| {
         new.is_some_and(|time| time < NEGLIGIBLE * now) && old.is_none_or(|time| time < NEGLIGIBLE * before)
     };
     let is_candidate =
-        |group: &GroupLine| group.verdict() == Verdict::Unjudged && group.can_be_waived && is_small(group.total_ns);
+        |group: &GroupResult| group.verdict() == Verdict::Unjudged && group.can_be_waived && is_small(group.total_ns);
     let added: f64 = lines.iter().flat_map(|line| &line.groups).filter(|group| is_candidate(group)).map(added_ns).sum();
     let added = added / if before > 0.0 { before } else { now };
     for line in lines.iter_mut().filter(|line| line.groups.iter().any(is_candidate)) {
@@ -34,7 +34,7 @@ pub fn apply(lines: &mut [Line]) {
 }
 
 /// A group that is gone makes up for nothing. Without the earlier time, the values stand in for it.
-fn added_ns(group: &GroupLine) -> f64 {
+fn added_ns(group: &GroupResult) -> f64 {
     match (group.total_ns, group.change) {
         ([_, Some(0.0) | None], _) => 0.0,
         ([Some(before), Some(now)], _) => now - before,
@@ -44,13 +44,14 @@ fn added_ns(group: &GroupLine) -> f64 {
 }
 
 /// Whether the changes of all groups, weighed by their time, are within the tolerance.
-fn holds_as_a_whole(line: &Line) -> bool {
+fn holds_as_a_whole(line: &RuleResult) -> bool {
     let (Some(before), Some(_)) = (line.baseline(), line.value()) else { return true };
-    let weight = |group: &GroupLine| group.total_ns[0].filter(|&time| time > 0.0).or(group.total_ns[1]).unwrap_or(0.0);
+    let weight =
+        |group: &GroupResult| group.total_ns[0].filter(|&time| time > 0.0).or(group.total_ns[1]).unwrap_or(0.0);
     let whole: f64 = line.groups.iter().map(weight).sum();
     line.rule.limits.tolerances().all(|(sign, tolerance)| {
         // A group on one side only counts as a change of its whole value.
-        let worsening = |group: &GroupLine| weight(group) * group.change.map_or(1.0, |change| sign * change.share());
+        let worsening = |group: &GroupResult| weight(group) * group.change.map_or(1.0, |change| sign * change.share());
         line.groups.iter().map(worsening).sum::<f64>() / whole * before.abs() <= tolerance.allowed(before)
     })
 }

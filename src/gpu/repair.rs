@@ -1,4 +1,4 @@
-//! Mends a description that no chip can have.
+//! Repairs a description that no chip can have.
 
 use serde::Serialize;
 

@@ -100,7 +100,7 @@ impl<'a> Catalog<'a> {
 
     /// Those of the counters that the architecture is known not to have.
     pub fn lacking<'n>(&self, counters: impl Iterator<Item = &'n String>) -> Result<BTreeSet<&'n str>> {
-        let known = self.configs()?.tree.counter_defs().map(|path| CounterDefs::load(&path)).transpose()?;
+        let known = self.configs()?.dir.counter_defs().map(|path| CounterDefs::load(&path)).transpose()?;
         let (known, arch) = (known.unwrap_or_default(), self.arch()?);
         Ok(counters.map(|name| split_channel(name).0).filter(|name| known.lacks(&arch, name)).collect())
     }

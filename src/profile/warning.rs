@@ -35,7 +35,7 @@ pub enum ProfileWarning {
         kernels: usize,
         needed: usize,
     },
-    /// Without `repairs`, it could not be mended.
+    /// Without `repairs`, it could not be repaired.
     TooFewXcds {
         gpu: String,
         cus: f64,

@@ -145,7 +145,7 @@ pub fn parse(bytes: &[u8]) -> Result<Yaml, YamlError> {
             let cause = format!("the YAML is over the limit on size and nesting, with aliases expanded: {message}");
             return YamlError { line, cause, next_step: "write it with fewer aliases and less nesting" };
         }
-        let next_step = "mend the YAML at or just before that line; indent with spaces, and quote text that has `: `";
+        let next_step = "fix the YAML at or just before that line; indent with spaces, and quote text that has `: `";
         YamlError { line, cause: format!("not valid YAML: {message}"), next_step }
     })?;
     document.recover_text(&source);

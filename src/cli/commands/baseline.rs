@@ -1,13 +1,13 @@
 //! `pmcdump baseline`: stores what `check` needs of a good run.
 
 use pmcdump::analysis::{Analysis, Options};
-use pmcdump::gate::measure::{Side, doubts, measure};
-use pmcdump::gate::moved::moved;
+use pmcdump::gate::baseline_change::moved;
+use pmcdump::gate::measure::{Side, measure, warnings_of};
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
 use pmcdump::input::discover::search::discover;
-use pmcdump::report::gate::terminal;
-use pmcdump::report::output::commit::commit;
+use pmcdump::outfile::commit::commit;
+use pmcdump::render::gate::terminal;
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;
 use pmcdump::util::paths::show_path;
@@ -25,8 +25,8 @@ pub fn run(flags: &Baseline, options: &Options, console: &Console) -> Result<Out
     let file = super::outputs(options, [&found], [&flags.rules]).create(&flags.output, "-o")?;
     let analysis = Analysis::read(found, options, "", console)?;
     let snapshot = measure(&analysis, &rules, &analysis.select()?, Side::Baseline)?;
-    doubts(&rules, &snapshot).iter().for_each(|doubt| console.warn(doubt));
-    // A file that cannot be read is replaced all the same: that is how a damaged baseline is mended.
+    warnings_of(&rules, &snapshot).iter().for_each(|doubt| console.warn(doubt));
+    // A file that cannot be read is replaced all the same: that is how a damaged baseline is fixed.
     let replaced = file.replaces_file().then(|| stored::load(&flags.output).ok()).flatten().flatten();
     commit(vec![file.with(&stored::render(&snapshot))?])?;
     console.note(&format_args!("wrote {} for {}", show_path(&flags.output), count(rules.list.len(), "rule")));

@@ -5,10 +5,12 @@ use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Side, measure, measure_baseline};
 use pmcdump::gate::rules::Rules;
-use pmcdump::gate::{Verdict, stored};
+use pmcdump::gate::stored;
+use pmcdump::gate::verdict::Verdict;
 use pmcdump::input::discover::search::discover;
-use pmcdump::report::gate::{GateReport, json, junit, markdown, terminal};
-use pmcdump::report::html;
+use pmcdump::render::gate::report::GateReport;
+use pmcdump::render::gate::{json, junit, markdown, terminal};
+use pmcdump::render::html;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::observer::Observer;
 

@@ -6,7 +6,7 @@ use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::diff::Diff;
 use pmcdump::diff::run_summary::RunSummary;
 use pmcdump::input::discover::search::discover;
-use pmcdump::report::{diff, html};
+use pmcdump::render::{diff, html};
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;
 
@@ -38,9 +38,9 @@ pub fn run(flags: &DiffFlags, options: &Options, console: &Console) -> Result<Ou
         ));
     }
     let result = Diff::new([&old, &new], &flags.pairs, flags.threshold)?;
-    let (outline, warnings) = (diff::outline(&result, flags.all, &[]), console.warnings());
+    let (document, warnings) = (diff::document(&result, flags.all, &[]), console.warnings());
     let page = || html::diff(&result, [old_study.as_ref(), new_study.as_ref()], flags.all, &warnings);
-    files.write(None, || outline.markdown(&warnings), page)?;
-    console::to_stdout(&if flags.formats.json { diff::json(&result, &warnings) } else { outline.terminal() })?;
+    files.write(None, || document.markdown(&warnings), page)?;
+    console::to_stdout(&if flags.formats.json { diff::json(&result, &warnings) } else { document.terminal() })?;
     Ok(Outcome::Done)
 }

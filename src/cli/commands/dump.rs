@@ -5,15 +5,15 @@ use std::path::{Component, Path};
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::input::discover::search::{Found, discover};
+use pmcdump::outfile::commit::commit;
+use pmcdump::outfile::file::OutputFile;
+use pmcdump::outfile::outputs::Outputs;
 use pmcdump::profile::grouping::Grouping;
 use pmcdump::profile::store::ids::DispatchId;
 use pmcdump::profile::timing::Timings;
-use pmcdump::report::csv::metrics::{MetricLayout, MetricsFile};
-use pmcdump::report::csv::{counters, kernel_info};
-use pmcdump::report::manifest;
-use pmcdump::report::output::Outputs;
-use pmcdump::report::output::commit::commit;
-use pmcdump::report::output::pending::Pending;
+use pmcdump::render::csv::metrics::{MetricLayout, MetricsFile};
+use pmcdump::render::csv::{counters, kernel_info};
+use pmcdump::render::manifest;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{printable, quote};
 use pmcdump::util::observer::Observer;
@@ -58,7 +58,7 @@ pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> R
         kernel_info::write(file, profile, &Timings::by_configuration(profile, &dispatches), &flags.tags)?;
     }
 
-    let mut files: Vec<Pending> = [counters_file, metrics_file, kernels_file].into_iter().flatten().collect();
+    let mut files: Vec<OutputFile> = [counters_file, metrics_file, kernels_file].into_iter().flatten().collect();
     if let Some(mut file) = manifest_file {
         file.write(manifest::render(&analysis, recorded_flags(&name, flags), &files, &console.warnings())?.as_bytes())?;
         files.push(file);
@@ -94,7 +94,7 @@ fn create_output(
     name: &str,
     ending: &str,
     flags: &Dump,
-) -> Result<Pending> {
+) -> Result<OutputFile> {
     if name.is_empty() || name.contains('/') {
         return Err(Error::new(format!("--name {} is not a file name", quote(name)), "choose the folder with -o"));
     }
@@ -112,7 +112,7 @@ fn create_output(
 }
 
 fn write_metrics(
-    file: &mut Pending,
+    file: &mut OutputFile,
     analysis: &Analysis,
     dispatches: &[DispatchId],
     flags: &Dump,

@@ -3,7 +3,7 @@
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::selector::select_one;
 use pmcdump::inspect::explain::Explanation;
-use pmcdump::report::explain;
+use pmcdump::render::inspect::explain;
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;
 use pmcdump::util::wording::count;

@@ -1,10 +1,11 @@
 //! `pmcdump hashes verify` and `update`.
 
-use pmcdump::config::hashes::drift::{Drift, DriftKind};
-use pmcdump::config::hashes::{Database, update_command};
-use pmcdump::config::tree::Tree;
+use pmcdump::config::dir::ConfigDir;
+use pmcdump::config::hashes::database::{Database, update_command};
+use pmcdump::config::hashes::mismatch;
+use pmcdump::config::hashes::mismatch::{HashMismatch, MismatchKind};
 use pmcdump::config::warning::ConfigWarning;
-use pmcdump::report::output::Outputs;
+use pmcdump::outfile::outputs::Outputs;
 use pmcdump::util::error::Result;
 use pmcdump::util::json;
 use pmcdump::util::observer::Observer;
@@ -17,50 +18,50 @@ use crate::cli::console;
 use crate::cli::console::Console;
 use crate::cli::flags::HashTarget;
 
-fn open(target: &HashTarget, may_create: bool) -> Result<(Tree, Database)> {
-    let tree = Tree::open(&target.dir)?;
+fn open(target: &HashTarget, may_create: bool) -> Result<(ConfigDir, Database)> {
+    let dir = ConfigDir::open(&target.dir)?;
     let database = match &target.hash_file {
-        Some(path) if may_create && !path.exists() => Database::empty(path, &tree),
-        Some(path) => Database::open(path, &tree)?,
+        Some(path) if may_create && !path.exists() => Database::empty(path, &dir),
+        Some(path) => Database::open(path, &dir)?,
         None => {
             let path = Database::find(&target.dir)?;
-            Database::open(path.strip_prefix(".").unwrap_or(&path), &tree)?
+            Database::open(path.strip_prefix(".").unwrap_or(&path), &dir)?
         }
     };
-    Ok((tree, database))
+    Ok((dir, database))
 }
 
-fn listing(drifts: &[Drift]) -> String {
-    drifts.iter().map(|drift| format!("{drift}\n")).collect()
+fn listing(mismatches: &[HashMismatch]) -> String {
+    mismatches.iter().map(|mismatch| format!("{mismatch}\n")).collect()
 }
 
 pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
-    let (tree, database) = open(target, false)?;
-    let (drifts, hashed) = database.verify(&tree, target.arch.as_deref())?;
+    let (dir, database) = open(target, false)?;
+    let (mismatches, hashed) = mismatch::find(&database, &dir, target.arch.as_deref())?;
     let name = show_path(&database.path);
-    if !database.covers_deltas() && tree.archs.values().any(|arch| !arch.deltas.is_empty()) {
+    if !database.covers_deltas() && dir.archs.values().any(|arch| !arch.deltas.is_empty()) {
         console.warn(&ConfigWarning::DeltasNotHashed { database: database.path.clone() });
     }
     let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
-    for drift in &drifts {
-        let message = [drift.details(), format!("accept it with: {command}")].join("\n");
-        console::annotate(&drift.path, None, drift.title(), message.trim_start(), target.json)?;
+    for mismatch in &mismatches {
+        let message = [mismatch.details(), format!("accept it with: {command}")].join("\n");
+        console::annotate(&mismatch.path, None, mismatch.title(), message.trim_start(), target.json)?;
     }
 
     if target.json {
         console::to_stdout(&json::document(&json!({
             "format_version": json::FORMAT_VERSION,
             "database": database.path.to_string_lossy(),
-            "ok": drifts.is_empty(),
+            "ok": mismatches.is_empty(),
             "files": hashed,
-            "faults": drifts,
-            "update_command": (!drifts.is_empty()).then_some(&command),
+            "faults": mismatches,
+            "update_command": (!mismatches.is_empty()).then_some(&command),
         })))?;
-    } else if drifts.is_empty() {
+    } else if mismatches.is_empty() {
         console::to_stdout(&format!("ok: {} as in {name}\n", count(hashed, "file")))?;
     } else {
-        let faults = count(drifts.len(), "fault");
-        let has_several = drifts.iter().any(|drift| drift.kind == DriftKind::SeveralDeltas);
+        let faults = count(mismatches.len(), "fault");
+        let has_several = mismatches.iter().any(|mismatch| mismatch.kind == MismatchKind::SeveralDeltas);
         let advice = if has_several {
             "Keep one delta per architecture, then run"
         } else {
@@ -68,17 +69,17 @@ pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
         };
         let hint = "`pmcdump config-diff OLD NEW` shows what a change means for formulas, IDs and values.";
         let ending = format!("{hint}\n{faults} against {name}. {advice}:\n    {command}\n");
-        console::to_stdout(&[listing(&drifts), ending].concat())?;
+        console::to_stdout(&[listing(&mismatches), ending].concat())?;
     }
-    Ok(if drifts.is_empty() { Outcome::Done } else { Outcome::Failed })
+    Ok(if mismatches.is_empty() { Outcome::Done } else { Outcome::Failed })
 }
 
 pub fn update(target: &HashTarget) -> Result<Outcome> {
-    let (tree, database) = open(target, true)?;
-    let text = database.updated(&tree, target.arch.as_deref())?;
-    let (changes, _) = database.verify(&tree, target.arch.as_deref())?;
+    let (dir, database) = open(target, true)?;
+    let text = database.updated(&dir, target.arch.as_deref())?;
+    let (changes, _) = mismatch::find(&database, &dir, target.arch.as_deref())?;
     if !changes.is_empty() {
-        Outputs::sparing(tree.files()).replace(&database.path, "--hash-file", &text)?;
+        Outputs::sparing(dir.files()).replace(&database.path, "--hash-file", &text)?;
     }
     let name = show_path(&database.path);
     console::to_stdout(&if target.json {

@@ -3,7 +3,7 @@
 use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::inspect::overview::Overview;
-use pmcdump::report::info;
+use pmcdump::render::inspect::info;
 use pmcdump::util::error::Result;
 
 use crate::cli::commands::Outcome;

@@ -1,11 +1,11 @@
 //! `pmcdump init`: a first rules file.
 
 use pmcdump::analysis::{Analysis, Options};
+use pmcdump::gate::init::propose::propose;
 use pmcdump::gate::measure::{Side, measure};
-use pmcdump::gate::starter::propose::propose;
 use pmcdump::input::discover::search::discover;
-use pmcdump::report::output::commit::commit;
-use pmcdump::report::starter;
+use pmcdump::outfile::commit::commit;
+use pmcdump::render::init;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::shell_word;
 use pmcdump::util::observer::Observer;
@@ -45,7 +45,7 @@ pub fn run(flags: &Init, options: &Options, console: &Console) -> Result<Outcome
             "the runs differ by {difference} in total time, so the tolerances are wide; are they of one build?"
         ));
     }
-    commit(vec![file.with(&starter::yaml(&rules))?])?;
+    commit(vec![file.with(&init::yaml(&rules))?])?;
     let [run, output] = [&flags.run, &flags.output].map(|path| shell_word(&path.to_string_lossy()));
-    console::to_stdout(&starter::next_steps(&rules, &run, &output)).map(|()| Outcome::Done)
+    console::to_stdout(&init::next_steps(&rules, &run, &output)).map(|()| Outcome::Done)
 }

@@ -1,7 +1,7 @@
 //! `pmcdump lint`.
 
+use pmcdump::config::dir::ConfigDir;
 use pmcdump::config::lint::lint;
-use pmcdump::config::tree::Tree;
 use pmcdump::util::error::Result;
 use pmcdump::util::observer::Observer;
 use pmcdump::util::wording::{count, list_inline};
@@ -11,9 +11,9 @@ use crate::cli::console;
 use crate::cli::flags::Lint;
 
 pub fn run(flags: &Lint, observer: &dyn Observer) -> Result<Outcome> {
-    let tree = Tree::open(&flags.dir)?;
+    let dir = ConfigDir::open(&flags.dir)?;
     let findings =
-        observer.watch("", |warnings| lint(&tree, flags.arch.as_deref(), flags.counter_defs.as_deref(), warnings))?;
+        observer.watch("", |warnings| lint(&dir, flags.arch.as_deref(), flags.counter_defs.as_deref(), warnings))?;
     for fault in &findings.faults {
         console::annotate(
             &fault.place.file.to_string_lossy(),

@@ -5,7 +5,7 @@ use pmcdump::formula::quantity::counters_of;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject::Subjects;
 use pmcdump::inspect::catalog::Catalog;
-use pmcdump::report::list;
+use pmcdump::render::inspect::list;
 use pmcdump::util::error::Result;
 
 use crate::cli::commands::Outcome;

@@ -18,9 +18,9 @@ use std::path::{Path, PathBuf};
 
 use pmcdump::analysis::Options;
 use pmcdump::input::discover::search::Found;
-use pmcdump::report::output::Outputs;
-use pmcdump::report::output::commit::commit;
-use pmcdump::report::output::pending::Pending;
+use pmcdump::outfile::commit::commit;
+use pmcdump::outfile::file::OutputFile;
+use pmcdump::outfile::outputs::Outputs;
 use pmcdump::util::error::Result;
 use pmcdump::util::wording::count;
 
@@ -74,8 +74,8 @@ fn outputs<'a>(
 
 /// The files that a report's options may name. Each is opened before the work and rendered after it.
 struct ReportFiles {
-    markdown: Option<Pending>,
-    html: Option<Pending>,
+    markdown: Option<OutputFile>,
+    html: Option<OutputFile>,
 }
 
 impl ReportFiles {
@@ -89,7 +89,7 @@ impl ReportFiles {
     /// `other` is put in place with them.
     fn write(
         self,
-        other: Option<Pending>,
+        other: Option<OutputFile>,
         markdown: impl FnOnce() -> String,
         html: impl FnOnce() -> String,
     ) -> Result<()> {

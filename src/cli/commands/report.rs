@@ -4,7 +4,7 @@ use pmcdump::analysis::configs::verify_unused_configs;
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::input::discover::search::discover;
-use pmcdump::report::{html, study};
+use pmcdump::render::{diagnosis, html};
 use pmcdump::util::error::Result;
 
 use crate::cli::commands::{Outcome, ReportFiles};
@@ -18,8 +18,8 @@ pub fn run(flags: &Report, options: &Options, console: &Console) -> Result<Outco
     let files = ReportFiles::open(&mut super::outputs(options, [&found], []), &flags.formats, flags.html.as_deref())?;
     let analysis = Analysis::read(found, options, "", console)?;
     let result = Diagnosis::of(&analysis, &analysis.select()?, flags.top.get())?;
-    let (outline, warnings) = (study::outline(&result), console.warnings());
-    files.write(None, || outline.markdown(&warnings), || html::study(&result, &warnings))?;
-    console::to_stdout(&if flags.formats.json { study::json(&result, &warnings) } else { outline.terminal() })?;
+    let (document, warnings) = (diagnosis::document(&result), console.warnings());
+    files.write(None, || document.markdown(&warnings), || html::study(&result, &warnings))?;
+    console::to_stdout(&if flags.formats.json { diagnosis::json(&result, &warnings) } else { document.terminal() })?;
     Ok(Outcome::Done)
 }

@@ -5,20 +5,18 @@ pub mod reports;
 pub mod setup;
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use pmcdump::profile::grouping::Grouping;
-use pmcdump::report::csv::metrics::MetricLayout;
-use pmcdump::report::csv::tags::Tag;
+use pmcdump::render::csv::metrics::MetricLayout;
+use pmcdump::render::csv::tags::Tag;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{quote, shell_word};
 use pmcdump::util::wording::suggestion;
 use strum::{EnumString, VariantNames};
 
-use crate::cli::flags::reading::ReadingFlags;
+use crate::cli::flags::reading::{ReadingFlags, choice};
 use crate::cli::flags::reports::{ConfigDiff, DiffFlags, FormatFlags, Report};
 use crate::cli::flags::setup::{Init, PlanFlags};
 
@@ -280,13 +278,6 @@ impl Completions {
         clap_complete::generate(self.shell, &mut CommandLine::command(), "pmcdump", &mut script);
         String::from_utf8_lossy(&script).into_owned()
     }
-}
-
-fn choice<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(T::VARIANTS).try_map(|chosen| chosen.parse())
 }
 
 /// Exits by itself for `--help` and for the mistakes that clap finds.

@@ -2,8 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pmcdump::analysis::Options;
 use pmcdump::config::variables::NormalUnit;
 use pmcdump::gpu::chips::Chip;
@@ -13,8 +15,8 @@ use pmcdump::profile::filter::{Filter, IdRange};
 use pmcdump::profile::store::recording::Policy;
 use pmcdump::util::progress::Parallelism;
 use regex::Regex;
+use strum::VariantNames;
 
-use crate::cli::flags::choice;
 use crate::cli::progress_bar;
 
 #[derive(Args)]
@@ -91,4 +93,11 @@ impl ReadingFlags {
             },
         }
     }
+}
+
+pub fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|chosen| chosen.parse())
 }

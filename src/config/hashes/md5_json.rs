@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use crate::config::hashes::{ArchHashes, Hashes, RESTORE};
+use crate::config::hashes::entries::{ArchHashes, Hashes, RESTORE};
 use crate::util::error::{Error, Result};
 use crate::util::escape::{printable, quote};
 

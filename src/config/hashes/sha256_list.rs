@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use crate::config::hashes::{Hashes, RESTORE};
-use crate::config::tree::Tree;
+use crate::config::dir::ConfigDir;
+use crate::config::hashes::entries::{Hashes, RESTORE};
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::paths::file_name;
@@ -27,18 +27,18 @@ fn as_panel(entry: &str) -> Option<(&Path, String, String)> {
 }
 
 impl Sha256List {
-    pub fn new(database: &Path, tree: &Tree) -> Self {
+    pub fn new(database: &Path, dir: &ConfigDir) -> Self {
         let folder = std::path::absolute(database).unwrap_or_default().with_file_name("");
         let root = if folder.ends_with("utils") { folder.with_file_name("") } else { folder };
-        let configs = std::path::absolute(&tree.root).unwrap_or_default();
+        let configs = std::path::absolute(&dir.root).unwrap_or_default();
         let configs = configs.strip_prefix(&root).unwrap_or(Path::new("analysis_configs")).to_owned();
         let comment = "# SHA-256 of each metric config, written by `pmcdump hashes update`.".to_owned();
         Self { lines: vec![(comment, None)], configs, root, ends_with_newline: true }
     }
 
     /// Read line by line: YAML would take a hash that is all digits for a number.
-    pub(super) fn parse(path: &Path, source: &str, tree: &Tree) -> Result<(Self, Hashes)> {
-        let mut list = Self { lines: Vec::new(), ends_with_newline: source.ends_with('\n'), ..Self::new(path, tree) };
+    pub(super) fn parse(path: &Path, source: &str, dir: &ConfigDir) -> Result<(Self, Hashes)> {
+        let mut list = Self { lines: Vec::new(), ends_with_newline: source.ends_with('\n'), ..Self::new(path, dir) };
         let (mut stored, mut configs) = (Hashes::default(), None);
         for (number, line) in (1..).zip(source.lines()) {
             let damaged =
@@ -70,10 +70,10 @@ impl Sha256List {
         if stored == Hashes::default() {
             return Err(Error::at(path, 1, "the hash database lists no files", RESTORE));
         }
-        // Panels are always those of `tree`. The other files are looked for in the same project.
+        // Panels are always those of `dir`. The other files are looked for in the same project.
         if let Some(configs) = configs {
-            if tree.root.ends_with(&configs) {
-                list.root = tree.root.ancestors().nth(configs.components().count()).unwrap_or(&list.root).to_owned();
+            if dir.root.ends_with(&configs) {
+                list.root = dir.root.ancestors().nth(configs.components().count()).unwrap_or(&list.root).to_owned();
             }
             list.configs = configs;
         }

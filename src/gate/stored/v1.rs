@@ -8,7 +8,7 @@ use crate::compare::caveat::Caveat;
 use crate::compare::machine::Machine;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::Summary;
-use crate::gate::snapshot::{Measured, Snapshot};
+use crate::gate::snapshot::{RuleStats, Snapshot};
 
 #[derive(Deserialize)]
 pub struct BaselineFile {
@@ -59,7 +59,7 @@ impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rule = |StoredRule { formula, kernel, kernels, skip, subject }| {
             let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
-            Measured { formula, kernel, kernels, skip, subject, ..Measured::default() }
+            RuleStats { formula, kernel, kernels, skip, subject, ..RuleStats::default() }
         };
         Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect())
     }

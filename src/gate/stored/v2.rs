@@ -9,7 +9,7 @@ use crate::compare::launches::{GroupKey, GroupTime, Shape};
 use crate::compare::sample::{MAX_KEPT, Sample};
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::{Group, Summary};
-use crate::gate::snapshot::{Measured, Snapshot};
+use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::stored::v1::StoredGpu;
 
 #[derive(Serialize, Deserialize)]
@@ -110,7 +110,7 @@ impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rule = |StoredRule { subject, formula, skip, kernel, exclude, together, kernels }| {
             let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
-            Measured { subject, formula, skip, kernel, exclude, together, kernels, ..Measured::default() }
+            RuleStats { subject, formula, skip, kernel, exclude, together, kernels, ..RuleStats::default() }
         };
         Self {
             invalid_reason: file.distrust,
@@ -163,7 +163,7 @@ impl From<StoredGroup> for Group {
 
 impl From<&Snapshot> for BaselineFile {
     fn from(snapshot: &Snapshot) -> Self {
-        let rule = |rule: &Measured| StoredRule {
+        let rule = |rule: &RuleStats| StoredRule {
             subject: rule.subject.clone(),
             formula: rule.formula.clone(),
             skip: rule.skip,

@@ -17,7 +17,7 @@ use crate::util::wording::count;
 
 const MAX_ROW_BYTES: usize = 16 << 20;
 const MAX_TITLE_LINES: usize = 100;
-const REPROFILE: &str = "the file is damaged or was cut off; profile again, or mend that line";
+const REPROFILE: &str = "the file is damaged or was cut off; profile again, or fix that line";
 
 pub struct Table {
     pub header: Header,

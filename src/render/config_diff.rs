@@ -1,0 +1,145 @@
+//! What changed between two versions of configs, in words and as JSON.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::config_diff::{Edit, EditKind};
+use crate::render::document::{Document, Section};
+use crate::render::labels::Labels;
+use crate::util::collections::group_by;
+use crate::util::escape::shorten;
+use crate::util::json;
+use crate::util::wording::{compact, count, list_inline, relative_change};
+
+const SHOWN_METRICS: usize = 20;
+/// Of a formula: what is shown in all, and before the first difference.
+const SHOWN_CHARS: usize = 150;
+const CONTEXT_CHARS: usize = 30;
+
+pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'static> {
+    // Architectures that changed alike share a section.
+    let by_metric =
+        group_by(edits, |edit| (&edit.arch, &edit.table, &edit.metric, edit.ids.map(|id| id.map(|id| id.0))));
+    let sections = by_metric.values().map(|own| (own[0].arch.as_str(), section(own, shows_all)));
+    let alike =
+        group_by(sections, |(_, section)| (section.subject.clone(), section.headline.clone(), section.rows.clone()));
+    let merge = |mut same: Vec<(&str, Section)>| {
+        let archs = list_inline(same.iter().map(|(arch, _)| arch));
+        let (_, section) = same.swap_remove(0);
+        Section { headline: format!("{}   {archs}", section.headline), ..section }
+    };
+    let hidden = if shows_all { 0 } else { alike.len().saturating_sub(SHOWN_METRICS) };
+    let sections = alike.into_values().map(merge).take(if shows_all { usize::MAX } else { SHOWN_METRICS }).collect();
+    let kinds =
+        group_by(edits, |edit| edit.kind.to_string()).into_iter().map(|(kind, own)| format!("{} {kind}", own.len()));
+    let summary = match edits.len() {
+        0 => format!("No change in {}", list_inline(archs)),
+        all => format!(
+            "{} in {}: {}",
+            count(all, "change"),
+            list_inline(edits.iter().map(|edit| &edit.arch).collect::<BTreeSet<_>>()),
+            list_inline(kinds)
+        ),
+    };
+    let closing = Vec::from_iter((hidden > 0).then(|| format!("{} under --all", count(hidden, "more metric"))));
+    Document {
+        command: "config-diff",
+        summary,
+        titles: &["Kind", "Change"],
+        sections,
+        closing,
+        labels: Labels::new([]),
+    }
+}
+
+/// The changes of one metric.
+fn section(edits: &[&Edit], shows_all: bool) -> Section {
+    let first = edits[0];
+    let id = first.ids[1].or(first.ids[0]).map(|id| id.to_string()).unwrap_or_default();
+    let mut section = Section {
+        subject: shorten(&format!("{}/{}", first.table, first.metric), 200),
+        headline: id,
+        ..Section::default()
+    };
+    let formulas: Vec<&&Edit> = edits.iter().filter(|edit| edit.kind == EditKind::Formula).collect();
+    // Min, Max and their like mostly repeat the first column's change.
+    let (shown, repeats) = formulas.split_at(if shows_all { formulas.len() } else { formulas.len().min(1) });
+    for edit in shown.iter().copied().chain(edits.iter().filter(|edit| edit.kind != EditKind::Formula)) {
+        let [old, new] = edit.texts.each_ref().map(|text| text.as_deref().unwrap_or("None"));
+        let lines = match edit.kind {
+            EditKind::Formula => {
+                vec![format!("- {}", excerpt(old, new, shows_all)), format!("+ {}", excerpt(new, old, shows_all))]
+            }
+            EditKind::Added => vec![excerpt(new, "", shows_all)],
+            EditKind::Removed => vec![excerpt(old, "", shows_all)],
+            EditKind::Unit | EditKind::Renumbered => vec![format!("{old} -> {new}")],
+        };
+        section.add(
+            &edit.column.clone().unwrap_or_else(|| edit.kind.to_string()),
+            lines.into_iter().map(|line| vec![line]),
+        );
+        section.add("value", values(edit).map(|text| vec![text]));
+        for (heading, counters) in [("needs", &edit.counters_gained), ("drops", &edit.counters_lost)] {
+            section.add(
+                heading,
+                (edit.kind == EditKind::Formula && !counters.is_empty()).then(|| vec![list_inline(counters)]),
+            );
+        }
+    }
+    section.add(
+        "also",
+        (!repeats.is_empty()).then(|| vec![list_inline(repeats.iter().filter_map(|edit| edit.column.as_ref()))]),
+    );
+    section
+}
+
+fn values(edit: &Edit) -> Option<String> {
+    let [old, new] = edit.values.map(|value| value.map_or("no value".into(), compact));
+    match (edit.kind, edit.values) {
+        (EditKind::Formula, [Some(from), Some(to)]) if from != to => {
+            Some(format!("{old} -> {new}  {}", relative_change((to - from) / from.abs())))
+        }
+        (EditKind::Formula, [Some(_), Some(_)]) => Some(format!("stays {new}")),
+        (EditKind::Formula, [Some(_), None] | [None, Some(_)]) => Some(format!("{old} -> {new}")),
+        (EditKind::Added, [_, Some(_)]) => Some(new),
+        (EditKind::Removed, [Some(_), _]) => Some(old),
+        _ => None,
+    }
+}
+
+/// A long formula from a little before where it starts to differ from `other`.
+fn excerpt(formula: &str, other: &str, is_whole: bool) -> String {
+    let same = formula.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
+    match same.checked_sub(CONTEXT_CHARS).filter(|_| formula.len().max(other.len()) > SHOWN_CHARS) {
+        _ if is_whole => formula.to_owned(),
+        Some(skipped) => shorten(&format!("...{}", formula.chars().skip(skipped).collect::<String>()), SHOWN_CHARS),
+        None => shorten(formula, SHOWN_CHARS),
+    }
+}
+
+/// The values are there only with a workload.
+pub fn json(edits: &[Edit], has_values: bool, warnings: &[String]) -> String {
+    let change = |edit: &Edit| {
+        let [old_id, new_id] = edit.ids.map(|id| id.map(|id| id.to_string()));
+        let mut change = json!({
+            "kind": edit.kind.to_string(),
+            "arch": edit.arch,
+            "table": edit.table,
+            "metric": edit.metric,
+            "column": edit.column,
+            "old_id": old_id,
+            "new_id": new_id,
+            "old": edit.texts[0],
+            "new": edit.texts[1],
+            "counters_gained": edit.counters_gained,
+            "counters_lost": edit.counters_lost,
+        });
+        if has_values {
+            [change["old_value"], change["new_value"]] = edit.values.map(|value| json!(value));
+        }
+        change
+    };
+    let changes: Vec<_> = edits.iter().map(change).collect();
+    json::document(&json!({"format_version": json::FORMAT_VERSION, "changes": changes, "warnings": warnings}))
+}

@@ -1,0 +1,197 @@
+//! What limits the main kernels, in words and as JSON.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::compare::caveat::Caveat;
+use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
+use crate::diagnose::findings::Finding;
+use crate::diagnose::key_metrics::KeyMetric;
+use crate::diagnose::roofline::RooflinePoint;
+use crate::profile::kernel::short_name;
+use crate::render::document::{Document, Section};
+use crate::render::labels::Labels;
+use crate::util::json;
+use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
+
+const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
+    Figures per cycle are diluted, and no finding rests on them.";
+
+pub fn document(study: &Diagnosis) -> Document<'_> {
+    let labels = Labels::new(study.kernels.iter().map(|kernel| kernel.name.as_str()));
+    let total = if study.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(study.total_ns)) };
+    let (others, share) = (
+        study.kernel_count - study.kernels.len(),
+        100.0 - study.kernels.iter().map(|kernel| kernel.percent).sum::<f64>(),
+    );
+    let share = if share.is_nan() { String::new() } else { format!(" with {} of the time", percent(share)) };
+    let mut closing =
+        Vec::from_iter((others > 0).then(|| format!("{}{share}; --top shows more", count(others, "other kernel"))));
+    if study.kernels.iter().any(|kernel| kernel.dilution.is_some()) {
+        closing.push(DILUTED.into());
+    }
+    closing.extend(study.obstacle.iter().map(|obstacle| format!("There is no roofline: {obstacle}.")));
+    for (purpose, counters) in
+        ["the roofline", "all findings"].iter().zip(&study.lacking).filter(|(_, counters)| !counters.is_empty())
+    {
+        closing.push(format!("For {purpose}, collect {}.", counters.join(" ")));
+    }
+    if study.lacking.iter().any(|counters| !counters.is_empty()) {
+        closing.push("`pmcdump plan WORKLOAD --report -o DIR` writes rocprofv3's input for that.".into());
+    }
+    Document {
+        command: "report",
+        summary: format!("{}: {}{total}", study.gpu, count(study.kernel_count, "kernel")),
+        titles: &["Kind", "Evidence"],
+        sections: study.kernels.iter().map(|kernel| section(kernel, &labels)).collect(),
+        closing,
+        labels,
+    }
+}
+
+fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
+    let launches = count(kernel.dispatches, "launch");
+    let headline = if kernel.median_ns.is_nan() {
+        launches
+    } else {
+        format!("{}   {launches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
+    };
+    let mut section = Section { subject: labels.of(&kernel.name), headline, ..Section::default() };
+    section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
+    let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
+    peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let peak = |&&(metric, share): &&(KeyMetric, f64)| {
+        let mark = if metric.is_per_cycle() && kernel.dilution.is_some() { "*" } else { "" };
+        format!("{} {share:.0}%{mark}", short_title(metric))
+    };
+    section.add(
+        "of peak",
+        (!peaks.is_empty()).then(|| vec![peaks.iter().take(6).map(peak).collect::<Vec<_>>().join(", ")]),
+    );
+    section.add("findings", kernel.findings.iter().map(|finding| vec![finding_words(finding)]));
+    section.add(
+        "diluted*",
+        kernel.dilution.map(|times| vec![format!("its cycles come to {times:.1} times the chip's clock")]),
+    );
+    section.remarks.extend(kernel.are_counters_dead.then(|| Caveat::DeadCounters.to_string()));
+    section
+}
+
+fn short_title(metric: KeyMetric) -> &'static str {
+    match metric {
+        KeyMetric::MatrixUse => "matrix cores",
+        KeyMetric::VectorUse => "vector ALUs",
+        KeyMetric::LdsBandwidth => "LDS",
+        KeyMetric::L1 => "L1",
+        KeyMetric::L2 => "L2",
+        KeyMetric::Reads => "reads",
+        KeyMetric::Writes => "writes",
+        KeyMetric::Occupancy => "occupancy",
+        other => other.name(),
+    }
+}
+
+/// `728.5 TFLOP/s` from giga-units a second.
+pub fn rate(giga: f64, unit: &str) -> String {
+    let (scale, prefix) =
+        [(1e6, 'P'), (1e3, 'T'), (1.0, 'G')].into_iter().find(|(scale, _)| giga >= *scale).unwrap_or((1e-3, 'M'));
+    format!("{} {prefix}{unit}/s", rounded(giga / scale))
+}
+
+fn roof(place: &RooflinePoint) -> &'static str {
+    if place.is_measured { "measured" } else { "theoretical" }
+}
+
+fn place_words(place: &RooflinePoint) -> String {
+    let work = match (place.ceiling, place.intensity()) {
+        (None, _) => format!("{}, no FLOPs", rate(place.traffic, "B")),
+        (Some(_), None) => format!("{}, no traffic", rate(place.gflops, "FLOP")),
+        (Some(_), Some(intensity)) => format!("{} at {} FLOP/B", rate(place.gflops, "FLOP"), compact(intensity)),
+    };
+    let left_out =
+        if place.left_out.is_empty() { String::new() } else { format!(" ({})", list_inline(&place.left_out)) };
+    format!("{} side, {} of the {} roof: {work}{left_out}", place.side(), percent(place.percent_of_roof()), roof(place))
+}
+
+fn finding_words(finding: &Finding) -> String {
+    match *finding {
+        Finding::LdsConflicts { per_access } => {
+            format!(
+                "LDS bank conflicts cost {} cycles for each useful one; pad or swizzle the shared array",
+                rounded(per_access)
+            )
+        }
+        Finding::LdsUnaligned { percent: share } => {
+            format!(
+                "unaligned accesses stall the LDS for {} of its cycles; align each access to its size",
+                percent(share)
+            )
+        }
+        Finding::Spills { bytes } => {
+            format!(
+                "{bytes} B of scratch per work-item, so registers probably spill; use fewer, or relax the launch bounds"
+            )
+        }
+        Finding::Uncoalesced { accesses } => {
+            format!(
+                "a memory instruction makes {accesses:.0} cache accesses, where a coalesced one makes up to 16; \
+                 let neighbouring lanes use neighbouring addresses"
+            )
+        }
+        Finding::SmallGrid { workgroups, cus } => {
+            format!(
+                "{} for {cus} CUs, so some have no work; split it into more",
+                count(workgroups as usize, "workgroup")
+            )
+        }
+        Finding::LowOccupancy { percent: share, vgprs, lds } => {
+            let holds = [
+                vgprs.map(|vgprs| format!("{vgprs} vector registers")),
+                lds.filter(|&lds| lds > 0).map(|lds| format!("{} B of LDS", compact(lds as f64))),
+            ];
+            let holds = holds.into_iter().flatten().map(|held| format!(", {held}")).collect::<String>();
+            format!(
+                "{} of the wavefront slots are in use{holds}; launch more work, or hold fewer resources",
+                percent(share)
+            )
+        }
+    }
+}
+
+pub fn json(study: &Diagnosis, warnings: &[String]) -> String {
+    json::document(&json!({
+        "format_version": json::FORMAT_VERSION,
+        "gpu": study.gpu,
+        "total_ns": study.total_ns,
+        "kernels": study.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
+        "counters_to_collect": study.lacking.iter().flatten().collect::<BTreeSet<_>>(),
+        "warnings": warnings,
+    }))
+}
+
+fn kernel_json(kernel: &KernelDiagnosis) -> Value {
+    let finding = |finding: &Finding| json!({"kind": <&str>::from(finding), "text": finding_words(finding)});
+    let peaks: Value = kernel.percents_of_peak.iter().map(|(metric, share)| (metric.name(), *share)).collect();
+    let place = |place: &RooflinePoint| {
+        json!({
+            "side": place.side().to_string(),
+            "intensity": place.intensity(),
+            "gflops": place.gflops,
+            "percent_of_roof": place.percent_of_roof(),
+            "roof": roof(place),
+            "note": Some(list_inline(&place.left_out)).filter(|note| !note.is_empty()),
+        })
+    };
+    json!({
+        "kernel": kernel.name,
+        "short_name": short_name(&kernel.name),
+        "dispatches": kernel.dispatches,
+        "percent": kernel.percent,
+        "median_ns": kernel.median_ns,
+        "roofline": kernel.place.as_ref().map(place),
+        "percent_of_peak": peaks,
+        "diluted": kernel.dilution.is_some(),
+        "findings": kernel.findings.iter().map(finding).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,247 @@
+//! What changed between two workloads, in words and as JSON.
+
+use serde_json::{Value, json};
+
+use crate::compare::groups::GroupName;
+use crate::compare::launches::MIN_LAUNCHES;
+use crate::compare::statistics::Statistic;
+use crate::diff::kernel_change::{KernelChange, TimeFinding};
+use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
+use crate::profile::kernel::short_name;
+use crate::render::document::{Document, Section};
+use crate::render::labels;
+use crate::render::labels::Labels;
+use crate::util::json;
+use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
+
+/// What fits one screen.
+const SHOWN_KERNELS: usize = 5;
+const SHOWN_CHANGES: usize = 24;
+/// A kernel whose metrics moved less than this, as a logarithm, gives way to others.
+const SLIGHT: f64 = 0.1;
+
+/// The kernels that are worth a section, in order.
+pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d KernelDiff<'a>> {
+    let mut shown: Vec<_> = diff.kernels.iter().filter(|kernel| has_news(kernel)).collect();
+    if !shows_all {
+        shown.retain(|kernel| kernel.is_main() || has_plain_news(kernel));
+        let is_slight = |kernel: &KernelDiff| {
+            !has_plain_news(kernel) && kernel.changes.first().is_none_or(|largest| largest.size() < SLIGHT)
+        };
+        shown.sort_by_key(|kernel| (!kernel.is_main(), is_slight(kernel)));
+        shown.truncate(SHOWN_KERNELS);
+    }
+    shown
+}
+
+/// What is shown even of a small kernel.
+fn has_plain_news(kernel: &KernelDiff) -> bool {
+    kernel.has_moved() || kernel.status != KernelStatus::Paired || !kernel.launch.is_empty()
+}
+
+fn has_news(kernel: &KernelDiff) -> bool {
+    let is_in_doubt = kernel.finding == TimeFinding::Unclear && kernel.time.is_some() && kernel.is_main();
+    has_plain_news(kernel) || is_in_doubt || !kernel.changes.is_empty() || !shown_counters(kernel).is_empty()
+}
+
+/// Counters speak only where no metric could.
+fn shown_counters<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] {
+    if kernel.changes.len() + kernel.unchanged == 0 { &kernel.counters } else { &[] }
+}
+
+/// `also_named` are the kernels of a page's charts.
+pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a str]) -> Document<'a> {
+    let shown = shown(diff, shows_all);
+    let labels = Labels::among(
+        shown.iter().map(|kernel| kernel.kernel().name.as_str()).chain(also_named.iter().copied()),
+        diff.kernels.iter().map(|kernel| kernel.kernel().name.as_str()),
+    );
+    let moved = |finding| diff.kernels.iter().filter(|kernel| kernel.finding == finding).count();
+    let total = match diff.total_ns {
+        [Some(old), Some(new)] => {
+            format!("Total GPU time {} -> {} ({})", time(old), time(new), relative_change(new / old - 1.0))
+        }
+        _ => "There are no times to compare".into(),
+    };
+    let summary = format!(
+        "{total}; of {}, {} slower and {} faster",
+        count(diff.kernels.len(), "kernel"),
+        moved(TimeFinding::Slower),
+        moved(TimeFinding::Faster)
+    );
+    let with_news = diff.kernels.iter().filter(|kernel| has_news(kernel)).count();
+    let other = if shown.is_empty() { "kernel" } else { "other kernel" };
+    let closing = [
+        (with_news - shown.len(), other, "lesser changes, which --all shows"),
+        (diff.kernels.len() - with_news, other, "no change beyond the noise"),
+        (diff.one_sided, "metric", "not compared, as only one run has the counters"),
+    ];
+    let most = if shows_all { usize::MAX } else { (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10) };
+    Document {
+        command: "diff",
+        summary,
+        titles: &["Kind", "Quantity", "Old and new", "Change"],
+        sections: shown.iter().map(|kernel| section(kernel, &labels, most)).collect(),
+        closing: closing
+            .iter()
+            .filter(|(number, ..)| *number > 0)
+            .map(|(number, noun, what)| format!("{}: {what}", count(*number, noun)))
+            .collect(),
+        labels,
+    }
+}
+
+/// With `most` rows of each kind, where `usize::MAX` also adds the kinds that are mostly left out.
+fn section(kernel: &KernelDiff, labels: &Labels, most: usize) -> Section {
+    let mut section =
+        Section { subject: labels.of(&kernel.kernel().name), headline: headline(kernel), ..Section::default() };
+    let group = kernel.time.as_ref().map(|time| time.group).unwrap_or_default();
+    let shows_all = most == usize::MAX;
+    let rows = |changes: &[MetricChange]| {
+        changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
+    };
+    section.add("launch", kernel.launch.iter().map(launch_row));
+    section.add("changed", rows(&kernel.changes));
+    section.add("with time", rows(if shows_all { &kernel.follows_time } else { &[] }));
+    let counters = if shows_all { &kernel.counters } else { shown_counters(kernel) };
+    section.add("counters", rows(counters));
+
+    if let (KernelStatus::Renamed, Some(old)) = (kernel.status, kernel.sides[0]) {
+        section.remarks.push(format!("renamed from {}", labels::difference(&old.name, &kernel.kernel().name)));
+    }
+    if !group.to_string().is_empty() {
+        section.remarks.push(format!("the figures are those of {group}"));
+    }
+    let hidden = kernel.changes.len().max(counters.len()).saturating_sub(most);
+    let counts = [
+        (hidden, "more change", ["", ""], " under --all"),
+        (if shows_all { 0 } else { kernel.follows_time.len() }, "rate", [" only follows", " only follow"], " the time"),
+        (kernel.unchanged, "metric", [" is", " are"], " unchanged"),
+    ];
+    let counts = counts.iter().filter(|(number, ..)| *number > 0);
+    let counts: Vec<_> = counts
+        .map(|&(number, noun, verbs, end)| format!("{}{}{end}", count(number, noun), verbs[usize::from(number > 1)]))
+        .collect();
+    section.remarks.extend((!counts.is_empty()).then(|| counts.join("; ")));
+    if has_no_noise(kernel) {
+        section.remarks.push(format!(
+            "with fewer than {MIN_LAUNCHES} launches there is no noise to go by, so any of this may be chance"
+        ));
+    }
+    section
+}
+
+fn has_no_noise(kernel: &KernelDiff) -> bool {
+    kernel.sides.iter().all(Option::is_some)
+        && kernel.sides.iter().flatten().any(|side| side.time.dispatches < MIN_LAUNCHES)
+        || kernel.time.as_ref().is_some_and(|time| time.change.launches < MIN_LAUNCHES)
+}
+
+fn headline(kernel: &KernelDiff) -> String {
+    let own = &kernel.kernel().time;
+    let share = kernel.percent.map(|share| format!(", {} of the time", percent(share))).unwrap_or_default();
+    let what = match (&kernel.time, kernel.status) {
+        (Some(KernelChange { change, .. }), _) => format!(
+            "{} -> {}   {} {}",
+            time(change.before),
+            time(change.now),
+            // A ratio would read as `1/20 faster`.
+            if change.share() < -0.5 { percent(100.0 * change.share()) } else { relative_change(change.share()) },
+            kernel.finding
+        ),
+        (None, status @ (KernelStatus::Added | KernelStatus::Removed)) => {
+            own.value(Statistic::Median).map_or(status.to_string(), |median| format!("{}   {status}", time(median)))
+        }
+        (None, _) => "no times".into(),
+    };
+    format!("{what}   {}{share}", count(own.dispatches, "launch"))
+}
+
+fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
+    let (title, unit) = match name {
+        "Count" => ("Launches", ""),
+        "LDS_Per_Workgroup" => ("LDS allocation", " B"),
+        "Scratch_Per_Workitem" => ("Scratch per work-item", " B"),
+        "Arch_VGPR" => ("VGPRs", ""),
+        "Accum_VGPR" => ("AGPRs", ""),
+        "SGPR" => ("SGPRs", ""),
+        other => (other, ""),
+    };
+    let [old, new] = values.map(|value| value as f64);
+    vec![
+        title.replace("_S", " s"),
+        format!("{} -> {}{unit}", compact(old), compact(new)),
+        relative_change(new / old - 1.0),
+    ]
+}
+
+/// `usual` is the group that the section is about.
+fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: GroupName) -> Vec<String> {
+    let [old, new] = [moved.change.before, moved.change.now].map(compact);
+    let values = match quantity.unit.trim_end_matches(" per kernel") {
+        unit if is_percent(unit) => format!("{old}% -> {new}%"),
+        unit if quantity.name.to_lowercase().contains(&unit.to_lowercase()) => format!("{old} -> {new}"),
+        unit => format!("{old} -> {new} {unit}"),
+    };
+    let place = Some(moved.group)
+        .filter(|group| group.key != usual.key)
+        .map(|group| group.to_string())
+        .filter(|group| !group.is_empty());
+    vec![
+        place.map_or(quantity.name.clone(), |group| format!("{} ({group})", quantity.name)),
+        values,
+        relative_change(moved.change.share()),
+    ]
+}
+
+pub fn json(diff: &Diff, warnings: &[String]) -> String {
+    let [old, new] = diff.total_ns;
+    let change = old.zip(new).map(|(old, new)| 100.0 * (new / old - 1.0));
+    json::document(&json!({
+        "format_version": json::FORMAT_VERSION,
+        "total": {"old_ns": old, "new_ns": new, "change_percent": change},
+        "kernels": diff.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
+        "warnings": warnings,
+    }))
+}
+
+fn kernel_json(kernel: &KernelDiff) -> Value {
+    let group = |moved: &KernelChange| Some(moved.group.to_string()).filter(|name| !name.is_empty());
+    let change = |MetricChange { quantity, moved }: &MetricChange| {
+        json!({
+            "metric": quantity.name,
+            "id": quantity.metric.as_ref().map(|(_, id)| id.to_string()),
+            "unit": Some(&quantity.unit).filter(|unit| !unit.is_empty()),
+            "old": moved.change.before,
+            "new": moved.change.now,
+            "change_percent": 100.0 * moved.change.share(),
+            "group": group(moved),
+        })
+    };
+    let changes = |changes: &[MetricChange]| changes.iter().map(change).collect::<Vec<_>>();
+    let change = kernel.time.as_ref().map(|time| time.change);
+    let [old, new] = change.map_or(kernel.sides.map(|side| side?.time.value(Statistic::Median)), |change| {
+        [Some(change.before), Some(change.now)]
+    });
+    let launch = |change: &LaunchChange| json!({"name": change.name, "old": change.values[0], "new": change.values[1]});
+    json!({
+        "kernel": kernel.kernel().name,
+        "short_name": short_name(&kernel.kernel().name),
+        "old_kernel": kernel.sides[0].map(|old| &old.name),
+        "status": kernel.status.to_string(),
+        "dispatches": kernel.kernel().time.dispatches,
+        "percent": kernel.percent,
+        "has_noise": !has_no_noise(kernel),
+        "time": {
+            "old": old,
+            "new": new,
+            "change_percent": change.map(|change| 100.0 * change.share()),
+            "finding": kernel.finding.to_string(),
+            "group": kernel.time.as_ref().and_then(group),
+        },
+        "launch": kernel.launch.iter().map(launch).collect::<Vec<_>>(),
+        "changes": changes(&kernel.changes),
+        "follows_time": changes(&kernel.follows_time),
+        "counters": changes(&kernel.counters),
+    })
+}

@@ -1,0 +1,119 @@
+//! The pages of `report`, `diff` and `check`.
+
+pub mod axes;
+pub mod bars;
+pub mod dispatches;
+pub mod page;
+pub mod roofline;
+
+use maud::{Markup, html};
+
+use crate::diagnose::diagnosis::Diagnosis;
+use crate::diff::{Diff, KernelDiff};
+use crate::gate::result::RuleResult;
+use crate::gate::verdict::Verdict;
+use crate::profile::kernel::base_name;
+use crate::render::gate::report::GateReport;
+use crate::render::html::bars::Bar;
+use crate::render::html::page::MAX_CHARTS;
+use crate::render::html::roofline::Point;
+use crate::render::labels::Labels;
+use crate::render::{diagnosis, diff};
+use crate::util::collections::HashMap;
+
+/// In the roofline and in the bars of time.
+pub const CHARTED_KERNELS: usize = 10;
+
+/// A kernel's name, its name in the earlier run, and its total times.
+type Charted<'a> = (&'a str, Option<&'a str>, [Option<f64>; 2]);
+
+fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labels) -> Markup {
+    let place = |side: usize, name: Option<&str>| {
+        let found = studies[side]?.kernels.iter().find(|kernel| Some(base_name(&kernel.name)) == name.map(base_name));
+        found?.place.as_ref()
+    };
+    let points: Vec<Point> = kernels
+        .iter()
+        .map(|&(name, old, _)| Point { label: labels.of(name), places: [place(0, old), place(1, Some(name))] })
+        .collect();
+    let bars: Vec<Bar> = kernels.iter().map(|&(name, _, values)| Bar { label: labels.of(name), values }).collect();
+    let [roofline, without_flops] = roofline::charts(&points);
+    html! { @for chart in [roofline, bars::time_by_kernel(&bars), without_flops].into_iter().flatten() { (chart) } }
+}
+
+fn totals(study: &Diagnosis) -> impl Iterator<Item = (&str, Option<f64>)> {
+    let main = study.kernels.iter().take(2 * CHARTED_KERNELS);
+    main.map(|kernel| (kernel.name.as_str(), Some(kernel.total_ns).filter(|total| total.is_finite())))
+}
+
+pub fn study(study: &Diagnosis, warnings: &[String]) -> String {
+    let document = diagnosis::document(study);
+    let kernels: Vec<_> = totals(study).map(|(name, total)| (name, None, [None, total])).collect();
+    page::render(&document, Vec::new(), overview(&kernels, [None, Some(study)], &document.labels), 0, warnings)
+}
+
+pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warnings: &[String]) -> String {
+    let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
+    main.sort_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
+    main.truncate(CHARTED_KERNELS);
+    let kernels: Vec<_> = main
+        .iter()
+        .map(|own| (own.kernel().name.as_str(), own.sides[0].map(|old| old.name.as_str()), own.total_ns()))
+        .collect();
+    let document = diff::document(diff, shows_all, &kernels.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
+    let chart =
+        |kernel: &&KernelDiff| match kernel.time.as_ref().and_then(|time| Some((time.pair.as_ref()?, time.group))) {
+            Some((pair, group)) => dispatches::chart(pair.samples(), "Duration", "ns", &group.to_string()),
+            None => dispatches::chart(
+                kernel.sides.map(|side| side?.time.sample()).each_ref().map(Option::as_ref),
+                "Duration",
+                "ns",
+                "",
+            ),
+        };
+    let charts = diff::shown(diff, shows_all).iter().take(MAX_CHARTS).map(chart).collect();
+    page::render(&document, charts, overview(&kernels, studies, &document.labels), 1, warnings)
+}
+
+/// A stored baseline has no study.
+pub fn check(report: &GateReport, studies: [Option<&Diagnosis>; 2], warnings: &[String]) -> String {
+    let lines = report.by_importance();
+    let earlier: HashMap<&str, f64> = lines
+        .iter()
+        .filter_map(|line| Some((base_name(line.kernel?), line.before?.total_ns()? + line.before?.skipped_ns)))
+        .collect();
+    let studied: HashMap<&str, Option<f64>> =
+        studies[0].into_iter().flat_map(totals).map(|(name, total)| (base_name(name), total)).collect();
+    let before = |name| studied.get(base_name(name)).copied().flatten().or(earlier.get(base_name(name)).copied());
+    let mut kernels: Vec<_> = studies[1]
+        .into_iter()
+        .flat_map(totals)
+        .take(CHARTED_KERNELS)
+        .map(|(name, total)| (name, Some(name), [before(name), total]))
+        .collect();
+    // A stored baseline has only the kernels that its rules judge, and the others did not appear from nowhere.
+    if studies[0].is_none() && !earlier.is_empty() {
+        kernels.retain(|(.., [before, _])| before.is_some());
+    }
+    let document = report.document(&lines, kernels.iter().map(|(name, ..)| *name));
+    let chart = |line: &&RuleResult| {
+        let quantity = line.quantity();
+        match line.worst_group().and_then(|group| Some((group.pair.as_ref()?, group.name))) {
+            Some((pair, group)) => dispatches::chart(pair.samples(), &quantity, line.unit, &group.to_string()),
+            None => dispatches::chart(
+                [line.before, line.now].map(|side| side?.sample()).each_ref().map(Option::as_ref),
+                &quantity,
+                line.unit,
+                "",
+            ),
+        }
+    };
+    let lead = lines.iter().take(3).filter(|line| line.verdict() != Verdict::Pass).count();
+    page::render(
+        &document,
+        lines.iter().take(MAX_CHARTS).map(chart).collect(),
+        overview(&kernels, studies, &document.labels),
+        lead,
+        warnings,
+    )
+}

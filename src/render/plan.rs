@@ -1,0 +1,73 @@
+//! A plan as rocprofv3's input files, and in words.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::plan::Plan;
+use crate::profile::counter_name::split_channel;
+use crate::render::grid;
+use crate::render::grid::WIDTH;
+use crate::util::collections::IndexSet;
+use crate::util::error::{Error, Result};
+use crate::util::escape::shell_word;
+use crate::util::json;
+use crate::util::wording::{count, list_inline};
+
+pub const JOBS_FILE: &str = "pmc.json";
+pub const DEFINITIONS_FILE: &str = "extra_counters.yaml";
+/// rocprofv3 hands the definitions over in one environment variable, which Linux limits with its name.
+const MAX_DEFINITION_BYTES: usize = (128 << 10) - 64;
+
+/// `None` if a kernel trace is enough.
+pub fn jobs(plan: &Plan, kernel_filter: Option<&str>) -> Option<String> {
+    // Jobs inherit nothing from each other.
+    let job = |counters| match kernel_filter {
+        Some(filter) => json!({"pmc": counters, "kernel_include_regex": filter}),
+        None => json!({"pmc": counters}),
+    };
+    (!plan.passes.is_empty()).then(|| json::document(&json!({"jobs": plan.passes.iter().map(job).collect::<Vec<_>>()})))
+}
+
+/// `None` if rocprofv3 knows every counter.
+pub fn definitions(plan: &Plan) -> Result<Option<String>> {
+    let entry = |(name, expression): (&str, String)| {
+        let arch = &plan.arch;
+        format!(
+            "  - name: {name}\n    description: For pmcdump\n    properties: []\n    definitions:\n    \
+             - architectures: [{arch}]\n      expression: {expression}\n"
+        )
+    };
+    let entries: String = plan.definitions().map(entry).collect();
+    let text = format!("rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n{entries}");
+    if text.len() > MAX_DEFINITION_BYTES {
+        let cause =
+            format!("{DEFINITIONS_FILE} would take {} KiB, and rocprofv3 can take 128", text.len().div_ceil(1024));
+        return Err(Error::new(cause, "select fewer per-channel metrics, or pass --no-channels"));
+    }
+    Ok((!entries.is_empty()).then_some(text))
+}
+
+pub fn terminal(plan: &Plan, folder: &Path, kernel_filter: Option<&str>) -> String {
+    if plan.passes.is_empty() {
+        let command = "rocprofv3 --kernel-trace -d DIR -- PROGRAM";
+        return format!("No counter is needed, so 1 pass with a kernel trace is enough:\n    {command}\n");
+    }
+    let mut text = format!("{} on {}:\n", count(plan.passes.len(), "pass"), plan.arch);
+    for (number, counters) in (1..).zip(&plan.passes) {
+        let shown = |name: &String| match split_channel(name) {
+            (stem, Some(_)) => format!("{stem}[n]"),
+            _ => name.clone(),
+        };
+        let names = Vec::from_iter(counters.iter().map(shown).collect::<IndexSet<_>>()).join(" ");
+        text += &grid::render_row(&[format!("{number:3}"), names], &[3, WIDTH - 5], &[]);
+    }
+    let split = (!plan.split.is_empty()).then(|| {
+        format!("Split over passes, and so only as exact as the program repeats: {}.", list_inline(&plan.split))
+    });
+    let filter = kernel_filter.map(|filter| format!("Only kernels that match {filter} are profiled."));
+    text.extend([split, filter].iter().flatten().flat_map(|line| grid::wrap(line, WIDTH)).map(|line| line + "\n"));
+    let path = |name| shell_word(&folder.join(name).to_string_lossy());
+    let extra = plan.definitions().next().map(|_| format!(" -E {}", path(DEFINITIONS_FILE))).unwrap_or_default();
+    text + &format!("Profile with:\n    rocprofv3 -i {}{extra} -d DIR -- PROGRAM\n", path(JOBS_FILE))
+}
