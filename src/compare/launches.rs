@@ -8,8 +8,9 @@ use std::fmt::Display;
 use crate::compare::sample::kept_positions;
 use crate::compare::statistics::Statistics;
 use crate::profile::filter::Filter;
-use crate::profile::grouping::by_base_name;
+use crate::profile::grouping::by_kernel;
 use crate::profile::impute::Imputation;
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::{PerConfig, Profile};
@@ -91,7 +92,7 @@ pub struct Launches {
 
 impl<'a> Kernels<'a> {
     pub fn new(profile: &'a Profile, filter: &Filter, selected: &[DispatchId]) -> Self {
-        let dispatches = by_base_name(profile, profile.all());
+        let dispatches = by_kernel(profile, profile.all());
         let mut is_selected = vec![false; profile.dispatch_count()];
         selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
         let examples: Box<dyn Iterator<Item = DispatchId>> =
@@ -107,9 +108,9 @@ impl<'a> Kernels<'a> {
         Self { profile, gpus: gpus.into_iter().collect(), dispatches, is_selected, kinds }
     }
 
-    /// A recorded name for each kernel. Its position is the kernel's number.
-    pub fn names(&self) -> impl Iterator<Item = &'a str> {
-        self.dispatches.iter().map(|own| self.profile.kernel_name(own[0]))
+    /// Its position is a kernel's number.
+    pub fn all(&self) -> impl Iterator<Item = &'a Kernel> {
+        self.dispatches.iter().map(|own| self.profile.kernel(own[0]))
     }
 
     pub fn is_selected(&self, kernel: usize) -> bool {

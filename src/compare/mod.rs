@@ -6,6 +6,7 @@ pub mod groups;
 pub mod launches;
 pub mod machine;
 pub mod noise;
+pub mod pairing;
 pub mod sample;
 pub mod statistics;
 pub mod summary;

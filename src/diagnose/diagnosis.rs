@@ -7,7 +7,8 @@ use crate::diagnose::key_metrics::{KeyMetric, KeyMetricTable};
 use crate::diagnose::roofline::RooflinePoint;
 use crate::diagnose::{findings, roofline};
 use crate::gpu::spec::Spec;
-use crate::profile::grouping::by_base_name;
+use crate::profile::grouping::by_kernel;
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::timing::Timings;
 use crate::util::collections::partition::Partition;
@@ -39,7 +40,7 @@ pub struct Diagnosis {
 }
 
 pub struct KernelDiagnosis {
-    pub name: String,
+    pub kernel: Kernel,
     pub dispatches: usize,
     pub total_ns: f64,
     pub median_ns: f64,
@@ -54,7 +55,7 @@ pub struct KernelDiagnosis {
 impl Diagnosis {
     pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
         let (profile, gpu) = (&analysis.profile, analysis.gpu()?.with_published_clocks());
-        let timings = Timings::new(profile, by_base_name(profile, dispatches.iter().copied()));
+        let timings = Timings::new(profile, by_kernel(profile, dispatches.iter().copied()));
         let main: Vec<_> = timings.iter().take(top).collect();
         let members = main
             .iter()
@@ -76,7 +77,7 @@ impl Diagnosis {
             let values = if are_counters_dead { &nothing } else { &table }.of(kernel);
             let place = RooflinePoint::of(values, measured);
             KernelDiagnosis {
-                name: profile.kernel_name(timing.dispatches[0]).to_owned(),
+                kernel: profile.kernel(timing.dispatches[0]).clone(),
                 dispatches: timing.dispatches.len(),
                 total_ns: timing.total,
                 median_ns: timing.median,

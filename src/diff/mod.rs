@@ -7,9 +7,10 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+use crate::compare::pairing::{Sides, pair_kernels};
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
 use crate::diff::run_summary::{KernelSummary, LAUNCH_COLUMNS, Quantity, RunSummary};
-use crate::profile::kernel::{KernelNames, base_name};
+use crate::profile::kernel::Kernel;
 use crate::profile::store::launch::Field;
 use crate::util::collections::{HashMap, HashSet, IndexMap};
 use crate::util::error::{Error, Result};
@@ -104,7 +105,7 @@ impl<'a> Diff<'a> {
             one_sided: metrics.saturating_sub(2 * shared_metrics),
         };
         diff.kernels =
-            pair_kernels(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, runs[1], &shared)).collect();
+            pair_summaries(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, runs[1], &shared)).collect();
         diff.kernels.sort_by(|a, b| b.has_moved().cmp(&a.has_moved()).then(b.stake().total_cmp(&a.stake())));
         Ok(diff)
     }
@@ -117,7 +118,7 @@ impl<'a> Diff<'a> {
     ) -> KernelDiff<'a> {
         let percent = |side: usize| Some(100.0 * sides[side]?.time.total_ns()? / self.total_ns[side]?);
         let status = match sides {
-            [Some(old), Some(new)] if base_name(&old.name) == base_name(&new.name) => KernelStatus::Paired,
+            [Some(old), Some(new)] if old.kernel == new.kernel => KernelStatus::Paired,
             [Some(_), Some(_)] => KernelStatus::Renamed,
             [None, _] => KernelStatus::Added,
             [_, None] => KernelStatus::Removed,
@@ -240,35 +241,31 @@ fn launch_changes(old: &KernelSummary, new: &KernelSummary) -> Vec<LaunchChange>
         .collect()
 }
 
-/// By `--pair`, then by name. If one is left on each side, they are a pair too.
-fn pair_kernels<'a>(runs: [&'a RunSummary; 2], renamings: &[Renaming]) -> Result<Vec<[Option<&'a KernelSummary>; 2]>> {
-    let [mut old, mut new] =
-        runs.map(|run| run.kernels.iter().map(|kernel| (base_name(&kernel.name), kernel)).collect::<IndexMap<_, _>>());
-    let mut pairs = Vec::new();
+/// By `--pair`, then by identity. If one kernel is left on each side, they are a pair too.
+fn pair_summaries<'a>(
+    runs: [&'a RunSummary; 2],
+    renamings: &[Renaming],
+) -> Result<Vec<[Option<&'a KernelSummary>; 2]>> {
+    let [old, new] = runs.map(|run| run.kernels.iter().map(|own| (&own.kernel, own)).collect::<IndexMap<_, _>>());
+    let mut renamed = Vec::<Sides<&Kernel>>::new();
     for Renaming([from, to]) in renamings {
-        pairs.push([Some(take_match(&mut old, from, "OLD")?), Some(take_match(&mut new, to, "NEW")?)]);
+        let free_old = old.keys().copied().filter(|kernel| renamed.iter().all(|pair| pair.old != *kernel));
+        let free_new = new.keys().copied().filter(|kernel| renamed.iter().all(|pair| pair.new != *kernel));
+        renamed.push(Sides { old: only_match(free_old, from, "OLD")?, new: only_match(free_new, to, "NEW")? });
     }
-    let (paired, added): (Vec<_>, Vec<_>) =
-        new.iter().map(|(name, &kernel)| [old.swap_remove(name), Some(kernel)]).partition(|sides| sides[0].is_some());
-    pairs.extend(paired);
-    match (&added[..], old.len()) {
-        ([[_, only]], 1) => pairs.push([Some(old[0]), *only]),
-        _ => pairs.extend(added.into_iter().chain(old.into_values().map(|gone| [Some(gone), None]))),
+    let pairs = pair_kernels(old.keys().copied(), new.keys().copied(), &renamed);
+    let (mut pairs, alone): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|pair| pair.old.and(pair.new).is_some());
+    match alone[..] {
+        [Sides { old: None, new }, Sides { old, new: None }] => pairs.push(Sides { old, new }),
+        _ => pairs.extend(alone),
     }
-    Ok(pairs)
+    Ok(pairs.iter().map(|pair| [pair.old.map(|kernel| old[kernel]), pair.new.map(|kernel| new[kernel])]).collect())
 }
 
-fn take_match<'a>(
-    kernels: &mut IndexMap<&'a str, &'a KernelSummary>,
-    pattern: &Regex,
-    side: &str,
-) -> Result<&'a KernelSummary> {
-    let matches = KernelNames::new(kernels.values().map(|kernel| kernel.name.as_str())).matching_base(pattern);
-    let found: Vec<usize> = (0..matches.len()).filter(|&at| matches[at]).collect();
-    if let [only] = found[..]
-        && let Some((_, kernel)) = kernels.shift_remove_index(only)
-    {
-        return Ok(kernel);
+fn only_match<'a>(kernels: impl Iterator<Item = &'a Kernel>, pattern: &Regex, side: &str) -> Result<&'a Kernel> {
+    let found: Vec<&Kernel> = kernels.filter(|kernel| kernel.matches(pattern)).collect();
+    if let [only] = found[..] {
+        return Ok(only);
     }
     let cause = format!("--pair: {} matches {} of {side}", quote(pattern.as_str()), count(found.len(), "kernel"));
     Err(Error::new(cause, "write a regular expression that matches one; `pmcdump info` shows the kernels"))

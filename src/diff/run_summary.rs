@@ -9,6 +9,7 @@ use crate::config::metric::MetricId;
 use crate::eval::columns::Columns;
 use crate::formula::ast::{DURATION, Formula, Node};
 use crate::profile::counter_name::{is_accumulator, split_channel};
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
@@ -34,7 +35,7 @@ pub struct Quantity {
 }
 
 pub struct KernelSummary {
-    pub name: String,
+    pub kernel: Kernel,
     pub time: Summary,
     /// By quantity.
     pub values: Vec<Summary>,
@@ -73,13 +74,13 @@ impl RunSummary {
         let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
 
         let kernels = Kernels::new(profile, &analysis.options.filter, selected);
-        let (imputation, names): (_, Vec<&str>) = (kernels.imputation(0), kernels.names().collect());
+        let (imputation, names): (_, Vec<&Kernel>) = (kernels.imputation(0), kernels.all().collect());
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let summarize = |&kernel: &usize| {
             let launches = kernels.launches(&[kernel], 0);
             let thinned = launches.thinned();
             KernelSummary {
-                name: names[kernel].to_owned(),
+                kernel: names[kernel].clone(),
                 time: Summary::of(&duration, &columns, &imputation, &launches),
                 values: formulas.iter().map(|formula| Summary::of(formula, &columns, &imputation, &thinned)).collect(),
                 columns: LAUNCH_COLUMNS.iter().map(|&column| distinct(profile, &thinned, column)).collect(),

@@ -6,7 +6,7 @@ use crate::gate::result::RuleResult;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::Snapshot;
 use crate::gate::warning::GateWarning;
-use crate::profile::kernel::{base_name, short_name};
+use crate::profile::kernel::Kernel;
 use crate::util::collections::HashSet;
 use crate::util::escape::shorten;
 
@@ -14,7 +14,7 @@ pub struct BaselineChange<'a> {
     pub rule: &'a Rule,
     pub unit: &'a str,
     /// `None` if the rule's kernels are judged together.
-    pub kernel: Option<&'a str>,
+    pub kernel: Option<&'a Kernel>,
     /// The group that moved most.
     pub group: GroupName,
     pub change: Change,
@@ -27,17 +27,15 @@ pub fn moved<'a>(
     new: &'a Snapshot,
     warnings: &mut Vec<GateWarning>,
 ) -> Vec<BaselineChange<'a>> {
-    let kept: HashSet<(&str, &str)> = (new.rules.iter())
-        .flat_map(|rule| rule.kernels.keys().map(|name| (rule.formula.as_str(), base_name(name))))
-        .collect();
+    let kept: HashSet<(&str, &Kernel)> =
+        (new.rules.iter()).flat_map(|rule| rule.kernels.keys().map(|kernel| (rule.formula.as_str(), kernel))).collect();
     for rule in &old.rules {
         // The formula of a metric changes with the configs, and its kernels are not lost by that.
         let successor = new.rules.iter().find(|new| new.subject == rule.subject).unwrap_or(rule);
-        let is_dropped = |name: &&String| {
-            [rule, successor].iter().all(|rule| !kept.contains(&(rule.formula.as_str(), base_name(name))))
-        };
+        let is_dropped =
+            |kernel: &&Kernel| [rule, successor].iter().all(|rule| !kept.contains(&(rule.formula.as_str(), *kernel)));
         let kernels: Vec<String> =
-            rule.kernels.keys().filter(is_dropped).map(|name| shorten(&short_name(name), 60)).collect();
+            rule.kernels.keys().filter(is_dropped).map(|kernel| shorten(kernel.short_name(), 60)).collect();
         warnings.extend((!kernels.is_empty()).then(|| GateWarning::Dropped { rule: rule.subject.clone(), kernels }));
     }
     let largest = |line: RuleResult<'a>| {

@@ -1,5 +1,8 @@
 //! Pairs each rule's kernels with those of the baseline. Whatever is not comparable is unjudged, never a pass.
 
+use std::collections::BTreeMap;
+
+use crate::compare::pairing::{Sides, pair_kernels};
 use crate::compare::summary::Summary;
 use crate::gate::reason::Reason;
 use crate::gate::result::{Context, RuleResult};
@@ -7,27 +10,15 @@ use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::verdict::Verdict;
 use crate::gate::waiver;
-use crate::profile::kernel::{KernelNames, base_name, short_name};
-use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet, group_by};
+use crate::profile::kernel::Kernel;
+use crate::util::collections::{HashMap, HashSet, IndexMap, group_by};
 
-/// Summaries with their recorded names, by base name.
-type ByName<'a> = IndexMap<&'a str, (&'a str, &'a Summary)>;
+type ByKernel<'a> = IndexMap<&'a Kernel, &'a Summary>;
 
 /// The baseline's summaries of what a rule is about.
 struct Earlier<'a, 's> {
-    kernels: &'s ByName<'a>,
-    /// The base names that the rule covers, and those that `baseline_kernel` matches.
-    covered: IndexSet<&'a str>,
-    renamed: Vec<&'a str>,
+    kernels: &'s ByKernel<'a>,
     remarks: Vec<Reason>,
-}
-
-fn by_base_name<'a>(rules: impl IntoIterator<Item = &'a RuleStats>) -> ByName<'a> {
-    rules
-        .into_iter()
-        .flat_map(|rule| &rule.kernels)
-        .map(|(name, summary)| (base_name(name), (name.as_str(), summary)))
-        .collect()
 }
 
 /// `current` has an entry for each rule.
@@ -48,40 +39,36 @@ pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a S
 }
 
 fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reason>) -> Vec<RuleResult<'a>> {
-    let (rule, kernels) = (context.rule, by_base_name([context.measured]));
+    let (rule, kernels) = (context.rule, &context.measured.kernels);
     let unjudged =
         |kernel, reason| RuleResult { findings: vec![(Verdict::Unjudged, reason)], ..RuleResult::new(context, kernel) };
     if kernels.is_empty() {
         let (pattern, exclude) = (context.measured.kernel.clone(), context.measured.exclude.clone());
         return vec![unjudged(None, Reason::NoKernel { pattern, exclude })];
     }
-    let mut unpaired = earlier.as_ref().map(|earlier| earlier.covered.clone()).unwrap_or_default();
-    let renamed =
-        earlier.as_ref().map_err(Reason::clone).and_then(|earlier| earlier.partner_if_renamed(rule, &kernels));
-    // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
-    let pairs_by_name = rule.baseline_kernel.is_none() || kernels.len() > 1;
+    let renamed = earlier.as_ref().map_err(Reason::clone).and_then(|earlier| earlier.renamed(rule, kernels));
+    let stored = earlier.iter().flat_map(|earlier| earlier.kernels.keys().copied());
+    let old = stored.filter(|kernel| rule.together || rule.covers(kernel));
+    let pairs = pair_kernels(old, kernels.keys(), renamed.as_ref().map(Option::as_slice).unwrap_or_default());
+    let summary_of = |old: &Kernel| Some(earlier.as_ref().ok()?.kernels[old]);
     let mut lines = Vec::new();
-    for (&key, &(name, summary)) in &kernels {
-        let namesake = earlier.as_ref().ok().and_then(|earlier| earlier.kernels.get(key)).filter(|_| pairs_by_name);
-        let partner = namesake.map_or_else(|| renamed.clone(), |&namesake| Ok(namesake));
-        if let Ok((old_name, _)) = partner {
-            unpaired.swap_remove(base_name(old_name));
-        }
-        let mut line =
-            RuleResult::judged(context, (!rule.together).then_some(name), summary, partner.map(|(_, summary)| summary));
+    for (old, new) in pairs.iter().filter_map(|pair| Some((pair.old, pair.new?))) {
+        // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
+        let old = old.filter(|_| renamed.is_ok() || rule.baseline_kernel.is_none() || kernels.len() > 1);
+        let partner =
+            old.and_then(summary_of).ok_or_else(|| renamed.clone().err().unwrap_or(Reason::NotInBaseline(None)));
+        let mut line = RuleResult::judged(context, (!rule.together).then_some(new), &kernels[new], partner);
         if rule.limits.need_baseline() {
             line.remarks.extend(earlier.iter().flat_map(|earlier| earlier.remarks.clone()));
         }
         lines.push(line);
     }
     waiver::apply(&mut lines);
-    if let Some(earlier) = earlier.as_ref().ok().filter(|_| rule.limits.need_baseline()) {
-        unpaired.sort_unstable();
-        let gone = unpaired.iter().map(|key| earlier.kernels[key]);
-        lines.extend(gone.map(|(name, summary)| RuleResult {
-            before: Some(summary),
-            ..unjudged(Some(name), Reason::OnlyInBaseline)
-        }));
+    if rule.limits.need_baseline() {
+        let gone = pairs.iter().filter(|pair| pair.new.is_none()).filter_map(|pair| pair.old);
+        lines.extend(
+            gone.map(|old| RuleResult { before: summary_of(old), ..unjudged(Some(old), Reason::OnlyInBaseline) }),
+        );
     }
     lines
 }
@@ -100,20 +87,22 @@ struct Stored<'a> {
     current: &'a Snapshot,
     by_formula: IndexMap<&'a str, Vec<&'a RuleStats>>,
     /// With the `kernel` patterns that they were stored for.
-    by_key: HashMap<Key<'a>, (ByName<'a>, HashSet<&'a Option<String>>)>,
-    /// Of both runs, so that a pattern means the same for both.
-    names: KernelNames<'a>,
+    by_key: HashMap<Key<'a>, (ByKernel<'a>, HashSet<&'a Option<String>>)>,
 }
 
 impl<'a> Stored<'a> {
     fn new(baseline: &'a Snapshot, current: &'a Snapshot) -> Self {
-        let stored = baseline.rules.iter().flat_map(|rule| rule.kernels.keys());
-        let names = KernelNames::new(stored.chain(&current.names).map(String::as_str).collect::<IndexSet<_>>());
         let merge = |(key, entries): (_, Vec<&'a RuleStats>)| {
-            (key, (by_base_name(entries.clone()), entries.iter().map(|entry| &entry.kernel).collect()))
+            (
+                key,
+                (
+                    entries.iter().flat_map(|entry| &entry.kernels).collect(),
+                    entries.iter().map(|entry| &entry.kernel).collect(),
+                ),
+            )
         };
         let by_key = group_by(&baseline.rules, |rule| key(rule)).into_iter().map(merge).collect();
-        Self { baseline, current, by_key, by_formula: group_by(&baseline.rules, |rule| rule.formula.as_str()), names }
+        Self { baseline, current, by_key, by_formula: group_by(&baseline.rules, |rule| rule.formula.as_str()) }
     }
 
     /// Entries are found by formula, so rules can be renamed, reordered and given other limits.
@@ -133,12 +122,7 @@ impl<'a> Stored<'a> {
             remarks.push(Reason::OtherRocm { now: now.clone(), before: before.clone() });
         }
 
-        let chosen = |flags: Vec<bool>| -> IndexSet<&'a str> {
-            let names = self.names.all().iter().zip(flags).filter(|(_, is_chosen)| *is_chosen && !rule.together);
-            names.map(|(name, _)| base_name(name)).filter(|key| kernels.contains_key(key)).collect()
-        };
-        let (covered, renamed) = (chosen(rule.covers(&self.names)), chosen(rule.was_named(&self.names)));
-        Ok(Earlier { kernels, covered, renamed: renamed.into_iter().collect(), remarks })
+        Ok(Earlier { kernels, remarks })
     }
 
     fn why_absent(&self, wanted: &RuleStats) -> Reason {
@@ -157,19 +141,24 @@ impl<'a> Stored<'a> {
 }
 
 impl<'a> Earlier<'a, '_> {
-    /// The baseline's kernel that the rule's renamed kernel is compared with, or why there is none.
-    fn partner_if_renamed(&self, rule: &Rule, current: &ByName) -> Result<(&'a str, &'a Summary), Reason> {
+    /// The kernel that `baseline_kernel` pairs with one of another name, or why a new kernel has no partner.
+    fn renamed(
+        &self,
+        rule: &Rule,
+        current: &'a BTreeMap<Kernel, Summary>,
+    ) -> Result<Option<Sides<&'a Kernel>>, Reason> {
         let Some(pattern) = &rule.baseline_kernel else {
-            let mut gone = self.kernels.keys().filter(|key| !current.contains_key(*key));
-            return Err(Reason::NotInBaseline(
-                gone.next().filter(|_| gone.next().is_none()).map(|name| short_name(name)),
-            ));
+            let mut gone = self.kernels.keys().filter(|kernel| !current.contains_key(kernel));
+            let only = gone.next().filter(|_| gone.next().is_none());
+            return Err(Reason::NotInBaseline(only.map(|kernel| kernel.short_name().to_owned())));
         };
-        let new_kernels = current.keys().filter(|key| !self.kernels.contains_key(*key)).count();
-        match self.renamed[..] {
-            _ if new_kernels > 1 => Err(Reason::SeveralRenamed(new_kernels)),
-            [only] => Ok(self.kernels[only]),
-            ref others => Err(Reason::OldNameMatches { pattern: pattern.to_string(), kernels: others.len() }),
+        let is_new = |kernel: &&Kernel| current.len() == 1 || !self.kernels.contains_key(kernel);
+        let new: Vec<&Kernel> = current.keys().filter(is_new).collect();
+        let old: Vec<&Kernel> = self.kernels.keys().copied().filter(|kernel| rule.was_named(kernel)).collect();
+        match old[..] {
+            _ if new.len() > 1 => Err(Reason::SeveralRenamed(new.len())),
+            [old] => Ok(new.first().map(|&new| Sides { old, new })),
+            _ => Err(Reason::OldNameMatches { pattern: pattern.to_string(), kernels: old.len() }),
         }
     }
 }

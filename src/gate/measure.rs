@@ -15,7 +15,7 @@ use crate::gate::subject::{Subject, Subjects};
 use crate::gate::warning::GateWarning;
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
-use crate::profile::kernel::KernelNames;
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::util::collections::{HashMap, IndexMap};
 use crate::util::error::Result;
@@ -54,11 +54,11 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
     columns.accepts_old_fabric_names = true;
 
     let kernels = Kernels::new(profile, &analysis.options.filter, selected);
-    let names = KernelNames::new(kernels.names());
+    let all: Vec<&Kernel> = kernels.all().collect();
     let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).collect();
     let imputations: HashMap<usize, Imputation> =
         skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
-    let jobs: Vec<_> = plan(rules, &kernels, &names, side).into_iter().collect();
+    let jobs: Vec<_> = plan(rules, &kernels, &all, side).into_iter().collect();
     let summaries = parallel::map(analysis.options.parallelism.threads, &jobs, |((members, skip), rules)| {
         let launches = kernels.launches(members, *skip);
         rules
@@ -75,28 +75,23 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
         .collect();
     for (((members, _), own_rules), summaries) in jobs.iter().zip(summaries) {
         for (&rule, summary) in own_rules.iter().zip(summaries) {
-            let name = if rules.list[rule].together { TOGETHER } else { names.all()[members[0]] };
-            measured[rule].kernels.insert(name.to_owned(), summary);
+            let kernel = if rules.list[rule].together { Kernel::new(TOGETHER) } else { all[members[0]].clone() };
+            measured[rule].kernels.insert(kernel, summary);
         }
     }
-    let names = names.all().iter().map(ToString::to_string).collect();
+
     let invalid_reason = analysis.workload.invalid_reason.map(str::to_owned);
-    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, invalid_reason, gpus: kernels.gpus, names })
+    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, invalid_reason, gpus: kernels.gpus })
 }
 
 /// The rules by the kernels and the `skip` that they are about, so that those launches are grouped once.
-fn plan(
-    rules: &Rules,
-    kernels: &Kernels,
-    names: &KernelNames,
-    side: Side,
-) -> IndexMap<(Vec<usize>, usize), Vec<usize>> {
-    let is_selected: Vec<bool> = (0..names.all().len()).map(|kernel| kernels.is_selected(kernel)).collect();
+fn plan(rules: &Rules, kernels: &Kernels, all: &[&Kernel], side: Side) -> IndexMap<(Vec<usize>, usize), Vec<usize>> {
+    let is_selected: Vec<bool> = (0..all.len()).map(|kernel| kernels.is_selected(kernel)).collect();
     let mut jobs = IndexMap::<_, Vec<usize>>::default();
     for (index, rule) in rules.list.iter().enumerate() {
-        let (covered, renamed) = (rule.covers(names), rule.was_named(names));
-        let is_wanted =
-            |&kernel: &usize| is_selected[kernel] && (covered[kernel] || side == Side::Baseline && renamed[kernel]);
+        let is_wanted = |&kernel: &usize| {
+            is_selected[kernel] && (rule.covers(all[kernel]) || side == Side::Baseline && rule.was_named(all[kernel]))
+        };
         let wanted: Vec<usize> = (0..is_selected.len()).filter(is_wanted).collect();
         for members in wanted.chunks(if rule.together { usize::MAX } else { 1 }) {
             jobs.entry((members.to_vec(), rule.skip)).or_default().push(index);

@@ -11,12 +11,13 @@ use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::RuleStats;
 use crate::gate::verdict::Verdict;
+use crate::profile::kernel::Kernel;
 
 pub struct RuleResult<'a> {
     pub rule: &'a Rule,
     pub unit: &'a str,
     /// `None` if no kernel matches, or if all are judged together.
-    pub kernel: Option<&'a str>,
+    pub kernel: Option<&'a Kernel>,
     pub now: Option<&'a Summary>,
     pub before: Option<&'a Summary>,
     /// Empty without a tolerance. For another statistic than the median, the whole kernel is one.
@@ -66,7 +67,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> RuleResult<'a> {
-    pub fn new(context: &Context<'a>, kernel: Option<&'a str>) -> Self {
+    pub fn new(context: &Context<'a>, kernel: Option<&'a Kernel>) -> Self {
         let (rule, unit) = (context.rule, context.measured.unit.as_str());
         Self {
             rule,
@@ -82,7 +83,7 @@ impl<'a> RuleResult<'a> {
 
     pub fn judged(
         context: &Context<'a>,
-        kernel: Option<&'a str>,
+        kernel: Option<&'a Kernel>,
         now: &'a Summary,
         partner: Result<&'a Summary, Reason>,
     ) -> Self {

@@ -11,7 +11,7 @@ use crate::formula::ast::{Formula, Node};
 use crate::formula::operator::Reduction;
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::warning::GateWarning;
-use crate::profile::kernel::KernelNames;
+use crate::profile::kernel::Kernel;
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
 use crate::util::escape::{printable, quote};
@@ -67,19 +67,16 @@ impl Rule {
             .map_or_else(|| self.subject.0.clone(), |(column, _)| format!("{} [{column}]", self.subject.0))
     }
 
-    /// For each of the names, whether the rule judges it.
-    pub fn covers(&self, names: &KernelNames) -> Vec<bool> {
-        let (matched, excluded) = (matching(&self.kernel, names, true), matching(&self.exclude, names, false));
-        matched.into_iter().zip(excluded).map(|(matched, excluded)| matched && !excluded).collect()
+    /// Whether the rule judges this kernel.
+    pub fn covers(&self, kernel: &Kernel) -> bool {
+        self.kernel.as_ref().is_none_or(|pattern| kernel.matches(pattern))
+            && self.exclude.as_ref().is_none_or(|pattern| !kernel.matches(pattern))
     }
 
-    pub fn was_named(&self, names: &KernelNames) -> Vec<bool> {
-        matching(&self.baseline_kernel, names, false)
+    /// Whether `baseline_kernel` matches it.
+    pub fn was_named(&self, kernel: &Kernel) -> bool {
+        self.baseline_kernel.as_ref().is_some_and(|pattern| kernel.matches(pattern))
     }
-}
-
-fn matching(pattern: &Option<Regex>, names: &KernelNames, without_pattern: bool) -> Vec<bool> {
-    pattern.as_ref().map_or_else(|| vec![without_pattern; names.all().len()], |pattern| names.matching_base(pattern))
 }
 
 pub struct Rules {

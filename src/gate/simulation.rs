@@ -13,6 +13,7 @@ use crate::gate::result::RuleResult;
 use crate::gate::rules::Rules;
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::verdict::Verdict;
+use crate::profile::kernel::Kernel;
 use crate::util::observer::Observer;
 use crate::util::stats;
 
@@ -75,7 +76,7 @@ impl Job {
                 let is_hit = kernel == 0 && shape + 1 == self.shapes.len();
                 random.durations(launches, median * drift * if is_hit { slowdown } else { 1.0 }, self.noise)
             });
-            measured.kernels.insert(format!("k{kernel}"), summary(&shapes.collect::<Vec<_>>()));
+            measured.kernels.insert(Kernel::new(&format!("k{kernel}")), summary(&shapes.collect::<Vec<_>>()));
         }
         Snapshot::stored(Machine::default(), vec![measured])
     }

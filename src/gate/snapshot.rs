@@ -6,17 +6,15 @@ use crate::compare::launches::Device;
 use crate::compare::machine::Machine;
 use crate::compare::summary::Summary;
 use crate::profile::filter::Filter;
-use crate::profile::kernel::KernelNames;
-use crate::util::collections::{HashSet, IndexSet};
+use crate::profile::kernel::Kernel;
 
 pub struct Snapshot {
     pub machine: Machine,
     pub rules: Vec<RuleStats>,
     /// Why the values may be those of another run.
     pub invalid_reason: Option<String>,
-    /// These two are known only of a workload: its GPUs in order, and all its kernels.
+    /// In order. They are known only of a workload.
     pub gpus: Vec<Device>,
-    pub names: Vec<String>,
 }
 
 /// What one rule measured.
@@ -32,8 +30,8 @@ pub struct RuleStats {
     pub exclude: Option<String>,
     /// If the kernels were measured as one: the patterns of `--kernel`, which cannot be applied later.
     pub together: Option<Vec<String>>,
-    /// By recorded name, or under `TOGETHER`.
-    pub kernels: BTreeMap<String, Summary>,
+    /// Kernels that were measured as one are under the name `TOGETHER`.
+    pub kernels: BTreeMap<Kernel, Summary>,
     /// These two follow from the formula, and are not stored.
     pub unit: String,
     pub is_timed: bool,
@@ -43,16 +41,13 @@ pub const TOGETHER: &str = "(together)";
 
 impl Snapshot {
     pub fn stored(machine: Machine, rules: Vec<RuleStats>) -> Self {
-        Self { machine, rules, invalid_reason: None, gpus: Vec::new(), names: Vec::new() }
+        Self { machine, rules, invalid_reason: None, gpus: Vec::new() }
     }
 
     /// Drops the kernels that `--kernel` would have left out of the workload.
-    pub fn narrow(&mut self, filter: &Filter, current: &Self) {
-        let stored = self.rules.iter().filter(|rule| rule.together.is_none()).flat_map(|rule| rule.kernels.keys());
-        let names = KernelNames::new(stored.chain(&current.names).map(String::as_str).collect::<IndexSet<_>>());
-        let admitted = names.all().iter().zip(filter.admits_kernels(&names));
-        let dropped: HashSet<String> =
-            admitted.filter(|(_, is_kept)| !is_kept).map(|(name, _)| name.to_string()).collect();
-        self.rules.iter_mut().for_each(|rule| rule.kernels.retain(|name, _| !dropped.contains(name)));
+    pub fn narrow(&mut self, filter: &Filter) {
+        for rule in self.rules.iter_mut().filter(|rule| rule.together.is_none()) {
+            rule.kernels.retain(|kernel, _| filter.admits_kernel(kernel));
+        }
     }
 }

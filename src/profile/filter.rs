@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use crate::profile::kernel::{KernelNames, short_name};
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
@@ -62,13 +62,8 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// For each name, whether `--kernel` admits it.
-    pub fn admits_kernels(&self, names: &KernelNames) -> Vec<bool> {
-        let mut admitted = vec![self.kernels.is_empty(); names.all().len()];
-        for pattern in &self.kernels {
-            admitted.iter_mut().zip(names.matching(pattern)).for_each(|(any, matches)| *any |= matches);
-        }
-        admitted
+    pub fn admits_kernel(&self, kernel: &Kernel) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|pattern| kernel.matches(pattern))
     }
 
     pub fn admits_gpu(&self, gpu: Option<u64>) -> bool {
@@ -77,11 +72,13 @@ impl Filter {
 
     /// The chosen dispatches, in order.
     pub fn admitted(&self, profile: &Profile) -> Vec<DispatchId> {
-        let kernels = self.admits_kernels(&KernelNames::new(profile.kernel_names()));
+        let kernels: Vec<bool> = profile.kernels().iter().map(|kernel| self.admits_kernel(kernel)).collect();
         let has_gpu = |each| self.admits_gpu(profile.field(each, Field::Gpu));
-        let fits = profile.per_config(|each| kernels[profile.kernel(each).index()] && has_gpu(each));
+        let fits = profile.per_config(|each| kernels[profile.kernel_id(each).index()] && has_gpu(each));
         let mut ranges: Vec<_> = self.dispatches.iter().map(|range| range.within(profile)).collect();
-        ranges.extend(self.dispatches.is_empty().then_some(0..profile.dispatch_count()));
+        if ranges.is_empty() {
+            ranges.push(0..profile.dispatch_count());
+        }
         ranges.sort_by_key(|range| range.start);
         let mut done = 0;
         let fresh = |range: Range<usize>| {
@@ -99,9 +96,9 @@ impl Filter {
 
     /// As `admitted`, but any part that matches nothing is an error, as it is likely a typo.
     pub fn select(&self, profile: &Profile) -> Result<Vec<DispatchId>> {
-        let names = KernelNames::new(profile.kernel_names());
-        if let Some(idle) = self.kernels.iter().find(|pattern| !names.matching(pattern).contains(&true)) {
-            let short: IndexSet<String> = names.all().iter().map(|name| shorten(&short_name(name), 90)).collect();
+        let kernels = profile.kernels();
+        if let Some(idle) = self.kernels.iter().find(|pattern| !kernels.iter().any(|kernel| kernel.matches(pattern))) {
+            let short: IndexSet<String> = kernels.iter().map(|kernel| shorten(kernel.short_name(), 90)).collect();
             let cause =
                 format!("--kernel {} matches no kernel; the workload has:{}", quote(idle.as_str()), list_lines(short));
             return Err(Error::new(cause, "pass part of a name; it is a regular expression, so write `\\(` for `(`"));

@@ -113,7 +113,7 @@ impl Imputation {
         let kernels = |is_short: bool| {
             let groups = self.lacking.iter().map(|&group| self.order.group(group));
             let groups = groups.filter(|group| (group.len() < needed) == is_short);
-            Some(groups.map(|group| profile.kernel(group[0])).collect::<HashSet<_>>().len())
+            Some(groups.map(|group| profile.kernel_id(group[0])).collect::<HashSet<_>>().len())
                 .filter(|&kernels| kernels > 0)
         };
         warnings.extend(kernels(true).map(|kernels| ProfileWarning::TooFewLaunches { kernels, needed }));
@@ -148,7 +148,7 @@ fn groups(profile: &Profile, policy: Policy, by_shape: bool, dispatches: &[Dispa
         let get = profile.fields(dispatch);
         let launch_params = by_launch.then(|| [Field::Queue, Field::Lds].map(get));
         let workgroup = get(Field::Workgroup).filter(|_| by_shape);
-        keys.insert_full((profile.kernel(dispatch), get(Field::Pid), get(Field::Gpu), workgroup, launch_params)).0
+        keys.insert_full((profile.kernel_id(dispatch), get(Field::Pid), get(Field::Gpu), workgroup, launch_params)).0
             as u32
     });
     Partition::by_key(dispatches, |dispatch| {
@@ -193,13 +193,13 @@ impl<'a> SetKinds<'a> {
 /// Whether two launches of a kernel, both in every pass, each have a counter that the other lacks.
 fn looks_multiplexed(profile: &Profile) -> bool {
     let mut kinds = SetKinds::new(profile);
-    let mut first_kinds = vec![None; profile.kernel_names().len()];
+    let mut first_kinds = vec![None; profile.kernels().len()];
     let mut compared = HashSet::default();
     let mut complete = profile.all().filter(|&dispatch| profile.records_of(dispatch).len() == profile.passes);
     profile.records.set_count() > 1
         && complete.any(|dispatch| {
             let kind = kinds.of(dispatch);
-            let first = *first_kinds[profile.kernel(dispatch).index()].get_or_insert(kind);
+            let first = *first_kinds[profile.kernel_id(dispatch).index()].get_or_insert(kind);
             let (left, right) = (&kinds.counters[first], &kinds.counters[kind]);
             first != kind && compared.insert((first, kind)) && shared(left, right) < left.len().min(right.len())
         })

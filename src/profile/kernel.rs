@@ -1,17 +1,103 @@
-//! Shorter forms of kernel names.
-use std::cell::OnceCell;
+//! Which kernel a name stands for, its short name, and the patterns that match it.
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
 use regex::Regex;
 
-/// The name without the `.kd` that some profilers add. Two runs have the same kernel if this is equal.
-pub fn base_name(name: &str) -> &str {
+const OPENMP_PREFIX: &str = "__omp_offloading_";
+
+/// A kernel under one of its recorded names. Two are equal if they are the same kernel, in one run or in two.
+#[derive(Debug, Clone)]
+pub struct Kernel(Arc<Names>);
+
+#[derive(Debug)]
+struct Names {
+    recorded: String,
+    /// `None` if it is the recorded name.
+    identity: Option<String>,
+    /// Demangling is slow, and a dump of counters never needs it.
+    short: OnceLock<String>,
+}
+
+impl Kernel {
+    pub fn new(recorded: &str) -> Self {
+        let identity = Some(identity(recorded)).filter(|identity| identity != recorded).map(Cow::into_owned);
+        Self(Arc::new(Names { recorded: recorded.to_owned(), identity, short: OnceLock::new() }))
+    }
+
+    /// As the profiler recorded it.
+    pub fn name(&self) -> &str {
+        &self.0.recorded
+    }
+
+    /// The name without the parts that change between profilers and builds.
+    pub fn identity(&self) -> &str {
+        self.0.identity.as_deref().unwrap_or(self.name())
+    }
+
+    pub fn short_name(&self) -> &str {
+        self.0.short.get_or_init(|| short_name(self.name()))
+    }
+
+    /// Every pattern that a user writes for kernels is matched here.
+    pub fn matches(&self, pattern: &Regex) -> bool {
+        pattern.is_match(self.name())
+            || self.0.identity.is_some()
+                && [without_kd(self.name()), self.identity()].iter().any(|name| pattern.is_match(name))
+            || pattern.is_match(self.short_name())
+    }
+}
+
+impl PartialEq for Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Kernel {}
+
+impl Hash for Kernel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl Ord for Kernel {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.identity().cmp(other.identity())
+    }
+}
+
+impl PartialOrd for Kernel {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// Some profilers add the suffix of the kernel descriptor's symbol.
+pub fn without_kd(name: &str) -> &str {
     [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+}
+
+/// Clang names an OpenMP kernel after the device and the inode of its source file, which each checkout changes.
+fn identity(name: &str) -> Cow<'_, str> {
+    fn after_id(text: &str) -> Option<&str> {
+        let (id, rest) = text.split_once('_')?;
+        (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(rest)
+    }
+    let name = without_kd(name);
+    match name.strip_prefix(OPENMP_PREFIX).and_then(after_id).and_then(after_id) {
+        Some(function) => format!("{OPENMP_PREFIX}{function}").into(),
+        None => name.into(),
+    }
 }
 
 /// The function's name without return type, namespaces, template arguments and parameters.
 pub fn short_name(name: &str) -> String {
-    let name = base_name(name);
+    let name = &*identity(name);
     // The demangler would also read a plain `f` as `float`.
     let demangled = name.starts_with("_Z").then(|| demangle(name)).flatten();
     let name = demangled.as_deref().unwrap_or(name).replace("(anonymous namespace)", "");
@@ -56,50 +142,28 @@ fn demangle(name: &str) -> Option<String> {
     Some(text.0)
 }
 
-/// The kernels that users' patterns choose from.
-pub struct KernelNames<'a> {
-    recorded: Vec<&'a str>,
-    short: OnceCell<Vec<String>>,
-}
-
-impl<'a> KernelNames<'a> {
-    pub fn new(recorded: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { recorded: recorded.into_iter().collect(), short: OnceCell::new() }
-    }
-
-    /// For each name, whether it matches as recorded. If none does, `matching_base` decides.
-    pub fn matching(&self, pattern: &Regex) -> Vec<bool> {
-        let found: Vec<bool> = self.recorded.iter().map(|name| pattern.is_match(name)).collect();
-        if found.contains(&true) { found } else { self.matching_base(pattern) }
-    }
-
-    /// For each name, whether it matches with or without its `.kd`. If none does, the short names decide.
-    pub fn matching_base(&self, pattern: &Regex) -> Vec<bool> {
-        let matches = |name: &&str| pattern.is_match(name) || pattern.is_match(base_name(name));
-        let found: Vec<bool> = self.recorded.iter().map(matches).collect();
-        if found.contains(&true) {
-            return found;
-        }
-        let short = self.short.get_or_init(|| self.recorded.iter().map(|name| short_name(name)).collect());
-        short.iter().map(|name| pattern.is_match(name)).collect()
-    }
-
-    pub fn all(&self) -> &[&'a str] {
-        &self.recorded
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_pattern_falls_back_only_if_it_matches_nothing() {
-        let names = KernelNames::new(["void a::sum(int)", "max.kd", "void max(int)", "xmax"]);
-        let matching = |pattern| names.matching(&Regex::new(pattern).unwrap());
-        assert_eq!(matching("max$"), [false, false, false, true]);
-        assert_eq!(matching("^max$"), [false, true, false, false]);
+    fn a_pattern_matches_the_name_or_the_short_name() {
+        let kernels = ["void a::sum(int)", "max.kd", "void max(int)", "xmax"].map(Kernel::new);
+        let matching = |pattern| kernels.each_ref().map(|kernel| kernel.matches(&Regex::new(pattern).unwrap()));
+        assert_eq!(matching("max$"), [false, true, true, true]);
+        assert_eq!(matching("^max$"), [false, true, true, false]);
         assert_eq!(matching("^sum$"), [true, false, false, false]);
+        assert_eq!(matching(r"\(int\)$|kd$"), [true, true, true, false]);
+    }
+
+    #[test]
+    fn only_the_suffix_and_the_ids_of_openmp_do_not_count() {
+        let is_same = |left, right| Kernel::new(left) == Kernel::new(right);
+        assert!(is_same("f(int) [clone .kd]", "f(int)"));
+        assert!(is_same("__omp_offloading_fd00_1c0438c_solve_l88.kd", "__omp_offloading_38_2b77e01_solve_l88"));
+        assert!(!is_same("__omp_offloading_38_1c_add_l88", "__omp_offloading_38_1c_fade_l88"));
+        assert!(!is_same("__omp_offloading_38_1c_solve_l88", "__omp_offloading_38_1c_solve_l90"));
+        assert!(!is_same("f<int>(int)", "f<float>(int)"));
     }
 
     #[test]

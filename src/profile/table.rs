@@ -5,13 +5,17 @@ use std::mem;
 
 use crate::profile::counter_name::{Spellings, split_channel};
 use crate::profile::join::Joined;
-use crate::profile::store::ids::{ConfigId, CounterId, DispatchId, FileId, KernelId, ProcessId, RecordId, SetId};
+use crate::profile::kernel::Kernel;
+use crate::profile::store::ids::{
+    ConfigId, CounterId, DispatchId, FileId, KernelId, NameId, ProcessId, RecordId, SetId,
+};
 use crate::profile::store::launch::Field;
 use crate::profile::store::recording::{FileRecords, Policy, Recording};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::profile::warning::ProfileWarning;
 use crate::profile::{join, places};
+use crate::util::collections::IndexSet;
 use crate::util::collections::partition::Partition;
 
 pub struct Profile {
@@ -140,17 +144,32 @@ impl Profile {
     }
 
     #[inline]
-    pub fn kernel(&self, dispatch: DispatchId) -> KernelId {
+    pub fn kernel_id(&self, dispatch: DispatchId) -> KernelId {
         self.records.config(self.head(dispatch)).kernel
     }
 
-    pub fn kernel_name(&self, dispatch: DispatchId) -> &str {
-        self.records.kernel_name(self.kernel(dispatch))
+    pub fn kernel(&self, dispatch: DispatchId) -> &Kernel {
+        self.records.kernel(self.head(dispatch))
     }
 
     /// In the order of their `KernelId`.
+    pub fn kernels(&self) -> &IndexSet<Kernel> {
+        self.records.kernels()
+    }
+
+    #[inline]
+    pub fn name_id(&self, dispatch: DispatchId) -> NameId {
+        self.records.config(self.head(dispatch)).name
+    }
+
+    /// As it was recorded for this dispatch.
+    pub fn kernel_name(&self, dispatch: DispatchId) -> &str {
+        self.records.name(self.name_id(dispatch))
+    }
+
+    /// In the order of their `NameId`.
     pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.records.kernel_names()
+        self.records.names()
     }
 
     #[inline]

@@ -49,7 +49,7 @@ impl<'a> Timings<'a> {
         let shared = profile.per_config(|dispatch| {
             let get = profile.fields(dispatch);
             let (sizes, resources) = ([Field::Gpu, Field::Workgroup].map(get), Field::RESOURCES.map(get));
-            known.insert_full((profile.kernel(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32
+            known.insert_full((profile.kernel_id(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32
         });
         let has_axes = profile.has_field(Field::GridX);
         let groups = Partition::by_key(dispatches, |dispatch| {

@@ -9,7 +9,6 @@ use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::KeyMetric;
 use crate::diagnose::roofline::RooflinePoint;
-use crate::profile::kernel::short_name;
 use crate::render::document::{Document, Section};
 use crate::render::labels::Labels;
 use crate::util::json;
@@ -19,7 +18,7 @@ const DILUTED: &str = "* The profiler also counted idle cycles around these laun
     Figures per cycle are diluted, and no finding rests on them.";
 
 pub fn document(study: &Diagnosis) -> Document<'_> {
-    let labels = Labels::new(study.kernels.iter().map(|kernel| kernel.name.as_str()));
+    let labels = Labels::new(study.kernels.iter().map(|kernel| &kernel.kernel));
     let total = if study.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(study.total_ns)) };
     let (others, share) = (
         study.kernel_count - study.kernels.len(),
@@ -57,7 +56,7 @@ fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
     } else {
         format!("{}   {launches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
     };
-    let mut section = Section { subject: labels.of(&kernel.name), headline, ..Section::default() };
+    let mut section = Section { subject: labels.of(&kernel.kernel), headline, ..Section::default() };
     section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
     peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -184,8 +183,8 @@ fn kernel_json(kernel: &KernelDiagnosis) -> Value {
         })
     };
     json!({
-        "kernel": kernel.name,
-        "short_name": short_name(&kernel.name),
+        "kernel": kernel.kernel.name(),
+        "short_name": kernel.kernel.short_name(),
         "dispatches": kernel.dispatches,
         "percent": kernel.percent,
         "median_ns": kernel.median_ns,

@@ -7,7 +7,7 @@ use crate::compare::launches::MIN_LAUNCHES;
 use crate::compare::statistics::Statistic;
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
 use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
-use crate::profile::kernel::short_name;
+use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};
 use crate::render::labels;
 use crate::render::labels::Labels;
@@ -50,11 +50,11 @@ fn shown_counters<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] 
 }
 
 /// `also_named` are the kernels of a page's charts.
-pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a str]) -> Document<'a> {
+pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel]) -> Document<'a> {
     let shown = shown(diff, shows_all);
     let labels = Labels::among(
-        shown.iter().map(|kernel| kernel.kernel().name.as_str()).chain(also_named.iter().copied()),
-        diff.kernels.iter().map(|kernel| kernel.kernel().name.as_str()),
+        shown.iter().map(|kernel| &kernel.kernel().kernel).chain(also_named.iter().copied()),
+        diff.kernels.iter().map(|kernel| &kernel.kernel().kernel),
     );
     let moved = |finding| diff.kernels.iter().filter(|kernel| kernel.finding == finding).count();
     let total = match diff.total_ns {
@@ -94,7 +94,7 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a str]) ->
 /// With `most` rows of each kind, where `usize::MAX` also adds the kinds that are mostly left out.
 fn section(kernel: &KernelDiff, labels: &Labels, most: usize) -> Section {
     let mut section =
-        Section { subject: labels.of(&kernel.kernel().name), headline: headline(kernel), ..Section::default() };
+        Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
     let group = kernel.time.as_ref().map(|time| time.group).unwrap_or_default();
     let shows_all = most == usize::MAX;
     let rows = |changes: &[MetricChange]| {
@@ -107,7 +107,9 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: usize) -> Section {
     section.add("counters", rows(counters));
 
     if let (KernelStatus::Renamed, Some(old)) = (kernel.status, kernel.sides[0]) {
-        section.remarks.push(format!("renamed from {}", labels::difference(&old.name, &kernel.kernel().name)));
+        section
+            .remarks
+            .push(format!("renamed from {}", labels::difference(old.kernel.name(), kernel.kernel().kernel.name())));
     }
     if !group.to_string().is_empty() {
         section.remarks.push(format!("the figures are those of {group}"));
@@ -225,9 +227,9 @@ fn kernel_json(kernel: &KernelDiff) -> Value {
     });
     let launch = |change: &LaunchChange| json!({"name": change.name, "old": change.values[0], "new": change.values[1]});
     json!({
-        "kernel": kernel.kernel().name,
-        "short_name": short_name(&kernel.kernel().name),
-        "old_kernel": kernel.sides[0].map(|old| &old.name),
+        "kernel": kernel.kernel().kernel.name(),
+        "short_name": kernel.kernel().kernel.short_name(),
+        "old_kernel": kernel.sides[0].map(|old| old.kernel.name()),
         "status": kernel.status.to_string(),
         "dispatches": kernel.kernel().time.dispatches,
         "percent": kernel.percent,

@@ -1,6 +1,6 @@
 //! What reports call kernels. Real names run to kilobytes, and many share a short name.
 
-use crate::profile::kernel::{base_name, short_name};
+use crate::profile::kernel::{Kernel, short_name};
 use crate::render::grid;
 use crate::util::collections::{IndexMap, IndexSet, group_by};
 use crate::util::escape::shorten;
@@ -8,8 +8,7 @@ use crate::util::escape::shorten;
 /// A longer short name would crowd the numbers out of a table.
 const MAX_LABEL_CHARS: usize = 30;
 
-/// By full name.
-pub struct Labels<'a>(IndexMap<&'a str, Label<'a>>);
+pub struct Labels<'a>(IndexMap<&'a Kernel, Label<'a>>);
 
 pub struct Label<'a> {
     pub short: String,
@@ -24,39 +23,40 @@ impl Label<'_> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(kernels: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn new(kernels: impl IntoIterator<Item = &'a Kernel>) -> Self {
         Self::among(kernels, [])
     }
 
     /// A kernel gets a number also if one of `others`, which are not shown, has its short name.
-    pub fn among(kernels: impl IntoIterator<Item = &'a str>, others: impl IntoIterator<Item = &'a str>) -> Self {
-        let kernels: IndexSet<&str> = kernels.into_iter().collect();
-        let all: IndexSet<&str> = kernels.iter().copied().chain(others).collect();
+    pub fn among(kernels: impl IntoIterator<Item = &'a Kernel>, others: impl IntoIterator<Item = &'a Kernel>) -> Self {
+        let kernels: IndexSet<&Kernel> = kernels.into_iter().collect();
+        let all: IndexSet<&Kernel> = kernels.iter().copied().chain(others).collect();
         let (mut labels, mut numbered) = (IndexMap::default(), 0);
-        for (short, names) in group_by(all, |name| shorten(&short_name(name), MAX_LABEL_CHARS)) {
-            let mut sorted = names.clone();
+        for (short, alike) in group_by(all, |kernel| shorten(kernel.short_name(), MAX_LABEL_CHARS)) {
+            let mut sorted = alike.clone();
             sorted.sort_unstable();
-            for &name in names.iter().filter(|name| kernels.contains(*name)) {
+            for &kernel in alike.iter().filter(|kernel| kernels.contains(*kernel)) {
                 // The name that is most like it is a neighbour in sorted order.
-                let at = sorted.partition_point(|other| *other < name);
+                let at = sorted.partition_point(|other| *other < kernel);
                 let neighbours = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| sorted.get(at));
-                let variant = neighbours.map(|other| common_words(name, other)).max().map(|common| {
-                    numbered += 1;
-                    (numbered, base_name(&name[common..]))
-                });
-                labels.insert(name, Label { short: short.clone(), variant });
+                let variant =
+                    neighbours.map(|other| common_words(kernel.identity(), other.identity())).max().map(|common| {
+                        numbered += 1;
+                        (numbered, &kernel.identity()[common..])
+                    });
+                labels.insert(kernel, Label { short: short.clone(), variant });
             }
         }
         Self(labels)
     }
 
     /// `kernel` must be one that the labels were made for.
-    pub fn of(&self, kernel: &str) -> String {
+    pub fn of(&self, kernel: &Kernel) -> String {
         self.0[kernel].text()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&'a str, &Label<'a>)> {
-        self.0.iter().map(|(name, label)| (*name, label))
+        self.0.iter().map(|(kernel, label)| (kernel.name(), label))
     }
 
     /// For a terminal: what the numbers of kernels stand for. Empty if none has one.

@@ -44,7 +44,7 @@ pub fn run(flags: &Check, options: &Options, console: &Console) -> Result<Outcom
             if version < stored::NEWEST_VERSION {
                 console.note(&"hint: this baseline cannot tell launch shapes or GPUs apart; write it again with `pmcdump baseline`");
             }
-            stored.narrow(&options.filter, &current);
+            stored.narrow(&options.filter);
             Ok((stored, None))
         }
         None => {

@@ -3,13 +3,12 @@
 use crate::compare::change::Change;
 use crate::compare::groups::pair_groups;
 use crate::compare::noise::NORMAL_QUANTILE;
+use crate::compare::pairing::pair_kernels;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::{Group, Summary};
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::waiver::NEGLIGIBLE;
-use crate::profile::kernel::{KernelNames, base_name};
-use crate::util::collections::HashMap;
 use crate::util::stats;
 
 /// Two runs give a single draw of the drift between runs.
@@ -32,8 +31,8 @@ impl Noise {
     /// `at` is the position of the rule.
     pub fn of(rule: &Rule, at: usize, runs: &[Snapshot]) -> Self {
         let (first, last) = (&runs[0].rules[at], &runs[runs.len() - 1].rules[at]);
-        let others: HashMap<_, _> = last.kernels.iter().map(|(name, summary)| (base_name(name), summary)).collect();
-        let pairs = first.kernels.iter().filter_map(|(name, own)| Some([own, *others.get(base_name(name))?]));
+        let pairs = pair_kernels(first.kernels.keys(), last.kernels.keys(), &[]).into_iter();
+        let pairs = pairs.filter_map(|pair| Some([&first.kernels[pair.old?], &last.kernels[pair.new?]]));
         let noises = pairs.flat_map(|sides| match rule.statistic {
             Statistic::Median => of_groups(sides, first),
             Statistic::Sum => Vec::from_iter(of_total(rule, sides, runs)),
@@ -77,8 +76,8 @@ fn of_total(rule: &Rule, [one, other]: [&Summary; 2], runs: &[Snapshot]) -> Opti
     };
     let deviation = |run: &Snapshot| {
         let durations = &run.rules[0].kernels;
-        let covered = durations.values().zip(rule.covers(&KernelNames::new(durations.keys().map(String::as_str))));
-        covered.filter(|(_, is_in)| *is_in).flat_map(|(own, _)| &own.groups).filter_map(variance).sum::<f64>().sqrt()
+        let covered = durations.iter().filter(|(kernel, _)| rule.covers(kernel));
+        covered.flat_map(|(_, own)| &own.groups).filter_map(variance).sum::<f64>().sqrt()
     };
     let half_width = NORMAL_QUANTILE * runs.iter().map(deviation).fold(0.0, f64::max);
     Some(Noise::new(&Change::between_kernels(one, other, Statistic::Sum, true)?, half_width))

@@ -10,8 +10,8 @@ use crate::gate::init::{Proposal, Purpose};
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::waiver::NEGLIGIBLE;
-use crate::profile::grouping::by_base_name;
-use crate::profile::kernel::{KernelNames, short_name};
+use crate::profile::grouping::by_kernel;
+use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
@@ -46,7 +46,7 @@ struct Family {
 }
 
 struct Proposer<'a> {
-    names: KernelNames<'a>,
+    names: Vec<&'a Kernel>,
     /// By kernel.
     launches: Vec<usize>,
     /// Most time first.
@@ -72,9 +72,9 @@ pub fn propose(profile: &Profile, selected: &[DispatchId], path: &Path) -> Propo
 impl<'a> Proposer<'a> {
     fn new(profile: &'a Profile, selected: &[DispatchId], path: &Path) -> Self {
         let (mut names, mut launches, mut families) = (Vec::new(), Vec::new(), IndexMap::<_, Family>::default());
-        for timing in Timings::new(profile, by_base_name(profile, selected.iter().copied())).iter() {
-            let name = profile.kernel_name(timing.dispatches[0]);
-            let short = short_name(name);
+        for timing in Timings::new(profile, by_kernel(profile, selected.iter().copied())).iter() {
+            let name = profile.kernel(timing.dispatches[0]);
+            let short = name.short_name();
             let family = families.entry(short.chars().take(MAX_PATTERN_CHARS).collect::<String>()).or_default();
             family.kernels.push(names.len());
             family.percent += if timing.percent >= 100.0 * NEGLIGIBLE { timing.percent } else { 0.0 };
@@ -85,7 +85,7 @@ impl<'a> Proposer<'a> {
         }
         families.sort_by(|_, a, _, b| b.percent.total_cmp(&a.percent));
         let proposal = Proposal { rules: Rules { path: path.to_owned(), list: Vec::new() }, purposes: Vec::new() };
-        Self { names: KernelNames::new(names), launches, families, proposal }
+        Self { names, launches, families, proposal }
     }
 
     fn add(&mut self, purpose: Purpose, rule: Rule) {
@@ -105,7 +105,8 @@ impl<'a> Proposer<'a> {
             let kernel = self.exactly(names).or_else(|| any_of(names));
             let percent = names.iter().map(|name| self.families[name].percent).sum();
             let each = Rule { kernel: kernel.clone(), ..rule("Kernel time", DURATION, Statistic::Median) };
-            let mut covered = each.covers(&self.names).into_iter().zip(&self.launches).filter(|(is_in, _)| *is_in);
+            let mut covered =
+                self.names.iter().map(|kernel| each.covers(kernel)).zip(&self.launches).filter(|(is_in, _)| *is_in);
             let skip = usize::from(covered.all(|(_, launches)| *launches >= SPARE_LAUNCHES));
             self.add(Purpose::KernelTime(names.to_vec(), percent), Rule { skip, ..each });
             let name = if let [only] = names { format!("Time in {only}") } else { "Time in other kernels".into() };
@@ -122,8 +123,8 @@ impl<'a> Proposer<'a> {
         let [name] = names else { return None };
         let family = &self.families[name];
         let pattern = Regex::new(&format!("^{}{}", literal(name), if family.is_cut { "" } else { "$" })).ok()?;
-        let matches = self.names.matching_base(&pattern);
-        family.kernels.iter().all(|&kernel| matches[kernel]).then_some(pattern)
+
+        family.kernels.iter().all(|&kernel| self.names[kernel].matches(&pattern)).then_some(pattern)
     }
 
     fn add_spills(&mut self) {

@@ -9,6 +9,7 @@ use crate::compare::machine::Machine;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::Summary;
 use crate::gate::snapshot::{RuleStats, Snapshot};
+use crate::profile::kernel::Kernel;
 
 #[derive(Deserialize)]
 pub struct BaselineFile {
@@ -58,7 +59,7 @@ struct StoredStatistics {
 impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rule = |StoredRule { formula, kernel, kernels, skip, subject }| {
-            let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
+            let kernels = kernels.into_iter().map(|(name, stored)| (Kernel::new(&name), stored.into())).collect();
             RuleStats { formula, kernel, kernels, skip, subject, ..RuleStats::default() }
         };
         Self::stored(file.gpu.into(), file.rules.into_iter().map(rule).collect())

@@ -11,6 +11,7 @@ use crate::compare::statistics::Statistics;
 use crate::compare::summary::{Group, Summary};
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::stored::v1::StoredGpu;
+use crate::profile::kernel::Kernel;
 
 #[derive(Serialize, Deserialize)]
 pub struct BaselineFile {
@@ -109,7 +110,7 @@ impl<T: Serialize> Serialize for Line<T> {
 impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rule = |StoredRule { subject, formula, skip, kernel, exclude, together, kernels }| {
-            let kernels = kernels.into_iter().map(|(name, stored)| (name, stored.into())).collect();
+            let kernels = kernels.into_iter().map(|(name, stored)| (Kernel::new(&name), stored.into())).collect();
             RuleStats { subject, formula, skip, kernel, exclude, together, kernels, ..RuleStats::default() }
         };
         Self {
@@ -170,7 +171,7 @@ impl From<&Snapshot> for BaselineFile {
             kernel: rule.kernel.clone(),
             exclude: rule.exclude.clone(),
             together: rule.together.clone(),
-            kernels: rule.kernels.iter().map(|(name, summary)| (name.clone(), summary.into())).collect(),
+            kernels: rule.kernels.iter().map(|(name, summary)| (name.name().to_owned(), summary.into())).collect(),
         };
         Self {
             format_version: 2,

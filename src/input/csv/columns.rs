@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::profile::store::ids::KernelId;
+use crate::profile::store::ids::NameId;
 use crate::profile::store::launch::{Field, Fields, Launch, LaunchColumn, hash_guid};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Timestamp};
@@ -77,7 +77,7 @@ pub struct LaunchColumns {
     kernel: usize,
     times: [Option<usize>; 2],
     /// Kernel cells as written, so that a long name is decoded once.
-    kernels: HashMap<Vec<u8>, KernelId>,
+    kernels: HashMap<Vec<u8>, NameId>,
     /// Whether GPU IDs had the form `GPU 4`, which skips the CPUs.
     pub counts_gpus_only: bool,
 }
@@ -143,7 +143,7 @@ impl LaunchColumns {
         Ok(records.new_launch(kernel, &fields, Span { start: start?, end: end? }))
     }
 
-    fn read_kernel(&mut self, row: &Row, records: &mut Records) -> Result<KernelId> {
+    fn read_kernel(&mut self, row: &Row, records: &mut Records) -> Result<NameId> {
         let cell = &row.cells.bytes[row.cells.span(self.kernel)];
         if let Some(&kernel) = self.kernels.get(cell) {
             return Ok(kernel);
@@ -153,7 +153,7 @@ impl LaunchColumns {
             let next_step = "name the kernel, or delete the row if it is not a dispatch";
             return Err(row.error(self.kernel, "the cell is empty", next_step));
         }
-        let kernel = records.add_kernel(name);
+        let kernel = records.add_name(name);
         self.kernels.insert(cell.to_vec(), kernel);
         Ok(kernel)
     }

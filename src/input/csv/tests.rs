@@ -17,7 +17,7 @@ fn describe(contents: &Contents) -> Vec<String> {
         let values: Vec<_> =
             records.pairs(record).map(|(counter, value)| (records.counter_name(counter), value)).collect();
         let fields: Vec<_> = Field::ALL.iter().map(|&field| records.field(record, field)).collect();
-        let kernel = records.kernel_name(records.config(record).kernel);
+        let kernel = records.name(records.config(record).name);
         format!("{}: {kernel} {:?} {fields:?} {values:?}", contents.line(record), records.span(record))
     };
     records.all().map(describe).collect()

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::input::csv::parts::Part;
 use crate::input::csv::{Tuning, read_part};
 use crate::input::workload::CounterFile;
-use crate::profile::kernel::base_name;
 use crate::profile::store::launch::Field;
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Timestamp;
@@ -29,11 +28,11 @@ pub fn supply_times(file: &CounterFile, records: &mut Records) -> Result<Option<
     for record in trace.all() {
         traced.entry(key(&trace, record)).and_modify(|twice| *twice = None).or_insert(Some(record));
     }
-    let name = |side: &'_ Records, record| base_name(side.kernel_name(side.config(record).kernel)).to_owned();
+
     let partner = |side: &Records, record| traced.get(&key(side, record)).copied().flatten();
     if records
         .all()
-        .any(|record| partner(records, record).is_some_and(|other| name(records, record) != name(&trace, other)))
+        .any(|record| partner(records, record).is_some_and(|other| records.kernel(record) != trace.kernel(other)))
     {
         let cause = format!("its dispatch IDs stand for other kernels than in {}", printable(&file.name));
         return Err(Error::in_file(&path, cause, "keep only the trace of the same run beside it"));

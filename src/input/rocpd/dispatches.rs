@@ -1,7 +1,7 @@
 //! The dispatches of one process, without their counters.
 
 use crate::input::rocpd::database::Database;
-use crate::profile::store::ids::KernelId;
+use crate::profile::store::ids::NameId;
 use crate::profile::store::launch::{Field, Fields};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
@@ -30,7 +30,7 @@ struct Symbol {
     name: String,
     registers: [Option<u64>; 3],
     /// A library has thousands of kernels, and only those that are launched count.
-    kernel: Option<KernelId>,
+    kernel: Option<NameId>,
 }
 
 /// With each launch's event, plus one. 0 stands for none.
@@ -47,7 +47,7 @@ pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Rec
         let unknown = |what| database.damaged(format_args!("a dispatch names {what} that it does not describe"));
         let symbol =
             symbols.get_mut(&symbol_id).filter(|symbol| !symbol.name.is_empty()).ok_or_else(|| unknown("a kernel"))?;
-        let kernel = *symbol.kernel.get_or_insert_with(|| records.add_kernel(symbol.name.clone()));
+        let kernel = *symbol.kernel.get_or_insert_with(|| records.add_name(symbol.name.clone()));
         for (column, (_, field)) in (OTHERS.len()..).zip(FIELDS) {
             fields.set(field, get(column)?);
         }

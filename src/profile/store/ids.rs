@@ -23,8 +23,10 @@ macro_rules! ids {
 ids! {
     /// A row of the joined table. It is in the order of the `Dispatch_ID` column, but is not that number.
     pub DispatchId,
-    /// A kernel by its name as recorded.
+    /// A kernel, under any of its names.
     pub KernelId,
+    /// A kernel's name as it was recorded.
+    pub NameId,
     pub CounterId,
     /// A process of the job, in whichever pass.
     pub ProcessId,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use strum::VariantArray;
 
-use crate::profile::store::ids::{ConfigId, KernelId};
+use crate::profile::store::ids::{ConfigId, KernelId, NameId};
 use crate::profile::store::timestamp::Span;
 use crate::util::collections::HashMap;
 use crate::util::names::squash;
@@ -135,10 +135,10 @@ impl Fields {
         }
     }
 
-    pub(crate) fn split(&self, kernel: KernelId) -> (LaunchConfig, [u64; OWN_FIELDS]) {
+    pub(crate) fn split(&self, kernel: KernelId, name: NameId) -> (LaunchConfig, [u64; OWN_FIELDS]) {
         let recorded = self.0.iter().enumerate().map(|(bit, value)| u32::from(value.is_some()) << bit).sum();
         let shared = std::array::from_fn(|index| self.0[OWN_FIELDS + index].unwrap_or(0));
-        (LaunchConfig { kernel, recorded, shared }, std::array::from_fn(|index| self.0[index].unwrap_or(0)))
+        (LaunchConfig { kernel, name, recorded, shared }, std::array::from_fn(|index| self.0[index].unwrap_or(0)))
     }
 }
 
@@ -155,6 +155,7 @@ pub fn workgroups(get: impl Fn(Field) -> Option<u64>) -> Option<u64> {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct LaunchConfig {
     pub kernel: KernelId,
+    pub name: NameId,
     /// A bit for each field that the launch has, shared or not.
     recorded: u32,
     shared: [u64; SHARED_FIELDS],

@@ -1,18 +1,22 @@
 //! What was recorded, in columns: a row per launch and pass. Every repeated name and list is stored once.
 
-use crate::profile::store::ids::{ConfigId, CounterId, KernelId, RecordId, SetId};
+use crate::profile::kernel::Kernel;
+use crate::profile::store::ids::{ConfigId, CounterId, KernelId, NameId, RecordId, SetId};
 use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, OWN_FIELDS, ProcessKey};
 use crate::profile::store::spans::Spans;
 use crate::profile::store::timestamp::{Span, Time};
 use crate::profile::store::values::Values;
 use crate::util::collections::packed::Packed;
-use crate::util::collections::{HashSet, IndexSet};
+use crate::util::collections::{HashSet, IndexMap, IndexSet};
 
 pub const MAX_COUNTERS: usize = 100_000;
 
 #[derive(Default)]
 pub struct Records {
-    kernels: IndexSet<String>,
+    /// Each recorded name, with the kernel that it stands for.
+    names: IndexMap<String, KernelId>,
+    /// Each under the first of its names.
+    kernels: IndexSet<Kernel>,
     configs: IndexSet<LaunchConfig>,
     counters: IndexSet<String>,
     pub(crate) values: Values,
@@ -34,8 +38,11 @@ impl Records {
         (0..self.len()).map(RecordId::new)
     }
 
-    pub fn add_kernel(&mut self, name: String) -> KernelId {
-        KernelId::new(self.kernels.insert_full(name).0)
+    pub fn add_name(&mut self, name: String) -> NameId {
+        NameId::new(self.names.get_index_of(&name).unwrap_or_else(|| {
+            let kernel = KernelId::new(self.kernels.insert_full(Kernel::new(&name)).0);
+            self.names.insert_full(name, kernel).0
+        }))
     }
 
     pub fn add_counter(&mut self, name: &str) -> CounterId {
@@ -43,8 +50,8 @@ impl Records {
     }
 
     /// A launch that `push` can take.
-    pub fn new_launch(&mut self, kernel: KernelId, fields: &Fields, span: Span) -> Launch {
-        let (config, own) = fields.split(kernel);
+    pub fn new_launch(&mut self, name: NameId, fields: &Fields, span: Span) -> Launch {
+        let (config, own) = fields.split(self.names[name.index()], name);
         Launch { config: ConfigId::new(self.configs.insert_full(config).0), own, span }
     }
 
@@ -71,12 +78,22 @@ impl Records {
         self.values = values;
     }
 
-    pub fn kernel_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.kernels.iter().map(String::as_str)
+    /// In the order of their `NameId`.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.names.keys().map(String::as_str)
     }
 
-    pub fn kernel_name(&self, kernel: KernelId) -> &str {
-        &self.kernels[kernel.index()]
+    pub fn name(&self, name: NameId) -> &str {
+        self.names.get_index(name.index()).map_or("", |(name, _)| name)
+    }
+
+    /// In the order of their `KernelId`.
+    pub fn kernels(&self) -> &IndexSet<Kernel> {
+        &self.kernels
+    }
+
+    pub fn kernel(&self, record: RecordId) -> &Kernel {
+        &self.kernels[self.config(record).kernel.index()]
     }
 
     pub fn counter_names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
@@ -224,9 +241,10 @@ impl Records {
             *self = Self { counters: std::mem::take(&mut self.counters), ..other };
             return;
         }
-        let kernels: Vec<KernelId> = other.kernels.into_iter().map(|name| self.add_kernel(name)).collect();
+        let names: Vec<NameId> = other.names.into_keys().map(|name| self.add_name(name)).collect();
         let adopt = |mut config: LaunchConfig| {
-            config.kernel = kernels[config.kernel.index()];
+            config.name = names[config.name.index()];
+            config.kernel = self.names[config.name.index()];
             self.configs.insert_full(config).0 as u64
         };
         let configs: Vec<u64> = other.configs.into_iter().map(adopt).collect();

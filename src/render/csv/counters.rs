@@ -101,7 +101,7 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
                 continue;
             }
             Cells::Own(field) => cell::push_integer(out, get(*field)),
-            Cells::Kernel => out.extend_from_slice(&kernels[profile.kernel(dispatch).index()]),
+            Cells::Kernel => out.extend_from_slice(&kernels[profile.name_id(dispatch).index()]),
             Cells::Times => {
                 let span = profile.span(dispatch);
                 push_time(out, span.start);

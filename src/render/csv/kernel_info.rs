@@ -24,7 +24,7 @@ pub fn write(file: &mut OutputFile, profile: &Profile, timings: &Timings, tags: 
     let mut out = Vec::new();
     for Timing { dispatches, total, mean, median, min, max, percent } in timings.iter() {
         let first = dispatches[0];
-        let both_names = names.entry(profile.kernel(first)).or_insert_with(|| {
+        let both_names = names.entry(profile.name_id(first)).or_insert_with(|| {
             let name = profile.kernel_name(first);
             [cell::text(name), cell::text(&short_name(name))].join(&b',')
         });

@@ -270,9 +270,9 @@ impl<'a> MetricsFile<'a> {
         );
         out.push(b',');
         if self.grouping != Grouping::Workload
-            || members.iter().all(|&other| profile.kernel(other) == profile.kernel(first))
+            || members.iter().all(|&other| profile.kernel_id(other) == profile.kernel_id(first))
         {
-            out.extend_from_slice(&self.names[profile.kernel(first).index()]);
+            out.extend_from_slice(&self.names[profile.name_id(first).index()]);
         } else if self.layout == MetricLayout::Tidy {
             out.push(b',');
         }

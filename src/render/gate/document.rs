@@ -2,6 +2,7 @@
 
 use crate::compare::summary::Summary;
 use crate::gate::result::RuleResult;
+use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};
 use crate::render::gate::report::GateReport;
 use crate::render::labels::Labels;
@@ -16,7 +17,11 @@ impl<'a> GateReport<'a> {
         lines
     }
 
-    pub fn document<'n>(&self, lines: &[&RuleResult<'n>], also_named: impl Iterator<Item = &'n str>) -> Document<'n> {
+    pub fn document<'n>(
+        &self,
+        lines: &[&RuleResult<'n>],
+        also_named: impl Iterator<Item = &'n Kernel>,
+    ) -> Document<'n> {
         let labels = Labels::new(lines.iter().filter_map(|line| line.kernel).chain(also_named));
         let section = |line: &&RuleResult| {
             let kernel = line.kernel.map_or_else(|| self.label(line), |kernel| labels.of(kernel));

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::gate::result::{GroupResult, RuleResult};
 use crate::gate::verdict::Verdict;
-use crate::profile::kernel::short_name;
+use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::util::json;
 
@@ -20,8 +20,8 @@ pub fn render(report: &GateReport, warnings: &[String], is_strict: bool) -> Stri
             "rule": line.rule.label(),
             "line": line.rule.line,
             "statistic": line.rule.statistic.to_string(),
-            "kernel": line.kernel,
-            "short_name": line.kernel.map(short_name),
+            "kernel": line.kernel.map(Kernel::name),
+            "short_name": line.kernel.map(Kernel::short_name),
             "value": line.value(),
             "baseline": line.baseline(),
             "change": line.change(),

@@ -5,7 +5,6 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use crate::compare::summary::Summary;
 use crate::gate::snapshot::TOGETHER;
 use crate::gate::verdict::Verdict;
-use crate::profile::kernel::base_name;
 use crate::render::gate::report::GateReport;
 use crate::util::collections::HashMap;
 use crate::util::escape::{printable, printable_lines};
@@ -17,7 +16,7 @@ pub fn render(report: &GateReport) -> String {
         let numbers =
             report.number_titles().iter().zip(report.numbers(line)).map(|(title, number)| format!("{title}: {number}"));
         let facts = [format!("Limit: {}", line.limits()), format!("Dispatches: {}", line.dispatches())];
-        let kernel = line.kernel.map(|name| format!("Kernel: {}", printable(name)));
+        let kernel = line.kernel.map(|name| format!("Kernel: {}", printable(name.name())));
         let details: Vec<String> = numbers.chain(facts).chain(line.comments()).chain(kernel).collect();
 
         let mut status = match line.verdict() {
@@ -28,7 +27,7 @@ pub fn render(report: &GateReport) -> String {
         status.set_message(printable(&line.reason().unwrap_or_default())).set_description(details.join("\n"));
         // CI servers follow a test by its name, so it must be unique and the same in every run.
         let name = line.kernel.map_or(if line.rule.together { TOGETHER } else { "(no kernel)" }.into(), |name| {
-            printable(base_name(name))
+            printable(name.identity())
         });
         let repeats = seen.entry((line.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
         let class = if *repeats == 1 { line.title() } else { format!("{} (line {})", line.title(), line.rule.line) };

@@ -12,7 +12,7 @@ use crate::diagnose::diagnosis::Diagnosis;
 use crate::diff::{Diff, KernelDiff};
 use crate::gate::result::RuleResult;
 use crate::gate::verdict::Verdict;
-use crate::profile::kernel::base_name;
+use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::render::html::bars::Bar;
 use crate::render::html::page::MAX_CHARTS;
@@ -24,12 +24,12 @@ use crate::util::collections::HashMap;
 /// In the roofline and in the bars of time.
 pub const CHARTED_KERNELS: usize = 10;
 
-/// A kernel's name, its name in the earlier run, and its total times.
-type Charted<'a> = (&'a str, Option<&'a str>, [Option<f64>; 2]);
+/// A kernel, its partner in the earlier run, and its total times.
+type Charted<'a> = (&'a Kernel, Option<&'a Kernel>, [Option<f64>; 2]);
 
 fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labels) -> Markup {
-    let place = |side: usize, name: Option<&str>| {
-        let found = studies[side]?.kernels.iter().find(|kernel| Some(base_name(&kernel.name)) == name.map(base_name));
+    let place = |side: usize, kernel: Option<&Kernel>| {
+        let found = studies[side]?.kernels.iter().find(|own| Some(&own.kernel) == kernel);
         found?.place.as_ref()
     };
     let points: Vec<Point> = kernels
@@ -41,9 +41,9 @@ fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labe
     html! { @for chart in [roofline, bars::time_by_kernel(&bars), without_flops].into_iter().flatten() { (chart) } }
 }
 
-fn totals(study: &Diagnosis) -> impl Iterator<Item = (&str, Option<f64>)> {
+fn totals(study: &Diagnosis) -> impl Iterator<Item = (&Kernel, Option<f64>)> {
     let main = study.kernels.iter().take(2 * CHARTED_KERNELS);
-    main.map(|kernel| (kernel.name.as_str(), Some(kernel.total_ns).filter(|total| total.is_finite())))
+    main.map(|kernel| (&kernel.kernel, Some(kernel.total_ns).filter(|total| total.is_finite())))
 }
 
 pub fn study(study: &Diagnosis, warnings: &[String]) -> String {
@@ -56,10 +56,8 @@ pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warn
     let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
     main.sort_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
     main.truncate(CHARTED_KERNELS);
-    let kernels: Vec<_> = main
-        .iter()
-        .map(|own| (own.kernel().name.as_str(), own.sides[0].map(|old| old.name.as_str()), own.total_ns()))
-        .collect();
+    let kernels: Vec<_> =
+        main.iter().map(|own| (&own.kernel().kernel, own.sides[0].map(|old| &old.kernel), own.total_ns())).collect();
     let document = diff::document(diff, shows_all, &kernels.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
     let chart =
         |kernel: &&KernelDiff| match kernel.time.as_ref().and_then(|time| Some((time.pair.as_ref()?, time.group))) {
@@ -78,13 +76,12 @@ pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warn
 /// A stored baseline has no study.
 pub fn check(report: &GateReport, studies: [Option<&Diagnosis>; 2], warnings: &[String]) -> String {
     let lines = report.by_importance();
-    let earlier: HashMap<&str, f64> = lines
+    let earlier: HashMap<&Kernel, f64> = lines
         .iter()
-        .filter_map(|line| Some((base_name(line.kernel?), line.before?.total_ns()? + line.before?.skipped_ns)))
+        .filter_map(|line| Some((line.kernel?, line.before?.total_ns()? + line.before?.skipped_ns)))
         .collect();
-    let studied: HashMap<&str, Option<f64>> =
-        studies[0].into_iter().flat_map(totals).map(|(name, total)| (base_name(name), total)).collect();
-    let before = |name| studied.get(base_name(name)).copied().flatten().or(earlier.get(base_name(name)).copied());
+    let studied: HashMap<&Kernel, Option<f64>> = studies[0].into_iter().flat_map(totals).collect();
+    let before = |name| studied.get(name).copied().flatten().or(earlier.get(name).copied());
     let mut kernels: Vec<_> = studies[1]
         .into_iter()
         .flat_map(totals)
