@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
-use crate::analysis::configs::{Configs, require_arch};
-use crate::config::definitions::Definitions;
+use crate::config::configs::Configs;
 use crate::config::dir::{ConfigDir, DirKind};
+use crate::config::locate::Located;
 use crate::config::metric::{CellRole, Metric, MetricId};
 use crate::config::variables::NormalUnit;
-use crate::config::warning::settle;
 use crate::eval::aggregate::aggregate;
+use crate::eval::columns::Columns;
 use crate::formula::ast::Formula;
 use crate::formula::expand::{Meaning, Scope};
 use crate::formula::missing::Missing;
@@ -85,14 +85,14 @@ pub fn compare(
 }
 
 struct Pool<'a> {
-    analysis: &'a Analysis<'a>,
+    analysis: &'a Analysis,
     arch: String,
     all: Partition<DispatchId>,
 }
 
 impl<'a> Pool<'a> {
-    fn new(analysis: &'a Analysis<'a>) -> Result<Self> {
-        Ok(Self { analysis, arch: require_arch(analysis.gpu()?)?, all: Partition::whole(analysis.select()?) })
+    fn new(analysis: &'a Analysis) -> Result<Self> {
+        Ok(Self { analysis, arch: analysis.gpu()?.require_arch()?, all: Partition::whole(analysis.select()?) })
     }
 }
 
@@ -109,10 +109,9 @@ impl<'a> Side<'a> {
         let Ok(arch_config) = dir.arch_config(arch) else { return Ok(Self { configs: None, pool: None }) };
         let unit = pool.map_or(NormalUnit::PerKernel, |pool| pool.analysis.options.normal_unit);
         // Where the GPU says how many channels there are, the first stands for all.
-        let definitions = Definitions::load(dir, &arch_config, unit, &|_| 1.0)?;
-        settle(&definitions.faults, &mut Vec::new())?;
+        let configs = Configs::load(Located { dir: dir.clone(), reason: "" }, arch, unit, &|_| 1.0, None)?;
         let pool = pool.filter(|pool| dir.arch_config(&pool.arch).is_ok_and(|own| own.arch == arch_config.arch));
-        Ok(Self { configs: Some(Configs { dir: dir.clone(), definitions }), pool })
+        Ok(Self { configs: Some(configs), pool })
     }
 
     /// By table, name, and how many before it have both.
@@ -136,8 +135,9 @@ impl<'a> Side<'a> {
 
     fn value(&self, metric: &Metric, formula: &Formula) -> Result<Option<f64>> {
         let (Some(configs), Some(Pool { analysis, all, .. })) = (&self.configs, self.pool) else { return Ok(None) };
-        let expanded = metric.expand(formula, &analysis.scope(&configs.definitions.variables)?)?;
-        let values = aggregate(&expanded, &configs.columns(&analysis.profile), analysis.view().imputation, all, 1);
+        let expanded = metric.expand(formula, &analysis.scope(Some(configs))?)?;
+        let values =
+            aggregate(&expanded, &Columns::new(&analysis.profile, Some(configs)), analysis.view().imputation, all, 1);
         Ok(values.ok().map(|values| values[0]).filter(|value| value.is_finite()))
     }
 }

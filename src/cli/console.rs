@@ -1,28 +1,21 @@
 //! The terminal or log: results on stdout, everything else on stderr.
 
-use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::{env, io};
 
-use pmcdump::util::collections::IndexSet;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{printable, printable_lines};
-use pmcdump::util::observer::Observer;
-
-#[derive(Default)]
-pub struct Console {
-    is_quiet: bool,
-    /// Every warning that was printed.
-    warnings: RefCell<IndexSet<String>>,
-    /// `check` loads the same configs for two workloads, and says so once.
-    last_note: RefCell<String>,
-}
+use pmcdump::util::warning::Warning;
 
 /// If stderr is closed, there is nowhere to complain.
 pub fn to_stderr(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable_lines(&line.to_string()));
+}
+
+pub fn warn(warning: &Warning) {
+    to_stderr(format_args!("warning: {warning}"));
 }
 
 pub fn to_stdout(text: &str) -> Result<()> {
@@ -47,31 +40,6 @@ fn write_stdout(text: &str) -> Result<()> {
             Err(Error::writing(Path::new("to standard output"), &error))
         }
         _ => Ok(()),
-    }
-}
-
-impl Console {
-    pub fn new(is_quiet: bool) -> Self {
-        Self { is_quiet, ..Self::default() }
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        self.warnings.borrow().iter().cloned().collect()
-    }
-}
-
-impl Observer for Console {
-    fn warn(&self, warning: &dyn Display) {
-        if self.warnings.borrow_mut().insert(warning.to_string()) {
-            to_stderr(format_args!("warning: {warning}"));
-        }
-    }
-
-    fn note(&self, note: &dyn Display) {
-        let line = note.to_string();
-        if self.last_note.replace(line.clone()) != line && !self.is_quiet {
-            to_stderr(line);
-        }
     }
 }
 

@@ -4,4 +4,6 @@ pub mod commands;
 pub mod console;
 pub mod flags;
 pub mod progress_bar;
+pub mod report_files;
+pub mod session;
 pub mod signals;

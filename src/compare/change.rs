@@ -7,6 +7,8 @@ use crate::compare::noise::median_with_interval;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::{Group, Summary};
 
+/// A kernel with less of the time than this is a small one.
+pub const MIN_SHARE: f64 = 0.01;
 /// Unchanged real runs differ by up to 0.8%, and short kernels by up to 0.32 µs.
 const FLOOR_SHARE: f64 = 0.01;
 const FLOOR_NS: f64 = 500.0;

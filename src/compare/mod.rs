@@ -4,7 +4,6 @@ pub mod caveat;
 pub mod change;
 pub mod groups;
 pub mod launches;
-pub mod machine;
 pub mod noise;
 pub mod pairing;
 pub mod sample;

@@ -17,8 +17,3 @@ pub const FILES: &[(&str, &[u8])] = embed![
     "gfx90a/config_delta/gfx942_diff.yaml",
     "gfx942/config_delta/gfx950_diff.yaml",
 ];
-
-/// The architecture whose metrics serve `arch`.
-pub fn stand_in(arch: &str) -> &str {
-    if matches!(arch, "gfx940" | "gfx941") { "gfx942" } else { arch }
-}

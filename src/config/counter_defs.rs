@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::gpu::arch::Arch;
 use crate::profile::counter_name::split_channel;
 use crate::util::collections::{HashMap, HashSet};
 use crate::util::error::{Error, Result};
@@ -48,8 +49,8 @@ impl CounterDefs {
     pub fn lacks(&self, arch: &str, counter: &str) -> bool {
         let name = split_channel(counter).0.to_lowercase();
         if self.of(arch).next().is_none() {
-            // AMD's configs up to ROCm 7.2 use this one there.
-            return matches!(arch, "gfx940" | "gfx941" | "gfx942") && name == "tcp_tcp_latency_sum";
+            return Arch::named(arch)
+                .is_some_and(|arch| arch.absent_counters.iter().any(|absent| absent.eq_ignore_ascii_case(&name)));
         }
         !self.of(arch).any(|counters| counters.contains(&name) || counters.contains(name.trim_end_matches("_accum")))
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::config::builtin;
+use crate::gpu::arch::Arch;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::paths::{file_name, show_path};
@@ -25,7 +26,7 @@ const LOCATIONS: [&str; 5] = [
 ];
 
 #[derive(Default, Clone)]
-pub struct Arch {
+pub struct ArchFiles {
     pub panels: Vec<PathBuf>,
     pub deltas: Vec<PathBuf>,
 }
@@ -43,7 +44,7 @@ pub struct ConfigDir {
     /// The folder that has the architectures' folders.
     pub root: PathBuf,
     pub kind: DirKind,
-    pub archs: BTreeMap<String, Arch>,
+    pub archs: BTreeMap<String, ArchFiles>,
 }
 
 /// The panels to start from and the deltas to apply to them, in order.
@@ -56,7 +57,7 @@ pub struct ArchConfig<'a> {
 
 impl ConfigDir {
     pub fn builtin() -> Self {
-        let mut archs = BTreeMap::<String, Arch>::new();
+        let mut archs = BTreeMap::<String, ArchFiles>::new();
         for (path, _) in builtin::FILES {
             let arch = archs.entry(path.split('/').next().unwrap_or_default().to_owned()).or_default();
             let files = if path.contains("config_delta") { &mut arch.deltas } else { &mut arch.panels };
@@ -153,7 +154,7 @@ impl ConfigDir {
     pub fn arch_config<'a>(&'a self, arch: &'a str) -> Result<ArchConfig<'a>> {
         let family = self.archs.keys().find(|name| name.strip_suffix('x').is_some_and(|stem| arch.starts_with(stem)));
         let other = match self.kind {
-            DirKind::Builtin => Some(builtin::stand_in(arch)),
+            DirKind::Builtin => Arch::named(arch).map(|arch| arch.metrics_of),
             DirKind::Folders => family.map(String::as_str),
             DirKind::Panels => self.archs.keys().next().map(String::as_str),
         };
@@ -183,16 +184,16 @@ pub fn delta_target(delta: &Path) -> Option<&str> {
     delta.file_name()?.to_str()?.strip_suffix("_diff.yaml")
 }
 
-fn read_archs(root: &Path) -> Result<BTreeMap<String, Arch>> {
+fn read_archs(root: &Path) -> Result<BTreeMap<String, ArchFiles>> {
     let folders = entries(root)?.into_iter().filter(|path| file_name(path).starts_with("gfx") && path.is_dir());
     folders.map(|folder| Ok((file_name(&folder), read_arch(&folder)?))).collect()
 }
 
-fn read_arch(folder: &Path) -> Result<Arch> {
+fn read_arch(folder: &Path) -> Result<ArchFiles> {
     let delta_folder = folder.join("config_delta");
     let mut deltas = if delta_folder.is_dir() { yaml_files(&delta_folder)? } else { Vec::new() };
     deltas.retain(|delta| delta_target(delta).is_some());
-    Ok(Arch { panels: yaml_files(folder)?, deltas })
+    Ok(ArchFiles { panels: yaml_files(folder)?, deltas })
 }
 
 fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -17,23 +17,23 @@ use crate::profile::store::launch::LaunchColumn;
 use crate::util::collections::HashSet;
 use crate::util::error::Result;
 use crate::util::escape::quote;
+use crate::util::warning::Warning;
 use crate::util::wording::suggestion;
 
 pub struct Findings {
     pub archs: Vec<String>,
     /// By file and line.
     pub faults: BTreeSet<Fault>,
+    pub warnings: Vec<Warning>,
 }
 
-pub fn lint(
-    dir: &ConfigDir,
-    only: Option<&str>,
-    counter_defs: Option<&Path>,
-    warnings: &mut Vec<ConfigWarning>,
-) -> Result<Findings> {
+pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) -> Result<Findings> {
+    let mut warnings = Vec::new();
     let beside = || dir.counter_defs();
     let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
-    warnings.extend((counters.is_none() && dir.kind != DirKind::Builtin).then_some(ConfigWarning::NoCounterDefs));
+    if counters.is_none() && dir.kind != DirKind::Builtin {
+        warnings.push(ConfigWarning::NoCounterDefs);
+    }
     let counters = counters.transpose()?.unwrap_or_default();
     // `per_cycle` makes `$denom` a formula that can be part of a cycle.
     let load = |arch_config| {
@@ -68,7 +68,11 @@ pub fn lint(
             arch.deltas.iter().map(|delta| Fault::new(Place::start_of(delta), &cause, "add them, or delete the delta")),
         );
     }
-    Ok(Findings { archs: archs.into_iter().map(str::to_owned).collect(), faults })
+    Ok(Findings {
+        archs: archs.into_iter().map(str::to_owned).collect(),
+        faults,
+        warnings: warnings.iter().map(Warning::of).collect(),
+    })
 }
 
 fn check(

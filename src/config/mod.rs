@@ -1,6 +1,7 @@
 //! Metric definitions in AMD's YAML format.
 
 pub mod builtin;
+pub mod configs;
 pub mod counter_defs;
 pub mod definitions;
 pub mod delta;

@@ -1,15 +1,18 @@
-//! Doubts about configs and their hashes.
+//! Warnings about configs and their hashes.
 
 use std::fmt;
 use std::fmt::Display;
 use std::path::PathBuf;
+
+use strum::IntoStaticStr;
 
 use crate::config::fault::Fault;
 use crate::util::error::Result;
 use crate::util::escape::{printable, quote};
 use crate::util::paths::{file_name, show_path};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ConfigWarning {
     /// One that AMD's analyzer reads past.
     Tolerated(Fault),

@@ -1,7 +1,7 @@
 //! What limits the main kernels of a workload. It always rests on the built-in metrics.
 
 use crate::analysis::Analysis;
-use crate::analysis::configs::Configs;
+use crate::config::configs::Configs;
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::{KeyMetric, KeyMetricTable};
 use crate::diagnose::roofline::RooflinePoint;
@@ -54,7 +54,7 @@ pub struct KernelDiagnosis {
 
 impl Diagnosis {
     pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
-        let (profile, gpu) = (&analysis.profile, analysis.gpu()?.with_published_clocks());
+        let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
         let timings = Timings::new(profile, by_kernel(profile, dispatches.iter().copied()));
         let main: Vec<_> = timings.iter().take(top).collect();
         let members = main
@@ -62,16 +62,16 @@ impl Diagnosis {
             .enumerate()
             .flat_map(|(kernel, timing)| timing.dispatches.iter().map(move |&each| (kernel, each)));
         let groups = Partition::by_number(main.len(), members);
-        let (table, obstacle) = match Configs::builtin(&gpu) {
-            Ok(configs) => (KeyMetricTable::evaluate(analysis, &gpu, &configs, &groups)?, None),
-            Err(_) if gpu.arch().is_none() && gpu.require_one_chip().is_ok() => {
+        let (table, obstacle) = match Configs::builtin(gpu) {
+            Ok(configs) => (KeyMetricTable::evaluate(analysis, &configs, &groups)?, None),
+            Err(_) if gpu.is_unknown() => {
                 (KeyMetricTable::default(), Some("no file describes the GPU; name it, as in `--gpu MI325X`".into()))
             }
             Err(error) => (KeyMetricTable::default(), Some(format!("{}; {}", error.cause, error.next_step))),
         };
-        let (measured, nothing) = (analysis.peaks.get()?, KeyMetricTable::default());
+        let (measured, nothing) = (analysis.catalog()?.peaks.get()?, KeyMetricTable::default());
         let cus = gpu.number(Spec::CuPerGpu).map(|cus| cus as u64);
-        let study = |&kernel: &usize| {
+        let diagnosis = |&kernel: &usize| {
             let timing = &main[kernel];
             let are_counters_dead = profile.are_counters_dead(timing.dispatches);
             let values = if are_counters_dead { &nothing } else { &table }.of(kernel);
@@ -97,8 +97,8 @@ impl Diagnosis {
                 table.peak(KeyMetric::MatrixF32).is_some(),
                 measured.is_some() || table.peak(KeyMetric::Reads).is_some(),
             );
-            match gpu.arch().as_deref() {
-                Some("gfx908") => Some("the MI100 cannot count floating-point operations"),
+            match gpu.arch() {
+                Some(arch) if !arch.counts_flops => Some("the MI100 cannot count floating-point operations"),
                 _ if !profile.has_times() => Some("the workload has no timestamps"),
                 _ => (!has_roof || !counts_flops && measured.is_none())
                     .then_some("the GPU's clocks are unknown; pass --specs-correction max_sclk:MHZ,max_mclk:MHZ"),
@@ -108,7 +108,7 @@ impl Diagnosis {
             gpu: gpu.title(),
             total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
             kernel_count: timings.iter().len(),
-            kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), study),
+            kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), diagnosis),
             lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|values| table.counters_lacking(values)),
             obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
         })

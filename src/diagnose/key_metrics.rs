@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::analysis::Analysis;
-use crate::analysis::configs::Configs;
+use crate::config::configs::Configs;
 use crate::config::metric::{Cell, CellRole};
 use crate::eval::aggregate::aggregate;
+use crate::eval::columns::Columns;
 use crate::eval::scope::WorkloadScope;
 use crate::formula::ast::Formula;
 use crate::formula::missing::Missing;
-use crate::gpu::description::Gpu;
 use crate::profile::store::ids::DispatchId;
 use crate::util::collections::HashMap;
 use crate::util::collections::partition::Partition;
@@ -124,15 +124,10 @@ struct Evaluated {
 pub struct KeyMetricTable(HashMap<KeyMetric, Evaluated>);
 
 impl KeyMetricTable {
-    pub fn evaluate(
-        analysis: &Analysis,
-        gpu: &Gpu,
-        configs: &Configs,
-        kernels: &Partition<DispatchId>,
-    ) -> Result<Self> {
-        let scope = WorkloadScope { gpu, ..analysis.scope(&configs.definitions.variables)? };
+    pub fn evaluate(analysis: &Analysis, configs: &Configs, kernels: &Partition<DispatchId>) -> Result<Self> {
+        let scope = analysis.scope(Some(configs))?;
         let formulas = formulas(configs, &scope)?;
-        let (columns, imputation) = (configs.columns(&analysis.profile), analysis.view().imputation);
+        let (columns, imputation) = (Columns::new(&analysis.profile, Some(configs)), analysis.view().imputation);
         let evaluate = |(key, formula, peak): &(KeyMetric, Formula, Option<Formula>)| {
             let peak = peak.as_ref().and_then(|peak| aggregate(peak, &columns, imputation, kernels, 1).ok()?.pop());
             (

@@ -3,25 +3,29 @@
 pub mod kernel_change;
 pub mod run_summary;
 
+use std::fmt;
+use std::fmt::Display;
 use std::str::FromStr;
 
 use regex::Regex;
+use strum::IntoStaticStr;
 
+use crate::compare::change::MIN_SHARE;
 use crate::compare::pairing::{Sides, pair_kernels};
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
 use crate::diff::run_summary::{KernelSummary, LAUNCH_COLUMNS, Quantity, RunSummary};
+use crate::gpu::description::GpuDifference;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::launch::Field;
 use crate::util::collections::{HashMap, HashSet, IndexMap};
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
+use crate::util::warning::Warning;
 use crate::util::wording::{count, is_percent};
 
 /// A rate follows the time if that leaves at most this share of its change unexplained.
 const UNEXPLAINED: f64 = 0.2;
 
-/// Of the time, as in the gate's waiver.
-const MAIN_PERCENT: f64 = 1.0;
 /// A job has many small kernels, and in unchanged real runs one of them is 2.3% slower.
 const SMALL_KERNEL_FACTOR: f64 = 2.5;
 
@@ -47,6 +51,20 @@ pub struct Diff<'a> {
     pub kernels: Vec<KernelDiff<'a>>,
     /// The metrics that only one of the workloads has the counters for.
     pub one_sided: usize,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+enum DiffWarning {
+    GpusDiffer(GpuDifference),
+}
+
+impl Display for DiffWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::GpusDiffer(GpuDifference { what, old, new }) = self;
+        write!(f, "the {what} differs, so a change may not be the program's: {old} in the old run, {new} in the new")
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
@@ -103,6 +121,13 @@ impl<'a> Diff<'a> {
             threshold,
             kernels: Vec::new(),
             one_sided: metrics.saturating_sub(2 * shared_metrics),
+            warnings: runs[0]
+                .gpu
+                .difference(&runs[1].gpu)
+                .map(DiffWarning::GpusDiffer)
+                .iter()
+                .map(Warning::of)
+                .collect(),
         };
         diff.kernels =
             pair_summaries(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, runs[1], &shared)).collect();
@@ -187,7 +212,7 @@ impl<'a> KernelDiff<'a> {
     }
 
     pub fn is_main(&self) -> bool {
-        self.percent.is_none_or(|percent| percent >= MAIN_PERCENT)
+        self.percent.is_none_or(|percent| percent >= 100.0 * MIN_SHARE)
     }
 
     pub fn has_moved(&self) -> bool {

@@ -1,13 +1,13 @@
 //! All that a diff needs of one workload, so that the two are never in memory together.
 
 use crate::analysis::Analysis;
-use crate::analysis::configs::{Configs, verify_unused_configs};
 use crate::compare::launches::{Device, Kernels, Launches};
-use crate::compare::machine::Machine;
 use crate::compare::summary::Summary;
+use crate::config::configs::Configs;
 use crate::config::metric::MetricId;
 use crate::eval::columns::Columns;
 use crate::formula::ast::{DURATION, Formula, Node};
+use crate::gpu::description::Gpu;
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
@@ -17,7 +17,9 @@ use crate::util::error::Result;
 use crate::util::parallel;
 
 pub struct RunSummary {
-    pub machine: Machine,
+    pub gpu: Gpu,
+    /// Whether it has counters, and the configs have no metrics for its GPU.
+    pub lacks_metrics: bool,
     pub gpus: Vec<Device>,
     /// Those that the workload has the inputs for.
     pub quantities: Vec<Quantity>,
@@ -58,17 +60,9 @@ pub const LAUNCH_COLUMNS: [Option<Field>; 8] = [
 impl RunSummary {
     pub fn of(analysis: &Analysis, selected: &[DispatchId]) -> Result<Self> {
         let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
-        let has_metrics = profile.counters().len() > 0 && gpu.arch().is_some();
-        let configs = if has_metrics { Some(analysis.configs()?) } else { None };
-        if !has_metrics {
-            verify_unused_configs(analysis.options, analysis.observer)?;
-        }
-        if !has_metrics && profile.counters().len() > 0 {
-            analysis
-                .observer
-                .note(&"hint: metrics need one known GPU, so only times and counters are compared; try --gpu MODEL");
-        }
-        let columns = configs.map_or_else(|| Columns::new(profile), |configs| configs.columns(profile));
+        let has_counters = profile.counters().len() > 0;
+        let configs = if has_counters { analysis.catalog()?.configs_if_any()? } else { None };
+        let columns = Columns::new(profile, configs);
         let mut all = configs.map_or(Ok(Vec::new()), |configs| metrics(analysis, configs, &columns))?;
         all.extend(counters(profile));
         let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
@@ -88,13 +82,19 @@ impl RunSummary {
         };
         let chosen: Vec<usize> = (0..names.len()).filter(|&kernel| kernels.is_selected(kernel)).collect();
         let summaries = parallel::map(analysis.options.parallelism.threads, &chosen, summarize);
-        Ok(Self { machine: Machine::of(gpu), gpus: kernels.gpus, quantities, kernels: summaries })
+        Ok(Self {
+            gpu: gpu.clone(),
+            lacks_metrics: has_counters && configs.is_none(),
+            gpus: kernels.gpus,
+            quantities,
+            kernels: summaries,
+        })
     }
 }
 
 /// Without channels, and without those that only repeat a launch column.
 fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Result<Vec<(Quantity, Formula)>> {
-    let (scope, mut found) = (analysis.scope(&configs.definitions.variables)?, Vec::new());
+    let (scope, mut found) = (analysis.scope(Some(configs))?, Vec::new());
     for metric in configs.definitions.metrics.iter().filter(|metric| metric.channel.is_none()) {
         let Some(formula) = metric.main_formula() else { continue };
         let formula = metric.expand(formula, &scope)?;

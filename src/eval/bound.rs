@@ -4,13 +4,13 @@ use crate::config::metric::{CellRole, Content, MAX_TERMS, Metric};
 use crate::eval::columns::Columns;
 use crate::eval::compile::{Binding, Program};
 use crate::eval::remarks::Remarks;
+use crate::eval::resolve::CounterResolver;
 use crate::eval::run::Results;
 use crate::eval::scope::WorkloadScope;
 use crate::formula::missing::Missing;
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::profile::counter_name::split_channel;
-use crate::profile::table::Profile;
 use crate::util::collections::IndexSet;
 use crate::util::error::{Error, Result};
 use crate::util::wording::is_percent;
@@ -49,7 +49,7 @@ pub fn bind_all<'a>(
     for &metric in metrics {
         if metric
             .channel
-            .is_none_or(|channel| channels.contains(&channel) && has_channel_counters(metric, columns.profile))
+            .is_none_or(|channel| channels.contains(&channel) && has_channel_counters(metric, columns.counters))
         {
             bound.push(BoundMetric::new(metric, scope, columns, single, channels.len())?);
             terms += bound[bound.len() - 1].terms;
@@ -68,10 +68,10 @@ fn is_summed_over_xcds(channels: usize, gpu: &Gpu) -> bool {
         .is_some_and(|xcds| xcds > 1.0 && gpu.number(Spec::TotalL2Chan) == Some(channels as f64 * xcds))
 }
 
-fn has_channel_counters(metric: &Metric, profile: &Profile) -> bool {
+fn has_channel_counters(metric: &Metric, counters: CounterResolver) -> bool {
     let names = metric.formulas().flat_map(|(formula, _)| formula.names());
     let mut own = names.filter(|name| split_channel(name).1 == metric.channel).peekable();
-    own.peek().is_none() || own.any(|name| profile.find_counter(name).is_some())
+    own.peek().is_none() || own.any(|name| counters.find(name).is_some())
 }
 
 impl<'a> BoundMetric<'a> {

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::config::configs::Configs;
+use crate::eval::resolve::CounterResolver;
 use crate::formula::ast::Node;
 use crate::formula::missing::Missing;
 use crate::profile::counter_name::is_accumulator;
@@ -16,14 +18,15 @@ pub type Leaf = Option<(Option<Column>, Missing)>;
 /// What binding needs to know of a workload, worked out once.
 pub struct Columns<'a> {
     pub profile: &'a Profile,
-    /// Whether `TCC_EA_X` stands in for `TCC_EA0_X`, as older profilers of the MI100 name it.
-    pub accepts_old_fabric_names: bool,
+    pub counters: CounterResolver<'a>,
+
     first_start: OnceLock<Option<Time>>,
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(profile: &'a Profile) -> Self {
-        Self { profile, accepts_old_fabric_names: false, first_start: OnceLock::new() }
+    /// `configs` are those that the formulas come from, if any.
+    pub fn new(profile: &'a Profile, configs: Option<&Configs>) -> Self {
+        Self { profile, counters: CounterResolver::new(profile, configs), first_start: OnceLock::new() }
     }
 
     /// Only a difference of two reduced timestamps needs it.
@@ -46,12 +49,10 @@ impl<'a> Columns<'a> {
             Some(LaunchColumn::Start) => return time(Column::Start { origin: Time::ZERO }),
             Some(LaunchColumn::End) => return time(Column::End { origin: Time::ZERO }),
             None if is_accumulator(name) => None,
-            None => {
-                let old_name = || self.profile.find_counter(&name.replacen("TCC_EA0_", "TCC_EA_", 1));
-                let id = self.profile.find_counter(name).or_else(|| self.profile.find_summed(name));
-                let id = id.or_else(|| self.accepts_old_fabric_names.then(old_name)?);
-                id.map(|id| Column::Counter { id, prefer: level.and_then(|level| self.profile.side_file(level)) })
-            }
+            None => self
+                .counters
+                .find(name)
+                .map(|id| Column::Counter { id, prefer: level.and_then(|level| self.profile.side_file(level)) }),
         };
         Some((column, Missing::Counter(name.clone())))
     }

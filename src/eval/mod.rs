@@ -2,10 +2,12 @@
 
 pub mod aggregate;
 pub mod bound;
+pub mod catalog;
 pub mod columns;
 pub mod compile;
 pub mod per_dispatch;
 pub mod remarks;
+pub mod resolve;
 pub mod run;
 pub mod scope;
 pub mod table;

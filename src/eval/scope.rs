@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::config::variables::{DENOMINATOR, Variables};
+use crate::eval::resolve::CounterResolver;
 use crate::formula::expand::{Meaning, Scope};
 use crate::formula::missing::{Missing, PEAK_SUFFIX};
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::SpecKey;
 use crate::input::machine::roofline::Roofline;
-use crate::profile::table::Profile;
 use crate::util::error::{Error, Result};
 
 pub struct WorkloadScope<'a> {
@@ -17,7 +17,7 @@ pub struct WorkloadScope<'a> {
     pub gpu: &'a Gpu,
     pub peaks: &'a Peaks,
     /// `None` where all optional counters are wanted, as in a list of what to collect.
-    pub profile: Option<&'a Profile>,
+    pub counters: Option<CounterResolver<'a>>,
 }
 
 /// `roofline.csv`, read on first use so that a damaged file matters only to metrics that need it.
@@ -46,7 +46,7 @@ impl Peaks {
 impl WorkloadScope<'_> {
     /// AMD's configs get what was recorded, so that they give AMD's values.
     pub fn hardware(&self, key: &SpecKey) -> Option<f64> {
-        self.gpu.hardware(key).filter(|_| self.variables.are_builtin)
+        self.gpu.published(key).filter(|_| self.variables.are_builtin)
     }
 
     pub fn number(&self, key: &SpecKey) -> Option<f64> {
@@ -56,7 +56,7 @@ impl WorkloadScope<'_> {
 
 impl Scope for WorkloadScope<'_> {
     fn lacks(&self, counter: &str) -> bool {
-        self.profile.is_some_and(|profile| profile.find_counter(counter).is_none())
+        self.counters.is_some_and(|counters| counters.find(counter).is_none())
     }
 
     fn meaning(&self, variable: &str) -> Result<Meaning<'_>> {

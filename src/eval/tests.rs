@@ -32,10 +32,10 @@ fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)
     let (variables, gpu) = (Variables::standard(NormalUnit::PerKernel, true), Gpu::default());
     let formula = Formula::parse(source)
         .unwrap()
-        .expand(None, &WorkloadScope { variables: &variables, gpu: &gpu, peaks: &Peaks::default(), profile: None })
+        .expand(None, &WorkloadScope { variables: &variables, gpu: &gpu, peaks: &Peaks::default(), counters: None })
         .unwrap();
     let mut program = Program::default();
-    let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE), single) else {
+    let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE, None), single) else {
         return vec![(None, Remarks::LACKS_INPUT); bounds.len() - 1];
     };
     let (view, mut results) = (View { profile: &PROFILE, imputation: &Imputation::default() }, Results::default());

@@ -9,6 +9,7 @@ use crate::gate::warning::GateWarning;
 use crate::profile::kernel::Kernel;
 use crate::util::collections::HashSet;
 use crate::util::escape::shorten;
+use crate::util::warning::Warning;
 
 pub struct BaselineChange<'a> {
     pub rule: &'a Rule,
@@ -21,12 +22,8 @@ pub struct BaselineChange<'a> {
 }
 
 /// The values that moved beyond their noise. A kernel that the new baseline lacks gets a warning.
-pub fn moved<'a>(
-    rules: &'a Rules,
-    old: &'a Snapshot,
-    new: &'a Snapshot,
-    warnings: &mut Vec<GateWarning>,
-) -> Vec<BaselineChange<'a>> {
+pub fn moved<'a>(rules: &'a Rules, old: &'a Snapshot, new: &'a Snapshot) -> (Vec<BaselineChange<'a>>, Vec<Warning>) {
+    let mut warnings = Vec::new();
     let kept: HashSet<(&str, &Kernel)> =
         (new.rules.iter()).flat_map(|rule| rule.kernels.keys().map(|kernel| (rule.formula.as_str(), kernel))).collect();
     for rule in &old.rules {
@@ -48,5 +45,5 @@ pub fn moved<'a>(
         let (group, change) = changes.into_iter().max_by(|a, b| a.1.share().abs().total_cmp(&b.1.share().abs()))?;
         Some(BaselineChange { rule: line.rule, unit: line.unit, kernel: line.kernel, group, change })
     };
-    judge(rules, new, Some(old)).into_iter().filter_map(largest).collect()
+    (judge(rules, new, Some(old)).into_iter().filter_map(largest).collect(), warnings.iter().map(Warning::of).collect())
 }

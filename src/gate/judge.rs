@@ -10,6 +10,7 @@ use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::verdict::Verdict;
 use crate::gate::waiver;
+use crate::gpu::spec::Spec;
 use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashMap, HashSet, IndexMap, group_by};
 
@@ -107,7 +108,7 @@ impl<'a> Stored<'a> {
 
     /// Entries are found by formula, so rules can be renamed, reordered and given other limits.
     fn comparable(&self, rule: &Rule, measured: &'a RuleStats) -> Result<Earlier<'a, '_>, Reason> {
-        let (before, now) = (&self.baseline.machine, &self.current.machine);
+        let (before, now) = (&self.baseline.gpu, &self.current.gpu);
         if let Some(difference) = before.difference(now) {
             return Err(Reason::OtherMachine(difference));
         }
@@ -117,9 +118,10 @@ impl<'a> Stored<'a> {
         if !patterns.contains(&None) && !patterns.contains(&measured.kernel) {
             remarks.push(Reason::OtherPattern);
         }
-        if let Some((before, now)) = before.rocm_version.as_ref().zip(now.rocm_version.as_ref()).filter(|(a, b)| a != b)
+        if let Some((before, now)) =
+            before.text(Spec::RocmVersion).zip(now.text(Spec::RocmVersion)).filter(|(a, b)| a != b)
         {
-            remarks.push(Reason::OtherRocm { now: now.clone(), before: before.clone() });
+            remarks.push(Reason::OtherRocm { now: now.to_owned(), before: before.to_owned() });
         }
 
         Ok(Earlier { kernels, remarks })

@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
-use crate::analysis::configs::verify_unused_configs;
 use crate::compare::launches::Kernels;
-use crate::compare::machine::Machine;
 use crate::compare::summary::Summary;
-use crate::config::variables::Variables;
 use crate::eval::columns::Columns;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{RuleStats, Snapshot, TOGETHER};
-use crate::gate::subject::{Subject, Subjects};
+use crate::gate::subject;
+use crate::gate::subject::Subject;
 use crate::gate::warning::GateWarning;
+use crate::gpu::description::Gpu;
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
 use crate::profile::kernel::Kernel;
@@ -20,6 +19,7 @@ use crate::profile::store::ids::DispatchId;
 use crate::util::collections::{HashMap, IndexMap};
 use crate::util::error::Result;
 use crate::util::parallel;
+use crate::util::warning::Warning;
 
 /// What a workload is measured as.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,26 +32,11 @@ pub enum Side {
 /// The statistics that `rules` ask for, over the `selected` dispatches.
 pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side: Side) -> Result<Snapshot> {
     let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
-    // Formulas of counters alone can be judged without configs, and so without knowing the GPU.
-    let configs = if rules.use_metrics() || rules.use_variables() && gpu.arch().is_some() {
-        Some(analysis.configs()?)
-    } else {
-        verify_unused_configs(analysis.options, analysis.observer)?;
-        None
-    };
-    if rules.use_variables() {
-        gpu.require_one_chip()?;
-    }
-    let standard = Variables::standard(analysis.options.normal_unit, false);
-    let variables = configs.map_or(&standard, |configs| &configs.definitions.variables);
-    let metrics = configs.map_or(&[][..], |configs| &configs.definitions.metrics);
-    let subjects = Subjects::resolve(rules, metrics, &analysis.scope(variables)?)?.0;
+    let subjects = subject::resolve(rules, analysis.catalog()?, Some(profile))?;
     if subjects.iter().any(|subject| subject.formula.reads_counters()) {
         analysis.require_counters()?;
     }
-    // `plan` collects the fabric counters of an MI100 under their old names, whatever the rules call them.
-    let mut columns = Columns::new(profile);
-    columns.accepts_old_fabric_names = true;
+    let columns: Vec<Columns> = subjects.iter().map(|subject| Columns::new(profile, subject.configs)).collect();
 
     let kernels = Kernels::new(profile, &analysis.options.filter, selected);
     let all: Vec<&Kernel> = kernels.all().collect();
@@ -63,7 +48,7 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
         let launches = kernels.launches(members, *skip);
         rules
             .iter()
-            .map(|&rule| Summary::of(&subjects[rule].formula, &columns, &imputations[skip], &launches))
+            .map(|&rule| Summary::of(&subjects[rule].formula, &columns[rule], &imputations[skip], &launches))
             .collect::<Vec<_>>()
     });
 
@@ -81,7 +66,7 @@ pub fn measure(analysis: &Analysis, rules: &Rules, selected: &[DispatchId], side
     }
 
     let invalid_reason = analysis.workload.invalid_reason.map(str::to_owned);
-    Ok(Snapshot { machine: Machine::of(gpu), rules: measured, invalid_reason, gpus: kernels.gpus })
+    Ok(Snapshot { gpu: gpu.clone(), rules: measured, invalid_reason, gpus: kernels.gpus })
 }
 
 /// The rules by the kernels and the `skip` that they are about, so that those launches are grouped once.
@@ -115,17 +100,22 @@ fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> RuleStats {
 }
 
 /// A baseline workload is turned into what `pmcdump baseline` would store, so both give the same verdicts.
-pub fn measure_baseline(analysis: &Analysis, rules: &Rules, current: &Machine) -> Result<Snapshot> {
-    let machine = Machine::of(analysis.gpu()?);
-    if machine.difference(current).is_some() {
+pub fn measure_baseline(
+    analysis: &Analysis,
+    rules: &Rules,
+    admitted: &[DispatchId],
+    current: &Gpu,
+) -> Result<Snapshot> {
+    let gpu = analysis.gpu()?;
+    if gpu.difference(current).is_some() {
         // The rules' metrics may not even exist for that GPU.
-        return Ok(Snapshot::stored(machine, Vec::new()));
+        return Ok(Snapshot::stored(gpu.clone(), Vec::new()));
     }
-    measure(analysis, rules, &analysis.options.filter.admitted(&analysis.profile), Side::Baseline)
+    measure(analysis, rules, admitted, Side::Baseline)
 }
 
 /// What `check` will not be able to judge against this snapshot.
-pub fn warnings_of(rules: &Rules, snapshot: &Snapshot) -> Vec<GateWarning> {
+pub fn warnings_of(rules: &Rules, snapshot: &Snapshot) -> Vec<Warning> {
     let doubt = |(rule, measured): (&Rule, &RuleStats)| {
         // A kernel that `skip` leaves empty may be waived, unless there is no other.
         let has_launches = measured.kernels.values().any(|summary| summary.dispatches > 0);
@@ -137,5 +127,5 @@ pub fn warnings_of(rules: &Rules, snapshot: &Snapshot) -> Vec<GateWarning> {
         let first = problems.next()?.clone();
         Some(GateWarning::NoValue { rule: rule.label(), kernels: 1 + problems.count(), first })
     };
-    rules.list.iter().zip(&snapshot.rules).filter_map(doubt).collect()
+    rules.list.iter().zip(&snapshot.rules).filter_map(doubt).map(|warning| Warning::of(&warning)).collect()
 }

@@ -6,10 +6,10 @@ use crate::compare::caveat::Caveat;
 use crate::compare::change::Change;
 use crate::compare::groups::GroupName;
 use crate::compare::launches::Shape;
-use crate::compare::machine::MachineDifference;
 use crate::compare::statistics::Statistic;
 use crate::gate::decide::{Violation, ViolationKind};
 use crate::gate::limits::{Tolerance, exact};
+use crate::gpu::description::GpuDifference;
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::{amount, count, difference, list_inline, round_up, rounded};
 
@@ -62,7 +62,7 @@ pub enum Reason {
 
     NoBaseline,
     Invalid(String),
-    OtherMachine(MachineDifference),
+    OtherMachine(GpuDifference),
     OtherSkip {
         now: usize,
         before: usize,
@@ -157,7 +157,7 @@ impl Reason {
             Self::OtherTogether { .. } => format!("the baseline has these kernels only together; {WRITE_AGAIN}"),
             Self::Invalid(why) => why.clone(),
             Self::NoBaseline => "there is no baseline".into(),
-            Self::OtherMachine(MachineDifference { what, before, now }) => {
+            Self::OtherMachine(GpuDifference { what, old: before, new: now }) => {
                 format!("the {what} differs: {now} here, {before} in the baseline")
             }
             Self::OtherSkip { now, before } => {

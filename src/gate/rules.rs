@@ -15,8 +15,8 @@ use crate::profile::kernel::Kernel;
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
 use crate::util::escape::{printable, quote};
-use crate::util::observer::Observer;
 use crate::util::paths::file_name;
+use crate::util::warning::Warning;
 use crate::util::wording::suggestion;
 use crate::util::yaml;
 use crate::util::yaml::{Entry, Yaml};
@@ -82,10 +82,11 @@ impl Rule {
 pub struct Rules {
     pub path: PathBuf,
     pub list: Vec<Rule>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Rules {
-    pub fn load(path: &Path, observer: &dyn Observer) -> Result<Self> {
+    pub fn load(path: &Path) -> Result<Self> {
         let document = yaml::load(path)?;
         let file = Section::new(path, &document, &FILE_KEYS)?;
         let skip = file.skip()?.unwrap_or(0);
@@ -99,8 +100,10 @@ impl Rules {
                 "start each rule with `- ` under `rules:`",
             ));
         }
-        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, observer));
-        Ok(Self { path: path.to_owned(), list: list.collect::<Result<_>>()? })
+        let mut warnings = Vec::new();
+        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, &mut warnings));
+        let list = list.collect::<Result<_>>()?;
+        Ok(Self { path: path.to_owned(), list, warnings: warnings.iter().map(Warning::of).collect() })
     }
 
     pub fn use_metrics(&self) -> bool {
@@ -232,7 +235,7 @@ impl<'a> Section<'a> {
         Ok(limits)
     }
 
-    fn rule(&self, file_skip: usize, observer: &dyn Observer) -> Result<Rule> {
+    fn rule(&self, file_skip: usize, warnings: &mut Vec<GateWarning>) -> Result<Rule> {
         let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
             (Some(metric), None) => (metric, None),
             (None, Some(source)) => {
@@ -267,9 +270,9 @@ impl<'a> Section<'a> {
         let asks_for_extreme = matches!(last_node, Some(Node::Reduce(Reduction::Min | Reduction::Max, _)))
             || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
         if asks_for_extreme && statistic.is_none() {
-            observer.warn(&GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });
+            warnings.push(GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });
         } else if formula.as_ref().is_some_and(Formula::reduces_times) && statistic.is_none() {
-            observer.warn(&GateWarning::ReducedDuration { file: file_name(self.path), line: self.node.line });
+            warnings.push(GateWarning::ReducedDuration { file: file_name(self.path), line: self.node.line });
         }
         let together =
             self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;

@@ -1,9 +1,6 @@
 //! How often the gate is right about noisy timings, by seeded simulation.
 
-use std::fmt::Display;
-
 use crate::compare::launches::{GroupKey, GroupTime, Shape};
-use crate::compare::machine::Machine;
 use crate::compare::noise::median_with_interval;
 use crate::compare::sample::Sample;
 use crate::compare::statistics::Statistics;
@@ -13,8 +10,8 @@ use crate::gate::result::RuleResult;
 use crate::gate::rules::Rules;
 use crate::gate::snapshot::{RuleStats, Snapshot};
 use crate::gate::verdict::Verdict;
+use crate::gpu::description::Gpu;
 use crate::profile::kernel::Kernel;
-use crate::util::observer::Observer;
 use crate::util::stats;
 
 const TRIALS: usize = 400;
@@ -78,7 +75,7 @@ impl Job {
             });
             measured.kernels.insert(Kernel::new(&format!("k{kernel}")), summary(&shapes.collect::<Vec<_>>()));
         }
-        Snapshot::stored(Machine::default(), vec![measured])
+        Snapshot::stored(Gpu::default(), vec![measured])
     }
 
     /// The percentages of builds that fail, are unjudged and pass: without a change, then 10% slower.
@@ -117,18 +114,11 @@ fn summary(shapes: &[Vec<f64>]) -> Summary {
     }
 }
 
-struct Silent;
-
-impl Observer for Silent {
-    fn warn(&self, _: &dyn Display) {}
-    fn note(&self, _: &dyn Display) {}
-}
-
 #[test]
 fn error_rates_are_low_and_as_documented() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]").unwrap();
-    let (rules, mut random, mut table) = (Rules::load(file.path(), &Silent).unwrap(), Random(325), String::new());
+    let (rules, mut random, mut table) = (Rules::load(file.path()).unwrap(), Random(325), String::new());
     for job in JOBS {
         let [same, slower] = job.outcomes(&mut random, &rules);
         let is_steady = job.shapes[0].0 >= 20 && job.noise <= 0.05 && job.drift <= 0.01;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use crate::compare::launches::Device;
-use crate::compare::machine::Machine;
 use crate::compare::summary::Summary;
+use crate::gpu::description::Gpu;
 use crate::profile::filter::Filter;
 use crate::profile::kernel::Kernel;
 
 pub struct Snapshot {
-    pub machine: Machine,
+    pub gpu: Gpu,
     pub rules: Vec<RuleStats>,
     /// Why the values may be those of another run.
     pub invalid_reason: Option<String>,
@@ -40,8 +40,8 @@ pub struct RuleStats {
 pub const TOGETHER: &str = "(together)";
 
 impl Snapshot {
-    pub fn stored(machine: Machine, rules: Vec<RuleStats>) -> Self {
-        Self { machine, rules, invalid_reason: None, gpus: Vec::new() }
+    pub fn stored(gpu: Gpu, rules: Vec<RuleStats>) -> Self {
+        Self { gpu, rules, invalid_reason: None, gpus: Vec::new() }
     }
 
     /// Drops the kernels that `--kernel` would have left out of the workload.

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::config::configs::Configs;
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
+use crate::eval::catalog::Catalog;
 use crate::formula::ast::{Formula, Node};
-use crate::formula::expand::Scope;
 use crate::gate::rules::{Rule, Rules};
+use crate::profile::table::Profile;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::wording::{list_inline, suggestion};
@@ -14,6 +16,8 @@ use crate::util::wording::{list_inline, suggestion};
 /// What a rule is about.
 pub struct Subject<'a> {
     pub metric: Option<&'a Metric>,
+    /// Those that the metric comes from.
+    pub configs: Option<&'a Configs>,
     /// Expanded. Just `None` for a metric's cell that has no formula.
     pub formula: Formula,
     pub printed: String,
@@ -21,42 +25,54 @@ pub struct Subject<'a> {
     pub unit: String,
 }
 
-/// One for each rule.
-pub struct Subjects<'a>(pub Vec<Subject<'a>>);
+/// By ID.
+pub fn metrics_among<'a>(subjects: &[Subject<'a>]) -> Vec<&'a Metric> {
+    let by_id: BTreeMap<_, _> =
+        subjects.iter().filter_map(|subject| subject.metric).map(|metric| (metric.id, metric)).collect();
+    by_id.into_values().collect()
+}
 
-impl<'a> Subjects<'a> {
-    /// The metrics among them, by ID.
-    pub fn metrics(&self) -> Vec<&'a Metric> {
-        let by_id: BTreeMap<_, _> =
-            self.0.iter().filter_map(|subject| subject.metric).map(|metric| (metric.id, metric)).collect();
-        by_id.into_values().collect()
-    }
-
-    pub fn resolve(rules: &Rules, metrics: &'a [Metric], scope: &dyn Scope) -> Result<Self> {
-        let resolve = |rule: &Rule| {
-            let at = |line| move |error: Error| Error::at(&rules.path, line, error.cause, error.next_step);
-            let (metric, formula, unit) = match &rule.formula {
-                Some(formula) => (None, formula.expand(None, scope)?, ""),
-                None => {
-                    let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
-                    let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
-                    let (formula, unit) = find_formula(metric, rule).map_err(at(line))?;
-                    (Some(metric), metric.expand(&formula, scope)?, unit)
-                }
-            };
-            let too_long = || {
-                Error::at(
-                    &rules.path,
-                    rule.line,
-                    "the formula is over the limit of 1 MiB with its variables expanded",
-                    "simplify it",
-                )
-            };
-            let unit = if formula.is_duration() { "ns" } else { unit }.to_owned();
-            Ok(Subject { metric, unit, printed: formula.print().ok_or_else(too_long)?, formula })
+/// One for each rule. Formulas of times and raw counters need no configs, and so work on any GPU.
+pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile>) -> Result<Vec<Subject<'a>>> {
+    let configs = if rules.use_metrics() {
+        Some(catalog.configs()?)
+    } else if rules.use_variables() {
+        catalog.gpu.require_one_chip()?;
+        catalog.configs_if_any()?
+    } else {
+        None
+    };
+    let metrics = configs.map_or(&[][..], |configs| &configs.definitions.metrics);
+    let scope = &catalog.scope(configs, profile);
+    let resolve = |rule: &Rule| {
+        let at = |line| move |error: Error| Error::at(&rules.path, line, error.cause, error.next_step);
+        let (metric, formula, unit) = match &rule.formula {
+            Some(formula) => (None, formula.expand(None, scope)?, ""),
+            None => {
+                let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
+                let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
+                let (formula, unit) = find_formula(metric, rule).map_err(at(line))?;
+                (Some(metric), metric.expand(&formula, scope)?, unit)
+            }
         };
-        rules.list.iter().map(resolve).collect::<Result<_>>().map(Self)
-    }
+        let too_long = || {
+            Error::at(
+                &rules.path,
+                rule.line,
+                "the formula is over the limit of 1 MiB with its variables expanded",
+                "simplify it",
+            )
+        };
+        let unit = if formula.is_duration() { "ns" } else { unit }.to_owned();
+        Ok(Subject {
+            metric,
+            configs: metric.and(configs),
+            unit,
+            printed: formula.print().ok_or_else(too_long)?,
+            formula,
+        })
+    };
+    rules.list.iter().map(resolve).collect()
 }
 
 fn find_metric<'a>(metrics: &'a [Metric], selector: &str) -> Result<&'a Metric> {

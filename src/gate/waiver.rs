@@ -1,18 +1,16 @@
 //! Lets groups pass that cannot be judged, if they are too small to matter.
 
+use crate::compare::change::MIN_SHARE;
 use crate::gate::reason::Reason;
 use crate::gate::result::{GroupResult, RuleResult};
 use crate::gate::verdict::Verdict;
-
-/// Of the time of the kernels that the rule matches: what one group may hold, and all may add.
-pub const NEGLIGIBLE: f64 = 0.01;
 
 /// `lines` are those of one rule.
 pub fn apply(lines: &mut [RuleResult]) {
     let total = |side: fn(&RuleResult) -> Option<f64>| lines.iter().filter_map(side).sum::<f64>();
     let (before, now) = (total(|line| line.before?.total_ns()), total(|line| line.now?.total_ns()));
     let is_small = |[old, new]: [Option<f64>; 2]| {
-        new.is_some_and(|time| time < NEGLIGIBLE * now) && old.is_none_or(|time| time < NEGLIGIBLE * before)
+        new.is_some_and(|time| time < MIN_SHARE * now) && old.is_none_or(|time| time < MIN_SHARE * before)
     };
     let is_candidate =
         |group: &GroupResult| group.verdict() == Verdict::Unjudged && group.can_be_waived && is_small(group.total_ns);
@@ -21,7 +19,7 @@ pub fn apply(lines: &mut [RuleResult]) {
     for line in lines.iter_mut().filter(|line| line.groups.iter().any(is_candidate)) {
         // Many small groups can make up a kernel that matters.
         let is_spared = is_small([line.before, line.now].map(|side| side?.total_ns())) || holds_as_a_whole(line);
-        if added > NEGLIGIBLE {
+        if added > MIN_SHARE {
             line.remarks.push(Reason::NotWaived { added });
         } else if is_spared {
             line.groups.iter_mut().filter(|group| is_candidate(group)).for_each(|group| group.is_waived = true);

@@ -1,18 +1,22 @@
-//! Doubts about rules and baselines.
+//! Warnings about rules and baselines.
 
 use std::fmt;
 use std::fmt::Display;
 
+use strum::IntoStaticStr;
+
 use crate::compare::caveat::Caveat;
 use crate::util::escape::{printable, quote};
-use crate::util::wording::{count, list_inline};
+use crate::util::wording::{count, list_inline, percent};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum GateWarning {
     ExtremeWithoutStatistic { file: String, line: u64 },
     ReducedDuration { file: String, line: u64 },
     Dropped { rule: String, kernels: Vec<String> },
     MatchesNoKernel { rule: String },
+    RunsDisagree { percent: f64 },
     NoValue { rule: String, kernels: usize, first: Caveat },
 }
 
@@ -40,6 +44,11 @@ impl Display for GateWarning {
                     list_inline(kernels)
                 )
             }
+            Self::RunsDisagree { percent: difference } => write!(
+                f,
+                "the runs differ by {} in total time, so the tolerances are wide; are they of one build?",
+                percent(*difference)
+            ),
             Self::MatchesNoKernel { rule } => {
                 write!(f, "rule {} matches no kernel, so `check` will not be able to judge it", quote(rule))
             }

@@ -1,12 +1,13 @@
 //! AMD Instinct models by PCI device ID, with their published figures.
 
+use crate::gpu::arch::{Arch, GFX90A, GFX908, GFX942, GFX950};
 use crate::gpu::spec::{Spec, SpecValue, Specs};
 use crate::util::wording::list_inline;
 
 #[derive(Debug)]
 pub struct Chip {
     pub model: &'static str,
-    pub arch: &'static str,
+    pub arch: &'static Arch,
     /// The physical device, then its virtual function if it has one.
     ids: &'static [u64],
     /// XCDs (chiplets) by compute partition.
@@ -31,25 +32,25 @@ const EIGHT_XCDS: &[(&str, u32)] = &[("SPX", 8), ("DPX", 4), ("QPX", 2), ("CPX",
 const SIX_XCDS: &[(&str, u32)] = &[("SPX", 6), ("TPX", 2), ("CPX", 1)];
 const FOUR_XCDS: &[(&str, u32)] = &[("SPX", 4), ("DPX", 2), ("CPX", 1)];
 
-const fn chip(model: &'static str, arch: &'static str, ids: &'static [u64], xcds: &'static [(&str, u32)]) -> Chip {
+const fn chip(model: &'static str, arch: &'static Arch, ids: &'static [u64], xcds: &'static [(&str, u32)]) -> Chip {
     Chip { model, arch, ids, xcds, figures: None }
 }
 
 const CHIPS: &[Chip] = &[
-    chip("MI100", "gfx908", &[0x738c], &[]).with([120, 8, 1502, 1200, 32]),
-    chip("MI210", "gfx90a", &[0x740f], &[]).with([104, 8, 1700, 1600, 32]),
-    chip("MI250 or MI250X", "gfx90a", &[0x740c], &[]).with([104, 8, 1700, 1600, 32]),
-    chip("MI250X", "gfx90a", &[0x7408], &[]).with([110, 8, 1700, 1600, 32]),
-    chip("MI300A", "gfx942", &[0x74a0, 0x74b4], SIX_XCDS).with([228, 24, 2100, 1300, 128]),
-    chip("MI300X", "gfx942", &[0x74a1, 0x74b5], EIGHT_XCDS).with([304, 32, 2100, 1300, 128]),
-    chip("MI300X HF", "gfx942", &[0x74a9, 0x74bd], EIGHT_XCDS),
-    chip("MI308X", "gfx942", &[0x74a2, 0x74b6], FOUR_XCDS),
-    chip("MI308X HF", "gfx942", &[0x74a8, 0x74bc], FOUR_XCDS),
-    chip("MI325X", "gfx942", &[0x74a5, 0x74b9], EIGHT_XCDS).with([304, 32, 2100, 1500, 128]),
-    chip("MI350X", "gfx950", &[0x75a0, 0x75b0], EIGHT_XCDS).with([256, 32, 2200, 2000, 128]),
-    chip("MI355X", "gfx950", &[0x75a3, 0x75b3], EIGHT_XCDS).with([256, 32, 2400, 2000, 128]),
-    chip("MI358", "gfx950", &[0x75a2, 0x75b2], EIGHT_XCDS),
-    chip("MI350P", "gfx950", &[0x75a8, 0x75b8], FOUR_XCDS).with([128, 16, 2200, 2000, 64]),
+    chip("MI100", &GFX908, &[0x738c], &[]).with([120, 8, 1502, 1200, 32]),
+    chip("MI210", &GFX90A, &[0x740f], &[]).with([104, 8, 1700, 1600, 32]),
+    chip("MI250 or MI250X", &GFX90A, &[0x740c], &[]).with([104, 8, 1700, 1600, 32]),
+    chip("MI250X", &GFX90A, &[0x7408], &[]).with([110, 8, 1700, 1600, 32]),
+    chip("MI300A", &GFX942, &[0x74a0, 0x74b4], SIX_XCDS).with([228, 24, 2100, 1300, 128]),
+    chip("MI300X", &GFX942, &[0x74a1, 0x74b5], EIGHT_XCDS).with([304, 32, 2100, 1300, 128]),
+    chip("MI300X HF", &GFX942, &[0x74a9, 0x74bd], EIGHT_XCDS),
+    chip("MI308X", &GFX942, &[0x74a2, 0x74b6], FOUR_XCDS),
+    chip("MI308X HF", &GFX942, &[0x74a8, 0x74bc], FOUR_XCDS),
+    chip("MI325X", &GFX942, &[0x74a5, 0x74b9], EIGHT_XCDS).with([304, 32, 2100, 1500, 128]),
+    chip("MI350X", &GFX950, &[0x75a0, 0x75b0], EIGHT_XCDS).with([256, 32, 2200, 2000, 128]),
+    chip("MI355X", &GFX950, &[0x75a3, 0x75b3], EIGHT_XCDS).with([256, 32, 2400, 2000, 128]),
+    chip("MI358", &GFX950, &[0x75a2, 0x75b2], EIGHT_XCDS),
+    chip("MI350P", &GFX950, &[0x75a8, 0x75b8], FOUR_XCDS).with([128, 16, 2200, 2000, 64]),
 ];
 
 impl Chip {
@@ -85,9 +86,9 @@ impl Chip {
             (Spec::NumXcd, self.xcds("SPX").unwrap_or(1)),
             (Spec::SimdPerCu, 4),
             (Spec::WaveSize, 64),
-            (Spec::MaxWavesPerCu, if self.arch == "gfx908" { 40 } else { 32 }),
+            (Spec::MaxWavesPerCu, self.arch.max_waves_per_cu),
         ];
         let numbers = numbers.map(|(spec, value)| (spec.into(), Some(SpecValue::Number(value.into()))));
-        numbers.into_iter().chain([(Spec::GpuArch.into(), Some(SpecValue::Text(self.arch.into())))]).collect()
+        numbers.into_iter().chain([(Spec::GpuArch.into(), Some(SpecValue::Text(self.arch.name.into())))]).collect()
     }
 }

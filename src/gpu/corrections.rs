@@ -24,11 +24,6 @@ impl FromStr for Corrections {
 }
 
 impl Corrections {
-    pub fn has(&self, key: impl Into<SpecKey>) -> bool {
-        let key = key.into();
-        self.0.iter().any(|(own, _)| *own == key)
-    }
-
     pub(super) fn apply(&self, to: &mut Specs) -> Result<()> {
         for (key, text) in &self.0 {
             let value_type = match key {

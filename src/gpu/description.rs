@@ -1,75 +1,26 @@
-//! The description of the GPU that ran a workload.
+//! The one description of the GPU that ran a workload, whether it comes from a file, a flag or a stored baseline.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::gpu::arch::Arch;
 use crate::gpu::chips::{Chip, Figures};
 use crate::gpu::corrections::Corrections;
-use crate::gpu::repair;
-use crate::gpu::repair::Repair;
 use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
-use crate::profile::warning::ProfileWarning;
 use crate::util::error::{Error, Result};
 use crate::util::wording::list_lines;
 
-pub(super) const L2_CHANNELS_PER_XCD: f64 = 16.0;
-
-#[derive(Default, Clone)]
+#[derive(Debug, Default, Clone)]
 pub struct Gpu {
-    pub(super) specs: Specs,
-    pub(super) corrections: Corrections,
-    pub(super) repairs: Vec<Repair>,
-    /// The fields that follow from others.
-    derived: Vec<Spec>,
-    hardware: Vec<(Spec, f64)>,
+    specs: Specs,
+    /// The fields that are not as recorded.
+    origins: BTreeMap<SpecKey, SpecOrigin>,
+    repairs: Vec<Repair>,
+    /// Fields as the hardware has them, where the description differs. Only the built-in metrics use these.
+    pub(super) published: BTreeMap<Spec, f64>,
+    /// Where a workload ran on several chips: each chip, and where it is.
     chips: Vec<(String, String)>,
-}
-
-/// The description as the manifest and `info` show it.
-#[derive(Serialize)]
-pub struct GpuSummary<'a> {
-    model: Option<String>,
-    arch: Option<String>,
-    fields: BTreeMap<&'static str, &'a SpecValue>,
-    repairs: &'a [Repair],
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    builtin_fields: BTreeMap<&'static str, SpecValue>,
-}
-
-/// What a workload says about its GPU.
-#[derive(Default)]
-pub struct Description {
-    pub specs: Specs,
-    /// `sysinfo.csv` has the layout of the caches. An agent does not.
-    pub has_cache_layout: bool,
-    /// Where there are several: each chip, and where it is.
-    pub chips: Vec<(String, String)>,
-}
-
-impl Description {
-    /// It has only a name, so that times can be compared and no metric is computed.
-    pub fn of_several(mut chips: Vec<(String, String)>) -> Self {
-        chips.sort();
-        let model = chips.iter().map(|(chip, _)| chip.as_str()).collect::<Vec<_>>().join(" and ");
-        Self {
-            specs: Specs::from([(Spec::GpuModel.into(), Some(SpecValue::Text(model)))]),
-            has_cache_layout: true,
-            chips,
-        }
-    }
-
-    /// Lets `--gpu` stand in where no file says what the GPU is.
-    pub fn or_chip(self, chip: Option<&Chip>, warnings: &mut Vec<ProfileWarning>) -> Self {
-        let (Some(chip), recorded) = (chip, Gpu::as_recorded(self.specs.clone())) else { return self };
-        if recorded.arch().is_none() && self.chips.is_empty() {
-            return Self { specs: chip.specs(), ..Self::default() };
-        }
-        if recorded.chip().map_or(recorded.arch().as_deref() != Some(chip.arch), |own| own.model != chip.model) {
-            warnings.push(ProfileWarning::OtherGpu { named: chip.model, recorded: recorded.title() });
-        }
-        self
-    }
 }
 
 /// Where the value of a field comes from.
@@ -81,31 +32,22 @@ pub enum SpecOrigin {
     Derived,
 }
 
-impl Gpu {
-    pub fn new(
-        description: Description,
-        corrections: &Corrections,
-        repairs: bool,
-        warnings: &mut Vec<ProfileWarning>,
-    ) -> Result<Self> {
-        let mut gpu = Self { chips: description.chips, ..Self::as_recorded(description.specs) };
-        let recorded_xcds = gpu.number(Spec::NumXcd);
-        corrections.apply(&mut gpu.specs)?;
-        gpu.corrections = corrections.clone();
-        if repairs {
-            repair::repair_xcds(&mut gpu, recorded_xcds, warnings);
-            repair::repair_memory_clock(&mut gpu, warnings);
-        }
-        if !description.has_cache_layout {
-            gpu.derive_cache_layout();
-        }
-        gpu.fill_defaults();
-        if repairs {
-            gpu.hardware = gpu.hardware_figures();
-        }
-        Ok(gpu)
-    }
+#[derive(Debug, Clone, Serialize)]
+struct Repair {
+    field: &'static str,
+    from: Option<SpecValue>,
+    to: SpecValue,
+}
 
+/// Why values from two GPUs cannot be compared.
+#[derive(Debug, Clone, PartialEq)]
+pub struct GpuDifference {
+    pub what: &'static str,
+    pub old: String,
+    pub new: String,
+}
+
+impl Gpu {
     /// Without repairs or defaults.
     pub fn as_recorded(specs: Specs) -> Self {
         Self { specs, ..Self::default() }
@@ -114,6 +56,18 @@ impl Gpu {
     /// What is known of a GPU from its architecture alone.
     pub fn of_arch(arch: &str) -> Self {
         Self::as_recorded(Specs::from([(Spec::GpuArch.into(), Some(SpecValue::Text(arch.into())))]))
+    }
+
+    /// It has only a name, so that times can be compared and no metric is computed.
+    pub fn of_several(mut chips: Vec<(String, String)>) -> Self {
+        chips.sort();
+        let model = chips.iter().map(|(chip, _)| chip.as_str()).collect::<Vec<_>>().join(" and ");
+        Self { chips, ..Self::as_recorded(Specs::from([(Spec::GpuModel.into(), Some(SpecValue::Text(model)))])) }
+    }
+
+    /// Whether nothing says which architecture it is.
+    pub fn is_unknown(&self) -> bool {
+        self.arch_name().is_none() && self.chips.is_empty()
     }
 
     /// Metrics depend on the chip, so they cannot cover two.
@@ -126,38 +80,46 @@ impl Gpu {
         Err(Error::new(format!("metrics need one chip, and the workload ran on several:{chips}"), next_step))
     }
 
-    fn default_to(&mut self, spec: Spec, value: Option<f64>) {
+    pub fn require_arch(&self) -> Result<String> {
+        self.require_one_chip()?;
+        self.arch_name().ok_or_else(|| {
+            let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction \
+             'gpu_arch:gfx942,cu_per_gpu:304,...', or ask only for `--dump-values counter,kernel`";
+            Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
+        })
+    }
+
+    pub(super) fn correct(&mut self, corrections: &Corrections) -> Result<()> {
+        self.origins.extend(corrections.0.iter().map(|(key, _)| (key.clone(), SpecOrigin::Corrected)));
+        corrections.apply(&mut self.specs)
+    }
+
+    pub(super) fn is_corrected(&self, spec: Spec) -> bool {
+        self.origin(&spec.into()) == SpecOrigin::Corrected
+    }
+
+    /// Replaces a value, unless the user has set it. True if that changed anything.
+    pub(super) fn repair(&mut self, spec: Spec, value: f64) -> bool {
+        let changes = !self.is_corrected(spec) && self.number(spec) != Some(value);
+        if changes {
+            let from = self.specs.insert(spec.into(), Some(SpecValue::Number(value))).flatten();
+            self.repairs.push(Repair { field: spec.name(), from, to: SpecValue::Number(value) });
+            self.origins.insert(spec.into(), SpecOrigin::Repaired);
+        }
+        changes
+    }
+
+    /// Gives a value to a field that the description does not list. One that is listed as empty stays missing.
+    pub(super) fn derive(&mut self, spec: Spec, value: Option<f64>) {
         if let Some(value) = value.filter(|_| !self.specs.contains_key(&spec.into())) {
             self.specs.insert(spec.into(), Some(SpecValue::Number(value)));
-            self.derived.push(spec);
+            self.origins.insert(spec.into(), SpecOrigin::Derived);
         }
     }
 
-    /// The fields that `sysinfo.csv` has and an agent file does not.
-    fn derive_cache_layout(&mut self) {
-        let channels = match self.arch().as_deref() {
-            Some("gfx908" | "gfx90a") => Some(32.0),
-            _ => self.number(Spec::NumXcd).filter(|_| self.has_chiplets()).map(|xcds| xcds * L2_CHANNELS_PER_XCD),
-        };
-        self.default_to(Spec::TotalL2Chan, channels);
-        self.default_to(Spec::SqcPerGpu, self.scalar_caches());
-    }
-
-    fn fill_defaults(&mut self) {
-        if self.arch().is_none() {
-            return;
-        }
-        let memory_channels = if self.has_chiplets() {
-            self.hbm_channels()
-        } else {
-            // A chip without chiplets is one XCD, whatever a profiler left in the field.
-            self.specs.retain(|key, value| *key != Spec::NumXcd.into() || value.is_some());
-            self.default_to(Spec::NumXcd, Some(1.0));
-            self.number(Spec::TotalL2Chan)
-        };
-        self.default_to(Spec::NumHbmChannels, memory_channels);
-        self.default_to(Spec::LdsBanksPerCu, Some(32.0));
-        self.default_to(Spec::PipesPerGpu, Some(4.0));
+    /// Takes a field out of the description if it is listed as empty, so that it can be derived.
+    pub(super) fn forget_if_empty(&mut self, spec: Spec) {
+        self.specs.retain(|key, value| *key != spec.into() || value.is_some());
     }
 
     fn get(&self, key: impl Into<SpecKey>) -> Option<&SpecValue> {
@@ -178,28 +140,38 @@ impl Gpu {
         }
     }
 
+    /// A field as the hardware has it, where the description differs or lacks it.
+    pub fn published(&self, key: &SpecKey) -> Option<f64> {
+        let SpecKey::Known(spec) = key else { return None };
+        self.published.get(spec).copied()
+    }
+
+    pub fn origin(&self, key: &SpecKey) -> SpecOrigin {
+        self.origins.get(key).copied().unwrap_or(SpecOrigin::Recorded)
+    }
+
     pub(super) fn chip(&self) -> Option<&'static Chip> {
         Chip::find(self.number(Spec::GpuChipId)? as u64)
     }
 
     /// What AMD publishes of the chip, which older files name without its ID.
-    pub fn figures(&self) -> Option<Figures> {
+    pub(super) fn figures(&self) -> Option<Figures> {
         self.chip().or_else(|| Chip::named(&self.model()?).ok())?.figures
     }
 
-    /// A field as the hardware has it, where the description differs.
-    pub fn hardware(&self, key: &SpecKey) -> Option<f64> {
-        self.hardware.iter().find(|(spec, _)| SpecKey::Known(*spec) == *key).map(|(_, value)| *value)
-    }
-
     /// `gfx90a` for the target ID `gfx90a:sramecc+:xnack-`.
-    pub fn arch(&self) -> Option<String> {
+    pub fn arch_name(&self) -> Option<String> {
         let recorded = self.text(Spec::GpuArch).and_then(|target| target.split(':').next());
-        recorded.or_else(|| self.chip().map(|chip| chip.arch)).map(|arch| arch.trim().to_lowercase())
+        recorded.or_else(|| self.chip().map(|chip| chip.arch.name)).map(|arch| arch.trim().to_lowercase())
     }
 
-    pub fn has_chiplets(&self) -> bool {
-        self.arch().is_some_and(|arch| arch.starts_with("gfx94") || arch == "gfx950")
+    /// `None` also for an architecture that has a name and is not in our table.
+    pub fn arch(&self) -> Option<&'static Arch> {
+        Arch::named(&self.arch_name()?)
+    }
+
+    pub(super) fn has_chiplets(&self) -> bool {
+        self.arch().is_some_and(|arch| arch.has_chiplets)
     }
 
     /// The chip ID comes first: files say `MI300` for an MI325X and `AMD Radeon Graphics` for an MI350X.
@@ -217,25 +189,61 @@ impl Gpu {
 
     /// `MI325X (gfx942)`.
     pub fn title(&self) -> String {
-        match (self.model(), self.arch()) {
+        match (self.model(), self.arch_name()) {
             (Some(model), Some(arch)) => format!("{model} ({arch})"),
             (model, arch) => model.or(arch).unwrap_or_else(|| "unknown GPU".into()),
         }
     }
 
-    pub fn origin(&self, key: &SpecKey) -> SpecOrigin {
-        match key {
-            _ if self.corrections.has(key.clone()) => SpecOrigin::Corrected,
-            _ if self.repairs.iter().any(|repair| repair.field == key.name()) => SpecOrigin::Repaired,
-            SpecKey::Known(spec) if self.derived.contains(spec) => SpecOrigin::Derived,
-            _ => SpecOrigin::Recorded,
-        }
+    /// `MI325X (gfx942), 304 CUs`: what differs between chips that metrics must not mix.
+    pub fn chip_title(&self) -> String {
+        self.number(Spec::CuPerGpu).map_or(self.title(), |cus| format!("{}, {cus} CUs", self.title()))
     }
 
-    pub fn summary(&self) -> GpuSummary<'_> {
-        let fields = Spec::ALL.iter().filter_map(|&spec| Some((spec.name(), self.get(spec)?))).collect();
-        let builtin_fields =
-            self.hardware.iter().map(|&(spec, value)| (spec.name(), SpecValue::Number(value))).collect();
-        GpuSummary { model: self.model(), arch: self.arch(), fields, repairs: &self.repairs, builtin_fields }
+    /// The first thing that keeps values from this GPU from being compared with those from `new`.
+    pub fn difference(&self, new: &Self) -> Option<GpuDifference> {
+        let compare = |what, get: &dyn Fn(&Self) -> Option<String>| {
+            let show = |gpu| get(gpu).unwrap_or_else(|| "unknown".into());
+            (get(self) != get(new)).then(|| GpuDifference { what, old: show(self), new: show(new) })
+        };
+        let count = |what, spec: Spec| compare(what, &|gpu| gpu.number(spec).map(|count| count.to_string()));
+        // rocprofv3 records no partition. The XCDs and CUs then tell it.
+        let partition = |what, spec| {
+            self.text(spec).and(new.text(spec))?;
+            compare(what, &|gpu| gpu.text(spec).map(str::to_uppercase))
+        };
+        compare("GPU model", &Self::model)
+            .or_else(|| compare("architecture", &Self::arch_name))
+            .or_else(|| partition("compute partition", Spec::ComputePartition))
+            .or_else(|| partition("memory partition", Spec::MemoryPartition))
+            .or_else(|| count("num_xcd", Spec::NumXcd))
+            .or_else(|| count("number of CUs", Spec::CuPerGpu))
+    }
+}
+
+/// As the manifest and `info` show it.
+impl Serialize for Gpu {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Shown<'a> {
+            model: Option<String>,
+            arch: Option<String>,
+            fields: BTreeMap<&'static str, &'a SpecValue>,
+            repairs: &'a [Repair],
+            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+            builtin_fields: BTreeMap<&'static str, SpecValue>,
+        }
+        let shown = Shown {
+            model: self.model(),
+            arch: self.arch_name(),
+            fields: Spec::ALL.iter().filter_map(|&spec| Some((spec.name(), self.get(spec)?))).collect(),
+            repairs: &self.repairs,
+            builtin_fields: self
+                .published
+                .iter()
+                .map(|(spec, &value)| (spec.name(), SpecValue::Number(value)))
+                .collect(),
+        };
+        shown.serialize(serializer)
     }
 }

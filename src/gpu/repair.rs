@@ -1,32 +1,24 @@
 //! Repairs a description that no chip can have.
 
-use serde::Serialize;
-
-use crate::gpu::description::{Gpu, L2_CHANNELS_PER_XCD};
-use crate::gpu::spec::{Spec, SpecValue};
-use crate::profile::warning::ProfileWarning;
+use crate::gpu::description::Gpu;
+use crate::gpu::spec::Spec;
+use crate::gpu::warning::GpuWarning;
 
 const MAX_CUS_PER_XCD: f64 = 40.0;
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Repair {
-    pub field: &'static str,
-    pub from: Option<SpecValue>,
-    pub to: SpecValue,
-}
 
 /// ROCm 6.4 describes an MI325X as one XCD with 16 L2 channels, which puts metrics off by 8 times.
 ///
 /// `gpu` has the user's corrections already, and they stay. `recorded_xcds` is what the file said.
-pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<ProfileWarning>) {
-    let Some(cus) = gpu.number(Spec::CuPerGpu).filter(|_| gpu.has_chiplets()) else { return };
+pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<GpuWarning>) {
+    let Some(arch) = gpu.arch().filter(|arch| arch.has_chiplets) else { return };
+    let Some(cus) = gpu.number(Spec::CuPerGpu) else { return };
     let is_impossible = |xcds: &f64| cus / xcds > MAX_CUS_PER_XCD;
     let Some(wrong) = gpu.number(Spec::NumXcd).filter(is_impossible).or(recorded_xcds.filter(is_impossible)) else {
         return;
     };
-    let warning = |gpu: &Gpu, repairs| ProfileWarning::TooFewXcds { gpu: gpu.title(), cus, xcds: wrong, repairs };
+    let warning = |gpu: &Gpu, repairs| GpuWarning::TooFewXcds { gpu: gpu.title(), cus, xcds: wrong, repairs };
 
-    let xcds = if gpu.corrections.has(Spec::NumXcd) {
+    let xcds = if gpu.is_corrected(Spec::NumXcd) {
         gpu.number(Spec::NumXcd)
     } else {
         gpu.chip()
@@ -37,31 +29,21 @@ pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec
     let Some(xcds) = xcds.filter(|xcds| !is_impossible(xcds)) else {
         return warnings.push(warning(gpu, Vec::new()));
     };
-    let mut repairs = vec![(Spec::NumXcd, xcds), (Spec::TotalL2Chan, xcds * L2_CHANNELS_PER_XCD)];
-    repairs.retain(|&(spec, value)| replace(gpu, spec, value));
+    let mut repairs = vec![(Spec::NumXcd, xcds), (Spec::TotalL2Chan, xcds * f64::from(arch.l2_channels_per_xcd))];
+    repairs.retain(|&(spec, value)| gpu.repair(spec, value));
     if !repairs.is_empty() {
         warnings.push(warning(gpu, repairs));
     }
 }
 
 /// ROCm 7.2 records the shader clock as the memory clock. No Instinct chip has the two equal.
-pub fn repair_memory_clock(gpu: &mut Gpu, warnings: &mut Vec<ProfileWarning>) {
-    let Some(recorded) = gpu.number(Spec::MaxMclk).filter(|_| !gpu.corrections.has(Spec::MaxMclk)) else { return };
+pub fn repair_memory_clock(gpu: &mut Gpu, warnings: &mut Vec<GpuWarning>) {
+    let Some(recorded) = gpu.number(Spec::MaxMclk).filter(|_| !gpu.is_corrected(Spec::MaxMclk)) else { return };
     let figures = gpu.figures();
     if [gpu.number(Spec::MaxSclk), figures.map(|chip| chip.clock.into())].contains(&Some(recorded)) {
         let right = figures.map(|chip| f64::from(chip.memory_clock));
-        if right.is_none_or(|right| replace(gpu, Spec::MaxMclk, right)) {
-            warnings.push(ProfileWarning::MemoryClock { recorded, right });
+        if right.is_none_or(|right| gpu.repair(Spec::MaxMclk, right)) {
+            warnings.push(GpuWarning::MemoryClock { recorded, right });
         }
     }
-}
-
-/// Whether that changed anything.
-fn replace(gpu: &mut Gpu, spec: Spec, value: f64) -> bool {
-    let changes = !gpu.corrections.has(spec) && gpu.number(spec) != Some(value);
-    if changes {
-        let from = gpu.specs.insert(spec.into(), Some(SpecValue::Number(value))).flatten();
-        gpu.repairs.push(Repair { field: spec.name(), from, to: SpecValue::Number(value) });
-    }
-    changes
 }

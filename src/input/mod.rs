@@ -11,12 +11,13 @@ pub mod warning;
 pub mod workload;
 
 use crate::input::csv::columns::too_many_counters;
-use crate::input::discover::search::Found;
+use crate::input::discover::search::WorkloadFiles;
 use crate::input::machine::agents::{Agent, AgentFiles};
+use crate::input::machine::describe::has_several_chips;
 use crate::input::passes::process_trace::{Pids, ProcessTrace};
 use crate::input::passes::{earlier_runs, process_trace, sort};
 use crate::input::warning::InputWarning;
-use crate::input::workload::{CounterFile, Format, InputFile, Workload};
+use crate::input::workload::{DataFile, Format, InputFile, Workload};
 use crate::profile::store::launch::Field;
 use crate::profile::store::recording::{Pass, Policy, Recording};
 use crate::profile::store::records::{MAX_COUNTERS, Records};
@@ -26,7 +27,7 @@ use crate::util::progress::Parallelism;
 
 /// `policy` overrides the one that the workload names.
 pub fn read(
-    found: Found,
+    found: WorkloadFiles,
     policy: Option<Policy>,
     pids: &Pids,
     parallelism: Parallelism,
@@ -53,7 +54,7 @@ pub fn read(
     recording.passes = arrange(&recording, traces, found.as_ranks, is_accepted, warnings);
     let invalid_reason = warnings.iter().find_map(InputWarning::invalid_reason);
     let workload = Workload { folder: found.folder, files, settings_file, invalid_reason, chosen };
-    recording.always_joins_on_gpu = workload.has_several_chips()?;
+    recording.always_joins_on_gpu = has_several_chips(&workload)?;
     Ok((workload, recording))
 }
 
@@ -93,7 +94,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn add(&mut self, found: CounterFile, records: Records, is_long: bool, agents: Result<Vec<Agent>>) -> Result<()> {
+    fn add(&mut self, found: DataFile, records: Records, is_long: bool, agents: Result<Vec<Agent>>) -> Result<()> {
         self.recording.add_file(records, found.level);
         if self.recording.records().counter_names().len() > MAX_COUNTERS {
             return Err(too_many_counters(&found.path, 1));
@@ -104,7 +105,7 @@ impl Reader {
 
     fn read_tables(
         &mut self,
-        files: &[CounterFile],
+        files: &[DataFile],
         parallelism: Parallelism,
         warnings: &mut Vec<InputWarning>,
     ) -> Result<()> {
@@ -114,7 +115,7 @@ impl Reader {
             joined.extend((!file.joined_from.is_empty()).then(|| (file.clone(), stale::Claims::of(&contents.records))));
             self.recording.has_summed_instances |= contents.is_from_rocprofv3;
             let agents = agent_files.agents_of(&file.path, &contents.records, contents.counts_gpus_only);
-            self.add(CounterFile { trace, ..file.clone() }, contents.records, contents.is_long, agents)
+            self.add(DataFile { trace, ..file.clone() }, contents.records, contents.is_long, agents)
         })?;
         for (file, claims) in joined {
             // A pass that was cut off is itself a sign of a run that never came to its join.
@@ -127,7 +128,7 @@ impl Reader {
 
     fn read_databases(
         &mut self,
-        files: &[CounterFile],
+        files: &[DataFile],
         parallelism: Parallelism,
         warnings: &mut Vec<InputWarning>,
     ) -> Result<()> {

@@ -2,7 +2,7 @@
 //! the old one.
 
 use crate::input::csv;
-use crate::input::workload::CounterFile;
+use crate::input::workload::DataFile;
 use crate::profile::counter_name::is_accumulator;
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Time;
@@ -38,7 +38,7 @@ impl Claims {
     }
 
     /// `files` has the side files too.
-    pub fn are_stale(mut self, files: &[CounterFile], parallelism: Parallelism) -> Result<bool> {
+    pub fn are_stale(mut self, files: &[DataFile], parallelism: Parallelism) -> Result<bool> {
         let (mut period, mut is_stale) = (None::<(Time, Time)>, false);
         csv::read_all(files, parallelism, csv::Tuning::default(), &mut Vec::new(), |file, contents| {
             let records = &contents.records;

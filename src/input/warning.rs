@@ -1,12 +1,15 @@
-//! Doubts about the files of a workload. Files go by their path within it.
+//! Warnings about the files of a workload. Files go by their path within it.
 
 use std::fmt;
 use std::fmt::Display;
 
+use strum::IntoStaticStr;
+
 use crate::util::escape::printable;
 use crate::util::wording::{count, list_inline};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum InputWarning {
     RepeatedRows {
         file: String,

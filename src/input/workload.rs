@@ -12,7 +12,7 @@ use crate::util::paths::{file_name, relative};
 
 /// A file to be read.
 #[derive(Debug, Clone)]
-pub struct CounterFile {
+pub struct DataFile {
     pub path: PathBuf,
     /// The path within the workload.
     pub name: String,
@@ -28,10 +28,10 @@ pub struct CounterFile {
     /// The kernel trace of the same process, which has the times if this file lacks them.
     pub(super) trace: Option<PathBuf>,
     /// For a joined file, the per-pass files beside it.
-    pub(super) joined_from: Vec<CounterFile>,
+    pub(super) joined_from: Vec<DataFile>,
 }
 
-impl CounterFile {
+impl DataFile {
     pub(super) fn new(home: &Path, path: PathBuf, layout: Layout, format: Format) -> Self {
         let name = relative(&path, home);
         Self {
@@ -79,7 +79,7 @@ pub enum Format {
 
 /// A file that was read.
 pub struct InputFile {
-    pub found: CounterFile,
+    pub found: DataFile,
     pub is_long: bool,
     /// The GPUs that ran its dispatches. A fault matters only once their description is needed.
     pub(super) agents: Result<Vec<Agent>>,
@@ -95,4 +95,10 @@ pub struct Workload {
     pub invalid_reason: Option<&'static str>,
     /// The files that `--pid` has left.
     pub(super) chosen: BTreeSet<FileId>,
+}
+
+impl Workload {
+    pub fn chosen_files(&self) -> impl Iterator<Item = &InputFile> {
+        self.chosen.iter().map(|file| &self.files[file.index()])
+    }
 }

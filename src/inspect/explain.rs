@@ -66,7 +66,7 @@ pub enum Input<'a> {
 impl<'a> Explanation<'a> {
     pub fn new(analysis: &'a Analysis, metric: &'a Metric, dispatch: DispatchId) -> Result<Self> {
         let (profile, configs) = (&analysis.profile, analysis.configs()?);
-        let (scope, columns) = (analysis.scope(&configs.definitions.variables)?, configs.columns(profile));
+        let (scope, columns) = (analysis.scope(Some(configs))?, Columns::new(profile, Some(configs)));
         let bound = BoundMetric::new(metric, &scope, &columns, true, profile.channels().len())?;
         let (batch, mut results) = (Batch { dispatches: &[dispatch], bounds: &[0, 1] }, Results::default());
         bound.program.run(analysis.view(), batch, &mut Scratch::default(), &mut results);
@@ -95,7 +95,7 @@ impl<'a> Explanation<'a> {
 }
 
 struct Tracer<'a> {
-    analysis: &'a Analysis<'a>,
+    analysis: &'a Analysis,
     scope: WorkloadScope<'a>,
     columns: Columns<'a>,
     dispatch: DispatchId,

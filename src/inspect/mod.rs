@@ -1,5 +1,5 @@
 //! What `info`, `list` and `explain` show.
 
-pub mod catalog;
 pub mod explain;
+pub mod listing;
 pub mod overview;

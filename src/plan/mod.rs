@@ -1,22 +1,22 @@
 //! Which counters rocprofv3 should collect in which pass. Each pass runs the program again.
 
+pub mod needs;
 pub mod packing;
 pub mod slots;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
+use std::fmt;
+use std::fmt::Display;
 
 use regex::Regex;
-use strum::VariantArray;
+use strum::IntoStaticStr;
 
-use crate::analysis::configs::Configs;
-use crate::diagnose::key_metrics;
-use crate::eval::scope::WorkloadScope;
-use crate::formula::ast::Formula;
-use crate::formula::quantity::counters_of;
-use crate::inspect::catalog::Catalog;
-use crate::plan::slots::{ARCHS, Block, Event, Load};
+use crate::gpu::arch::{ARCHS, Arch};
+use crate::gpu::description::Gpu;
+use crate::plan::needs::Need;
+use crate::plan::slots::{Event, Load};
 use crate::profile::counter_name::split_channel;
 use crate::util::collections::{HashMap, IndexSet};
 use crate::util::error::{Error, Result};
@@ -25,51 +25,29 @@ use crate::util::wording::list_inline;
 
 /// It is never 0, so it shows whether the collection worked.
 const WITNESS: &str = "SQ_WAVES";
-/// Tying each metric searches over all events. AMD's configs have about 300.
+/// Tying each metric searches over all events, so their number is limited.
 const MAX_EVENTS: usize = 1000;
 
-/// A metric or a rule, and the counters that it reads.
-pub struct Need {
-    pub name: String,
-    pub counters: Vec<String>,
-}
-
-impl Need {
-    /// The formulas must be expanded.
-    pub fn new<'a>(name: &str, formulas: impl IntoIterator<Item = &'a Formula>, arch: &str) -> Self {
-        // The profiler has kept the older names of the MI100's fabric counters.
-        let spell =
-            |name: &str| if arch == "gfx908" { name.replacen("TCC_EA0_", "TCC_EA_", 1) } else { name.to_owned() };
-        Self { name: name.to_owned(), counters: counters_of(formulas).into_iter().map(spell).collect() }
-    }
-
-    pub fn events(&self) -> Result<Vec<Event<'_>>> {
-        let unknown = |counter: &str| {
-            let blocks = list_inline(Block::VARIANTS);
-            Error::new(
-                format!("{} is not the name of a hardware counter", quote(counter)),
-                format!("use a counter that starts with its block, as SQ_WAVES does; the blocks are {blocks}"),
-            )
-        };
-        let events = self.counters.iter().map(|counter| Event::of(counter).ok_or_else(|| unknown(counter)));
-        Ok(events.collect::<Result<IndexSet<_>>>()?.into_iter().collect())
-    }
-}
-
 pub struct Plan {
-    pub arch: String,
-    /// The counters of each, as the profiler names them. There is none if a kernel trace is enough.
+    pub arch: &'static Arch,
+    /// The counters of each, as the profiler names them.
     pub passes: Vec<Vec<String>>,
     /// The needs whose counters are in several passes.
     pub split: Vec<String>,
 }
 
 impl Plan {
-    pub fn new(arch: &str, needs: &[Need]) -> Result<Self> {
-        if !ARCHS.contains(&arch) {
-            let next_step = format!("plan for one of {}, or profile with rocprof-compute", list_inline(ARCHS));
-            return Err(Error::new(format!("the counter slots of {} are not known", quote(arch)), next_step));
+    /// `None` if no counter is needed. A kernel trace is then enough, on any GPU.
+    pub fn new(gpu: &Gpu, needs: &[Need]) -> Result<Option<Self>> {
+        if needs.iter().all(|need| need.counters.is_empty()) {
+            return Ok(None);
         }
+        let name = gpu.require_arch()?;
+        let arch = gpu.arch().ok_or_else(|| {
+            let known = list_inline(ARCHS.iter().map(|arch| arch.name));
+            let next_step = format!("plan for one of {known}, or profile with rocprof-compute");
+            Error::new(format!("the counter slots of {} are not known", quote(&name)), next_step)
+        })?;
         let events: Vec<Vec<Event>> = needs.iter().map(Need::events).collect::<Result<_>>()?;
         if events.iter().flatten().collect::<IndexSet<_>>().len() > MAX_EVENTS {
             return Err(Error::new("the plan is over the limit of 1,000 counters", "select fewer metrics"));
@@ -90,16 +68,16 @@ impl Plan {
         }
         let is_split = |(_, own): &(&Need, &Vec<Event>)| own.iter().any(|event| pass_of[event] != pass_of[&own[0]]);
         let split: IndexSet<&String> = needs.iter().zip(&events).filter(is_split).map(|(need, _)| &need.name).collect();
-        Ok(Self {
-            arch: arch.to_owned(),
+        Ok(Some(Self {
+            arch,
             passes: passes.iter().map(|own| own.iter().map(|(_, name)| (*name).to_owned()).collect()).collect(),
             split: split.into_iter().cloned().collect(),
-        })
+        }))
     }
 
     /// The counters that rocprofv3 does not know by itself, each with its expression.
     pub fn definitions(&self) -> impl Iterator<Item = (&str, String)> {
-        let per_chiplet = if ["gfx908", "gfx90a"].contains(&self.arch.as_str()) { 32 } else { 16 };
+        let per_chiplet = self.arch.l2_channels_per_xcd;
         self.passes.iter().flatten().filter_map(move |name| {
             let expression = match split_channel(name) {
                 (stem, Some(channel)) => {
@@ -126,12 +104,15 @@ pub fn kernel_filter<'a>(patterns: impl IntoIterator<Item = &'a Regex>) -> Optio
     (!words.is_empty()).then(|| words.join("|"))
 }
 
-/// What `pmcdump report` reads.
-pub fn needs_of_report(catalog: &Catalog) -> Result<Vec<Need>> {
-    let scope = catalog.scope()?;
-    let builtin = Configs::builtin(scope.gpu)?;
-    let formulas =
-        key_metrics::formulas(&builtin, &WorkloadScope { variables: &builtin.definitions.variables, ..scope })?;
-    let arch = catalog.arch()?;
-    Ok(formulas.iter().map(|(metric, formula, _)| Need::new(metric.name(), [formula], &arch)).collect())
+#[derive(IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum PlanWarning {
+    AbsentCounters { arch: String, counters: String },
+}
+
+impl Display for PlanWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::AbsentCounters { arch, counters } = self;
+        write!(f, "{arch} has no {counters}, so some metrics will be blank")
+    }
 }

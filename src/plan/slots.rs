@@ -4,8 +4,6 @@ use strum::{EnumCount, EnumString, VariantArray};
 
 use crate::profile::counter_name::split_channel;
 
-pub const ARCHS: [&str; 6] = ["gfx908", "gfx90a", "gfx940", "gfx941", "gfx942", "gfx950"];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumCount, EnumString, VariantArray, strum::Display)]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Block {

@@ -3,7 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use regex::Regex;
 
-use crate::plan::{Need, Plan, kernel_filter};
+use crate::gpu::description::Gpu;
+use crate::plan::needs::Need;
+use crate::plan::{Plan, kernel_filter};
 use crate::testing::seeded;
 
 const LIMITS: [(&str, usize); 6] = [("SQ", 8), ("SQC", 8), ("SPI", 6), ("TCC", 4), ("TA", 2), ("GRBM", 2)];
@@ -11,7 +13,7 @@ const LIMITS: [(&str, usize); 6] = [("SQ", 8), ("SQC", 8), ("SPI", 6), ("TCC", 4
 fn plan(needs: &[Vec<String>]) -> Plan {
     let need =
         |(number, counters): (usize, &Vec<String>)| Need { name: number.to_string(), counters: counters.clone() };
-    Plan::new("gfx942", &needs.iter().enumerate().map(need).collect::<Vec<_>>()).unwrap()
+    Plan::new(&Gpu::of_arch("gfx942"), &needs.iter().enumerate().map(need).collect::<Vec<_>>()).unwrap().unwrap()
 }
 
 fn needs(lists: &[&str]) -> Vec<Vec<String>> {

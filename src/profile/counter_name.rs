@@ -40,6 +40,11 @@ pub fn is_accumulator(name: &str) -> bool {
     is_or_copies(name, ACCUMULATOR)
 }
 
+/// `TCC_EA_X` for `TCC_EA0_X`. Profilers have used both names for the counters between L2 and memory.
+pub fn old_fabric_name(name: &str) -> Option<String> {
+    Some(format!("TCC_EA_{}", name.strip_prefix("TCC_EA0_")?))
+}
+
 pub fn total_of(level: &str) -> String {
     format!("{level}_ACCUM")
 }

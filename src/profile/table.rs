@@ -207,14 +207,14 @@ impl Profile {
         self.has_times
     }
 
-    /// The counter of this name, if some dispatch has a value for it.
+    /// The counter of this name in any letter case, if some dispatch has a value for it.
     pub fn find_counter(&self, name: &str) -> Option<CounterId> {
         self.spellings.find(&self.records, name).filter(|counter| !self.places.group(counter.index()).is_empty())
     }
 
-    /// The counter that stands in for an absent `X_sum`.
-    pub fn find_summed(&self, name: &str) -> Option<CounterId> {
-        self.find_counter(name.strip_suffix("_sum").filter(|_| self.has_summed_instances)?)
+    /// Whether rocprofv3 wrote the files, and not rocprof-compute or an older profiler.
+    pub fn is_from_rocprofv3(&self) -> bool {
+        self.has_summed_instances
     }
 
     /// The counters that have a value, by name, with channels in numeric order.

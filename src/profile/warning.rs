@@ -1,13 +1,14 @@
-//! Doubts about a profile and its GPU. A bare number counts dispatches.
+//! Warnings about the values of a profile. A bare number counts dispatches.
 
 use std::fmt;
 use std::fmt::Display;
 
-use crate::gpu::spec::Spec;
-use crate::util::escape::printable;
+use strum::IntoStaticStr;
+
 use crate::util::wording::{count, list_inline};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ProfileWarning {
     PassesLack {
         incomplete: usize,
@@ -18,14 +19,6 @@ pub enum ProfileWarning {
     RoundedTimes(usize),
     ReversedTimes(usize),
     OnlyZeros,
-    MemoryClock {
-        recorded: f64,
-        right: Option<f64>,
-    },
-    OtherGpu {
-        named: &'static str,
-        recorded: String,
-    },
     NoCycles(usize),
     AccumulatorsWithoutLevel(Vec<String>),
     LooksMultiplexed,
@@ -34,13 +27,6 @@ pub enum ProfileWarning {
     TooFewLaunches {
         kernels: usize,
         needed: usize,
-    },
-    /// Without `repairs`, it could not be repaired.
-    TooFewXcds {
-        gpu: String,
-        cus: f64,
-        xcds: f64,
-        repairs: Vec<(Spec, f64)>,
     },
 }
 
@@ -79,17 +65,7 @@ impl Display for ProfileWarning {
                     which(dispatches)
                 )
             }
-            Self::OtherGpu { named, recorded } => {
-write!(f, "--gpu {named} is not used, as the workload says that it ran on {}", printable(recorded))
-}
-Self::MemoryClock { recorded, right } => {
-    write!(f, "max_mclk is {recorded}, which is the shader clock; ")?;
-    match right {
-        Some(right) => write!(f, "using this chip's {right} (--keep-sysinfo keeps it as it is)"),
-        None => f.write_str("memory peaks will be wrong until you pass --specs-correction max_mclk:MHZ"),
-    }
-}
-Self::OnlyZeros => {
+            Self::OnlyZeros => {
                 f.write_str("every counter is 0; the profiler probably had no access to the GPU's counters")
             }
             Self::NoCycles(dispatches) => {
@@ -126,20 +102,7 @@ Self::LooksMultiplexed => f.write_str(
                 "some counters are missing for {} launched too few times: multiplexing needs {needed} launches of each",
                 count(*kernels, "kernel")
             ),
-            Self::TooFewXcds { gpu, cus, xcds, repairs } => {
-                write!(
-                    f,
-                    "the description of this {} is impossible, with {cus} CUs and num_xcd {xcds}; ",
-                    printable(gpu)
-                )?;
-                if repairs.is_empty() {
-                    return f.write_str(
-                        "metrics will be wrong until you pass --specs-correction 'num_xcd:N,total_l2_chan:M'",
-                    );
-                }
-                let changes: Vec<String> = repairs.iter().map(|(spec, value)| format!("{spec} {value}")).collect();
-                write!(f, "using {} (--keep-sysinfo keeps it as it is)", changes.join(" and "))
-            }
+
         }
     }
 }

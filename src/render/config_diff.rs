@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::config_diff::{Edit, EditKind};
 use crate::render::document::{Document, Section};
@@ -10,6 +10,7 @@ use crate::render::labels::Labels;
 use crate::util::collections::group_by;
 use crate::util::escape::shorten;
 use crate::util::json;
+use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, relative_change};
 
 const SHOWN_METRICS: usize = 20;
@@ -118,28 +119,49 @@ fn excerpt(formula: &str, other: &str, is_whole: bool) -> String {
     }
 }
 
+#[derive(Serialize)]
+struct Changes<'a> {
+    changes: Vec<Change<'a>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    kind: String,
+    arch: &'a str,
+    table: &'a str,
+    metric: &'a str,
+    column: Option<&'a str>,
+    old_id: Option<String>,
+    new_id: Option<String>,
+    old: Option<&'a str>,
+    new: Option<&'a str>,
+    counters_gained: &'a [String],
+    counters_lost: &'a [String],
+    #[serde(flatten)]
+    values: Option<ChangedValues>,
+}
+
+#[derive(Serialize)]
+struct ChangedValues {
+    old_value: Option<f64>,
+    new_value: Option<f64>,
+}
+
 /// The values are there only with a workload.
-pub fn json(edits: &[Edit], has_values: bool, warnings: &[String]) -> String {
-    let change = |edit: &Edit| {
-        let [old_id, new_id] = edit.ids.map(|id| id.map(|id| id.to_string()));
-        let mut change = json!({
-            "kind": edit.kind.to_string(),
-            "arch": edit.arch,
-            "table": edit.table,
-            "metric": edit.metric,
-            "column": edit.column,
-            "old_id": old_id,
-            "new_id": new_id,
-            "old": edit.texts[0],
-            "new": edit.texts[1],
-            "counters_gained": edit.counters_gained,
-            "counters_lost": edit.counters_lost,
-        });
-        if has_values {
-            [change["old_value"], change["new_value"]] = edit.values.map(|value| json!(value));
-        }
-        change
+pub fn json<'a>(edits: &'a [Edit], has_values: bool, warnings: &[Warning]) -> String {
+    let change = |edit: &'a Edit| Change {
+        kind: edit.kind.to_string(),
+        arch: &edit.arch,
+        table: &edit.table,
+        metric: &edit.metric,
+        column: edit.column.as_deref(),
+        old_id: edit.ids[0].map(|id| id.to_string()),
+        new_id: edit.ids[1].map(|id| id.to_string()),
+        old: edit.texts[0].as_deref(),
+        new: edit.texts[1].as_deref(),
+        counters_gained: &edit.counters_gained,
+        counters_lost: &edit.counters_lost,
+        values: has_values.then_some(ChangedValues { old_value: edit.values[0], new_value: edit.values[1] }),
     };
-    let changes: Vec<_> = edits.iter().map(change).collect();
-    json::document(&json!({"format_version": json::FORMAT_VERSION, "changes": changes, "warnings": warnings}))
+    json::report(warnings, Changes { changes: edits.iter().map(change).collect() })
 }

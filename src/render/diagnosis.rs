@@ -1,8 +1,8 @@
 //! What limits the main kernels, in words and as JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::compare::caveat::Caveat;
 use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
@@ -12,38 +12,40 @@ use crate::diagnose::roofline::RooflinePoint;
 use crate::render::document::{Document, Section};
 use crate::render::labels::Labels;
 use crate::util::json;
+use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
 
 const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
     Figures per cycle are diluted, and no finding rests on them.";
 
-pub fn document(study: &Diagnosis) -> Document<'_> {
-    let labels = Labels::new(study.kernels.iter().map(|kernel| &kernel.kernel));
-    let total = if study.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(study.total_ns)) };
+pub fn document(diagnosis: &Diagnosis) -> Document<'_> {
+    let labels = Labels::new(diagnosis.kernels.iter().map(|kernel| &kernel.kernel));
+    let total =
+        if diagnosis.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(diagnosis.total_ns)) };
     let (others, share) = (
-        study.kernel_count - study.kernels.len(),
-        100.0 - study.kernels.iter().map(|kernel| kernel.percent).sum::<f64>(),
+        diagnosis.kernel_count - diagnosis.kernels.len(),
+        100.0 - diagnosis.kernels.iter().map(|kernel| kernel.percent).sum::<f64>(),
     );
     let share = if share.is_nan() { String::new() } else { format!(" with {} of the time", percent(share)) };
     let mut closing =
         Vec::from_iter((others > 0).then(|| format!("{}{share}; --top shows more", count(others, "other kernel"))));
-    if study.kernels.iter().any(|kernel| kernel.dilution.is_some()) {
+    if diagnosis.kernels.iter().any(|kernel| kernel.dilution.is_some()) {
         closing.push(DILUTED.into());
     }
-    closing.extend(study.obstacle.iter().map(|obstacle| format!("There is no roofline: {obstacle}.")));
+    closing.extend(diagnosis.obstacle.iter().map(|obstacle| format!("There is no roofline: {obstacle}.")));
     for (purpose, counters) in
-        ["the roofline", "all findings"].iter().zip(&study.lacking).filter(|(_, counters)| !counters.is_empty())
+        ["the roofline", "all findings"].iter().zip(&diagnosis.lacking).filter(|(_, counters)| !counters.is_empty())
     {
         closing.push(format!("For {purpose}, collect {}.", counters.join(" ")));
     }
-    if study.lacking.iter().any(|counters| !counters.is_empty()) {
+    if diagnosis.lacking.iter().any(|counters| !counters.is_empty()) {
         closing.push("`pmcdump plan WORKLOAD --report -o DIR` writes rocprofv3's input for that.".into());
     }
     Document {
         command: "report",
-        summary: format!("{}: {}{total}", study.gpu, count(study.kernel_count, "kernel")),
+        summary: format!("{}: {}{total}", diagnosis.gpu, count(diagnosis.kernel_count, "kernel")),
         titles: &["Kind", "Evidence"],
-        sections: study.kernels.iter().map(|kernel| section(kernel, &labels)).collect(),
+        sections: diagnosis.kernels.iter().map(|kernel| section(kernel, &labels)).collect(),
         closing,
         labels,
     }
@@ -158,39 +160,72 @@ fn finding_words(finding: &Finding) -> String {
     }
 }
 
-pub fn json(study: &Diagnosis, warnings: &[String]) -> String {
-    json::document(&json!({
-        "format_version": json::FORMAT_VERSION,
-        "gpu": study.gpu,
-        "total_ns": study.total_ns,
-        "kernels": study.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
-        "counters_to_collect": study.lacking.iter().flatten().collect::<BTreeSet<_>>(),
-        "warnings": warnings,
-    }))
+#[derive(Serialize)]
+struct ReportJson<'a> {
+    gpu: &'a str,
+    total_ns: f64,
+    kernels: Vec<KernelJson<'a>>,
+    counters_to_collect: BTreeSet<&'a String>,
 }
 
-fn kernel_json(kernel: &KernelDiagnosis) -> Value {
-    let finding = |finding: &Finding| json!({"kind": <&str>::from(finding), "text": finding_words(finding)});
-    let peaks: Value = kernel.percents_of_peak.iter().map(|(metric, share)| (metric.name(), *share)).collect();
-    let place = |place: &RooflinePoint| {
-        json!({
-            "side": place.side().to_string(),
-            "intensity": place.intensity(),
-            "gflops": place.gflops,
-            "percent_of_roof": place.percent_of_roof(),
-            "roof": roof(place),
-            "note": Some(list_inline(&place.left_out)).filter(|note| !note.is_empty()),
-        })
+#[derive(Serialize)]
+struct KernelJson<'a> {
+    kernel: &'a str,
+    short_name: &'a str,
+    dispatches: usize,
+    percent: f64,
+    median_ns: f64,
+    roofline: Option<RooflineJson>,
+    percent_of_peak: BTreeMap<&'static str, f64>,
+    diluted: bool,
+    findings: Vec<FindingJson>,
+}
+
+#[derive(Serialize)]
+struct RooflineJson {
+    side: String,
+    intensity: Option<f64>,
+    gflops: f64,
+    percent_of_roof: f64,
+    roof: &'static str,
+    note: Option<String>,
+}
+
+#[derive(Serialize)]
+struct FindingJson {
+    kind: &'static str,
+    text: String,
+}
+
+pub fn json(diagnosis: &Diagnosis, warnings: &[Warning]) -> String {
+    let body = ReportJson {
+        gpu: &diagnosis.gpu,
+        total_ns: diagnosis.total_ns,
+        kernels: diagnosis.kernels.iter().map(kernel_json).collect(),
+        counters_to_collect: diagnosis.lacking.iter().flatten().collect(),
     };
-    json!({
-        "kernel": kernel.kernel.name(),
-        "short_name": kernel.kernel.short_name(),
-        "dispatches": kernel.dispatches,
-        "percent": kernel.percent,
-        "median_ns": kernel.median_ns,
-        "roofline": kernel.place.as_ref().map(place),
-        "percent_of_peak": peaks,
-        "diluted": kernel.dilution.is_some(),
-        "findings": kernel.findings.iter().map(finding).collect::<Vec<_>>(),
-    })
+    json::report(warnings, body)
+}
+
+fn kernel_json(kernel: &KernelDiagnosis) -> KernelJson<'_> {
+    let roofline = |place: &RooflinePoint| RooflineJson {
+        side: place.side().to_string(),
+        intensity: place.intensity(),
+        gflops: place.gflops,
+        percent_of_roof: place.percent_of_roof(),
+        roof: roof(place),
+        note: Some(list_inline(&place.left_out)).filter(|note| !note.is_empty()),
+    };
+    let finding = |finding: &Finding| FindingJson { kind: finding.into(), text: finding_words(finding) };
+    KernelJson {
+        kernel: kernel.kernel.name(),
+        short_name: kernel.kernel.short_name(),
+        dispatches: kernel.dispatches,
+        percent: kernel.percent,
+        median_ns: kernel.median_ns,
+        roofline: kernel.place.as_ref().map(roofline),
+        percent_of_peak: kernel.percents_of_peak.iter().map(|(metric, share)| (metric.name(), *share)).collect(),
+        diluted: kernel.dilution.is_some(),
+        findings: kernel.findings.iter().map(finding).collect(),
+    }
 }

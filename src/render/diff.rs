@@ -12,6 +12,7 @@ use crate::render::document::{Document, Section};
 use crate::render::labels;
 use crate::render::labels::Labels;
 use crate::util::json;
+use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
 
 /// What fits one screen.
@@ -196,15 +197,16 @@ fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: GroupName)
     ]
 }
 
-pub fn json(diff: &Diff, warnings: &[String]) -> String {
+pub fn json(diff: &Diff, warnings: &[Warning]) -> String {
     let [old, new] = diff.total_ns;
     let change = old.zip(new).map(|(old, new)| 100.0 * (new / old - 1.0));
-    json::document(&json!({
-        "format_version": json::FORMAT_VERSION,
-        "total": {"old_ns": old, "new_ns": new, "change_percent": change},
-        "kernels": diff.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
-        "warnings": warnings,
-    }))
+    json::report(
+        warnings,
+        json!({
+            "total": {"old_ns": old, "new_ns": new, "change_percent": change},
+            "kernels": diff.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
+        }),
+    )
 }
 
 fn kernel_json(kernel: &KernelDiff) -> Value {

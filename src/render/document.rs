@@ -5,6 +5,7 @@ use crate::render::labels::Labels;
 use crate::render::markdown::{code, escape, row};
 use crate::render::{grid, markdown};
 use crate::util::escape::{printable, shorten};
+use crate::util::warning::Warning;
 use crate::util::wording::count;
 
 const INDENT: usize = 2;
@@ -63,7 +64,7 @@ impl Document<'_> {
         text + &self.labels.legend()
     }
 
-    pub fn markdown(&self, warnings: &[String]) -> String {
+    pub fn markdown(&self, warnings: &[Warning]) -> String {
         let mut text = format!("### pmcdump {}\n\n{}\n", self.command, escape(&self.summary));
         let cell = |cell: &String| escape(&shorten(cell, 2 * markdown::MAX_NAME_CHARS)).replace("-&gt;", "→");
         let list = |items: &[String]| {

@@ -6,13 +6,15 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::analysis::configs::Configs;
 use crate::analysis::{Analysis, Options};
-use crate::gpu::description::GpuSummary;
+use crate::config::configs::Configs;
+use crate::gpu::complete::GpuOptions;
+use crate::gpu::description::Gpu;
 use crate::outfile::file::OutputFile;
 use crate::util::digest::{sha256, sha256_of_file};
 use crate::util::error::{Error, Result};
 use crate::util::paths::{file_name, relative};
+use crate::util::warning::Warning;
 use crate::util::{json, parallel};
 
 /// SHA-256 by relative path.
@@ -21,14 +23,12 @@ type FileHashes = BTreeMap<String, String>;
 /// It has no clock time and no absolute path, so equal dumps have equal manifests.
 #[derive(Serialize)]
 struct Manifest<'a> {
-    format_version: u32,
     pmcdump_version: &'static str,
     options: serde_json::Value,
     inputs: FileHashes,
     configs: FileHashes,
     outputs: FileHashes,
-    gpu: Option<GpuSummary<'a>>,
-    warnings: &'a [String],
+    gpu: Option<&'a Gpu>,
 }
 
 /// `options` has those of the dump itself. The ones for reading are added here.
@@ -36,16 +36,16 @@ pub fn render(
     analysis: &Analysis,
     mut options: serde_json::Value,
     outputs: &[OutputFile],
-    warnings: &[String],
+    warnings: &[Warning],
 ) -> Result<String> {
-    let used = analysis.used_for_metrics();
+    let used = analysis.loaded_catalog().and_then(|catalog| Some((&catalog.gpu, catalog.loaded()?)));
     let mut configs = FileHashes::new();
-    if let Some((_, Configs { dir, definitions })) = used {
+    if let Some((_, Configs { dir, definitions, .. })) = used {
         for file in &definitions.files {
             configs.insert(relative(file, &dir.root), sha256(&dir.read(file)?));
         }
     }
-    let paths = analysis.inputs();
+    let paths = analysis.files_read();
     if let Some(pipe) = paths.iter().find(|path| !path.is_file()) {
         return Err(Error::in_file(pipe, "--manifest cannot hash a pipe", "save the input as a file"));
     }
@@ -54,23 +54,26 @@ pub fn render(
     for (name, value) in reading_options(analysis) {
         options[name] = value;
     }
-    Ok(json::document(&Manifest {
-        format_version: json::FORMAT_VERSION,
-        pmcdump_version: env!("CARGO_PKG_VERSION"),
-        options,
-        inputs: parallel::map(analysis.options.parallelism.threads, &paths, hash).into_iter().collect::<Result<_>>()?,
-        configs,
-        outputs: outputs.iter().filter_map(|file| Some((file_name(&file.path), file.sha256()?))).collect(),
-        gpu: used.map(|(gpu, _)| gpu.summary()),
+    Ok(json::report(
         warnings,
-    }))
+        Manifest {
+            pmcdump_version: env!("CARGO_PKG_VERSION"),
+            options,
+            inputs: parallel::map(analysis.options.parallelism.threads, &paths, hash)
+                .into_iter()
+                .collect::<Result<_>>()?,
+            configs,
+            outputs: outputs.iter().filter_map(|file| Some((file_name(&file.path), file.sha256()?))).collect(),
+            gpu: used.map(|(gpu, _)| gpu),
+        },
+    ))
 }
 
 fn reading_options(analysis: &Analysis) -> Vec<(&'static str, serde_json::Value)> {
-    let Options { hash_file, normal_unit, filter, corrections, repairs_gpu, chip, pids, as_ranks, .. } =
-        analysis.options;
+    let Options { configs, normal_unit, filter, gpu, pids, as_ranks, .. } = &analysis.options;
+    let GpuOptions { chip, corrections, keeps_recorded } = gpu;
     vec![
-        ("hash_file", json!(hash_file.as_deref().map(file_name))),
+        ("hash_file", json!(configs.database().map(|database| file_name(&database.path)))),
         ("normal_unit", json!(normal_unit.to_string())),
         ("kernel", filter.kernels.iter().map(ToString::to_string).collect()),
         ("dispatch", filter.dispatches.iter().map(ToString::to_string).collect()),
@@ -80,6 +83,6 @@ fn reading_options(analysis: &Analysis) -> Vec<(&'static str, serde_json::Value)
         ("gpu", json!(chip.map(|chip| chip.model))),
         ("pid", json!(pids.chosen)),
         ("ranks", json!(as_ranks)),
-        ("keep_sysinfo", json!(!repairs_gpu)),
+        ("keep_sysinfo", json!(keeps_recorded)),
     ]
 }

@@ -19,20 +19,22 @@ pub const DEFINITIONS_FILE: &str = "extra_counters.yaml";
 /// rocprofv3 hands the definitions over in one environment variable, which Linux limits with its name.
 const MAX_DEFINITION_BYTES: usize = (128 << 10) - 64;
 
-/// `None` if a kernel trace is enough.
-pub fn jobs(plan: &Plan, kernel_filter: Option<&str>) -> Option<String> {
+pub const TRACE_IS_ENOUGH: &str =
+    "No counter is needed, so 1 pass with a kernel trace is enough:\n    rocprofv3 --kernel-trace -d DIR -- PROGRAM\n";
+
+pub fn jobs(plan: &Plan, kernel_filter: Option<&str>) -> String {
     // Jobs inherit nothing from each other.
     let job = |counters| match kernel_filter {
         Some(filter) => json!({"pmc": counters, "kernel_include_regex": filter}),
         None => json!({"pmc": counters}),
     };
-    (!plan.passes.is_empty()).then(|| json::document(&json!({"jobs": plan.passes.iter().map(job).collect::<Vec<_>>()})))
+    json::document(&json!({"jobs": plan.passes.iter().map(job).collect::<Vec<_>>()}))
 }
 
 /// `None` if rocprofv3 knows every counter.
 pub fn definitions(plan: &Plan) -> Result<Option<String>> {
     let entry = |(name, expression): (&str, String)| {
-        let arch = &plan.arch;
+        let arch = plan.arch.name;
         format!(
             "  - name: {name}\n    description: For pmcdump\n    properties: []\n    definitions:\n    \
              - architectures: [{arch}]\n      expression: {expression}\n"
@@ -49,11 +51,7 @@ pub fn definitions(plan: &Plan) -> Result<Option<String>> {
 }
 
 pub fn terminal(plan: &Plan, folder: &Path, kernel_filter: Option<&str>) -> String {
-    if plan.passes.is_empty() {
-        let command = "rocprofv3 --kernel-trace -d DIR -- PROGRAM";
-        return format!("No counter is needed, so 1 pass with a kernel trace is enough:\n    {command}\n");
-    }
-    let mut text = format!("{} on {}:\n", count(plan.passes.len(), "pass"), plan.arch);
+    let mut text = format!("{} on {}:\n", count(plan.passes.len(), "pass"), plan.arch.name);
     for (number, counters) in (1..).zip(&plan.passes) {
         let shown = |name: &String| match split_channel(name) {
             (stem, Some(_)) => format!("{stem}[n]"),

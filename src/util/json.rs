@@ -3,9 +3,29 @@
 use serde::{Serialize, Serializer};
 
 use crate::util::escape::is_unprintable;
+use crate::util::warning::Warning;
 
 /// The `format_version` of reports and manifests. Baselines, which are read back, have their own.
 pub const FORMAT_VERSION: u32 = 1;
+
+/// A document with the keys of `body`, and those that every report has.
+pub fn report(warnings: &[Warning], body: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Report<T> {
+        format_version: u32,
+        #[serde(flatten)]
+        body: T,
+        warnings: Vec<String>,
+        /// In the order of `warnings`.
+        warning_kinds: Vec<&'static str>,
+    }
+    document(&Report {
+        format_version: FORMAT_VERSION,
+        body,
+        warnings: warnings.iter().map(Warning::to_string).collect(),
+        warning_kinds: warnings.iter().map(|warning| warning.kind).collect(),
+    })
+}
 
 /// Indented, with a final newline.
 pub fn document(value: &impl Serialize) -> String {

@@ -2,9 +2,8 @@
 
 use std::path::{Component, Path};
 
-use pmcdump::analysis::configs::verify_unused_configs;
-use pmcdump::analysis::{Analysis, Options};
-use pmcdump::input::discover::search::{Found, discover};
+use pmcdump::analysis::Analysis;
+use pmcdump::input::discover::search::WorkloadFiles;
 use pmcdump::outfile::commit::commit;
 use pmcdump::outfile::file::OutputFile;
 use pmcdump::outfile::outputs::Outputs;
@@ -16,64 +15,75 @@ use pmcdump::render::csv::{counters, kernel_info};
 use pmcdump::render::manifest;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{printable, quote};
-use pmcdump::util::observer::Observer;
 use pmcdump::util::paths::{file_name, show_path};
 use pmcdump::util::wording::count;
 use serde_json::json;
 
-use crate::cli::commands::Outcome;
-use crate::cli::console::Console;
 use crate::cli::flags::{Dump, DumpValues};
+use crate::cli::session::{Outcome, Session};
 
 const LARGE_FILE_BYTES: usize = 1_000_000_000;
 
-pub fn run(path: &Path, flags: &Dump, options: &Options, console: &Console) -> Result<Outcome> {
-    let found = discover(path, options.as_ranks)?;
+pub fn run(path: &Path, flags: &Dump, session: &Session) -> Result<Outcome> {
+    let found = session.discover(path)?;
     let name = flags.name.clone().unwrap_or_else(|| default_name(path, &found));
     let wants = |kind| flags.dump_values.contains(&kind) || flags.dump_values.contains(&DumpValues::All);
-    let mut outputs = super::outputs(options, [&found], []);
+    let mut outputs = session.outputs([&found], []);
     let mut create = |wanted: bool, ending: &str| {
         wanted.then(|| create_output(&mut outputs, path, &found, &name, ending, flags)).transpose()
     };
-    let mut counters_file = create(wants(DumpValues::Counter), "counters.csv")?;
-    let mut metrics_file = create(wants(DumpValues::Metric), "metrics.csv")?;
-    let mut kernels_file = create(wants(DumpValues::Kernel), "kernel_info.csv")?;
-    let manifest_file = create(flags.manifest, "manifest.json")?;
+    let files = DumpFiles {
+        counters: create(wants(DumpValues::Counter), "counters.csv")?,
+        metrics: create(wants(DumpValues::Metric), "metrics.csv")?,
+        kernels: create(wants(DumpValues::Kernel), "kernel_info.csv")?,
+        manifest: create(flags.manifest, "manifest.json")?,
+    };
+    session.analyse(found, |analysis| write(files, analysis, &name, flags, session))?;
+    Ok(Outcome::Done)
+}
 
-    let analysis = Analysis::read(found, options, "", console)?;
+/// Those that were asked for.
+struct DumpFiles {
+    counters: Option<OutputFile>,
+    metrics: Option<OutputFile>,
+    kernels: Option<OutputFile>,
+    manifest: Option<OutputFile>,
+}
+
+fn write(mut files: DumpFiles, analysis: &Analysis, name: &str, flags: &Dump, session: &Session) -> Result<()> {
     let profile = &analysis.profile;
-    if wants(DumpValues::Counter) || wants(DumpValues::Metric) {
+    session.report_on(analysis, None);
+    if files.counters.is_some() || files.metrics.is_some() {
         analysis.require_counters()?;
     }
     let dispatches = analysis.select()?;
     // Metrics go first, as they have the most ways to fail.
-    match &mut metrics_file {
-        Some(file) => write_metrics(file, &analysis, &dispatches, flags, console)?,
-        None => verify_unused_configs(options, console)?,
+    if let Some(file) = &mut files.metrics {
+        write_metrics(file, analysis, &dispatches, flags, session)?;
     }
-    if let Some(file) = &mut counters_file {
-        counters::write(file, profile, &dispatches, &flags.tags, options.parallelism)?;
+    if let Some(file) = &mut files.counters {
+        counters::write(file, profile, &dispatches, &flags.tags, analysis.options.parallelism)?;
     }
-    if let Some(file) = &mut kernels_file {
+    if let Some(file) = &mut files.kernels {
         kernel_info::write(file, profile, &Timings::by_configuration(profile, &dispatches), &flags.tags)?;
     }
 
-    let mut files: Vec<OutputFile> = [counters_file, metrics_file, kernels_file].into_iter().flatten().collect();
-    if let Some(mut file) = manifest_file {
-        file.write(manifest::render(&analysis, recorded_flags(&name, flags), &files, &console.warnings())?.as_bytes())?;
-        files.push(file);
+    let mut done: Vec<OutputFile> = [files.counters, files.metrics, files.kernels].into_iter().flatten().collect();
+    if let Some(file) = files.manifest {
+        let text = manifest::render(analysis, recorded_flags(name, flags), &done, &session.warnings())?;
+        done.push(file.with(&text)?);
     }
-    let written: Vec<String> = files.iter().map(|file| show_path(&file.path)).collect();
-    commit(files)?;
-    let (counters, total) = (count(profile.counters().len(), "counter"), count(profile.dispatch_count(), "dispatch"));
+    let written: Vec<String> = done.iter().map(|file| show_path(&file.path)).collect();
+    commit(done)?;
     let share =
         if dispatches.len() < profile.dispatch_count() { format!("{} of ", dispatches.len()) } else { String::new() };
-    console.note(&format_args!("dumped {share}{total} with {counters}"));
-    written.iter().for_each(|path| console.note(&format_args!("wrote {path}")));
-    Ok(Outcome::Done)
+    let total = count(profile.dispatch_count(), "dispatch");
+    session.note(format!("dumped {share}{total} with {}", count(profile.counters().len(), "counter")));
+    written.iter().for_each(|path| session.note(format!("wrote {path}")));
+    Ok(())
 }
 
-fn default_name(path: &Path, found: &Found) -> String {
+fn default_name(path: &Path, found: &WorkloadFiles) -> String {
     if !path.is_dir() {
         let name = file_name(path);
         let name = Path::new(name.strip_suffix(".gz").unwrap_or(&name));
@@ -90,7 +100,7 @@ fn default_name(path: &Path, found: &Found) -> String {
 fn create_output(
     outputs: &mut Outputs,
     path: &Path,
-    found: &Found,
+    found: &WorkloadFiles,
     name: &str,
     ending: &str,
     flags: &Dump,
@@ -116,9 +126,10 @@ fn write_metrics(
     analysis: &Analysis,
     dispatches: &[DispatchId],
     flags: &Dump,
-    console: &Console,
+    session: &Session,
 ) -> Result<()> {
     let selected = analysis.configs()?.select(&flags.selection.blocks, !flags.selection.no_channels)?;
+    session.report_on(analysis, None);
     let groups = flags.group_by.apply(&analysis.profile, dispatches);
     let table = analysis.metric_table(&selected, groups, flags.selection.skip_empty)?;
     let metrics = match flags.layout {
@@ -130,7 +141,7 @@ fn write_metrics(
     if flags.layout != MetricLayout::Wide && bytes > LARGE_FILE_BYTES {
         let size = bytes as f64 / 1e9;
         let other = if flags.group_by == Grouping::Dispatch { "--group-by kernel" } else { "--block" };
-        console.note(&format_args!(
+        session.note(format!(
             "hint: the metrics file will be about {size:.1} GB; --layout wide or {other} makes it smaller"
         ));
     }

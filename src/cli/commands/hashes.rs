@@ -8,15 +8,14 @@ use pmcdump::config::warning::ConfigWarning;
 use pmcdump::outfile::outputs::Outputs;
 use pmcdump::util::error::Result;
 use pmcdump::util::json;
-use pmcdump::util::observer::Observer;
 use pmcdump::util::paths::show_path;
+use pmcdump::util::warning::Warning;
 use pmcdump::util::wording::count;
 use serde_json::json;
 
-use crate::cli::commands::Outcome;
 use crate::cli::console;
-use crate::cli::console::Console;
 use crate::cli::flags::HashTarget;
+use crate::cli::session::Outcome;
 
 fn open(target: &HashTarget, may_create: bool) -> Result<(ConfigDir, Database)> {
     let dir = ConfigDir::open(&target.dir)?;
@@ -35,12 +34,12 @@ fn listing(mismatches: &[HashMismatch]) -> String {
     mismatches.iter().map(|mismatch| format!("{mismatch}\n")).collect()
 }
 
-pub fn verify(target: &HashTarget, console: &Console) -> Result<Outcome> {
+pub fn verify(target: &HashTarget) -> Result<Outcome> {
     let (dir, database) = open(target, false)?;
     let (mismatches, hashed) = mismatch::find(&database, &dir, target.arch.as_deref())?;
     let name = show_path(&database.path);
     if !database.covers_deltas() && dir.archs.values().any(|arch| !arch.deltas.is_empty()) {
-        console.warn(&ConfigWarning::DeltasNotHashed { database: database.path.clone() });
+        console::warn(&Warning::of(&ConfigWarning::DeltasNotHashed { database: database.path.clone() }));
     }
     let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
     for mismatch in &mismatches {

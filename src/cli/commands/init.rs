@@ -1,25 +1,22 @@
 //! `pmcdump init`: a first rules file.
 
-use pmcdump::analysis::{Analysis, Options};
 use pmcdump::gate::init::propose::propose;
 use pmcdump::gate::measure::{Side, measure};
-use pmcdump::input::discover::search::discover;
+use pmcdump::gate::warning::GateWarning;
 use pmcdump::outfile::commit::commit;
 use pmcdump::render::init;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::shell_word;
-use pmcdump::util::observer::Observer;
-use pmcdump::util::wording::percent;
+use pmcdump::util::warning::Warning;
 
-use crate::cli::commands::Outcome;
 use crate::cli::console;
-use crate::cli::console::Console;
 use crate::cli::flags::setup::Init;
+use crate::cli::session::{Outcome, Role, Session};
 
-pub fn run(flags: &Init, options: &Options, console: &Console) -> Result<Outcome> {
-    let found = discover(&flags.run, options.as_ranks)?;
-    let second = flags.second_run.as_deref().map(|path| discover(path, options.as_ranks)).transpose()?;
-    let file = super::outputs(options, [&found].into_iter().chain(&second), []).create(&flags.output, "-o")?;
+pub fn run(flags: &Init, session: &Session) -> Result<Outcome> {
+    let found = session.discover(&flags.run)?;
+    let second = flags.second_run.as_deref().map(|path| session.discover(path)).transpose()?;
+    let file = session.outputs([&found].into_iter().chain(&second), []).create(&flags.output, "-o")?;
     if file.replaces_file() && !flags.force {
         return Err(Error::in_file(
             &flags.output,
@@ -28,22 +25,23 @@ pub fn run(flags: &Init, options: &Options, console: &Console) -> Result<Outcome
         ));
     }
 
-    let [own_options, second_options] = options.for_two();
-    let analysis = Analysis::read(found, if second.is_some() { &own_options } else { options }, "", console)?;
-    let selected = analysis.select()?;
-    let proposal = propose(&analysis.profile, &selected, &flags.output);
-    let mut runs = vec![measure(&analysis, &proposal.rules, &selected, Side::Current)?];
-    drop(analysis);
-    if let Some(found) = second {
-        let analysis = Analysis::read(found, &second_options, "second run: ", console)?;
-        runs.push(measure(&analysis, &proposal.rules, &analysis.select()?, Side::Current)?);
+    let role = second.as_ref().map(|_| Role { label: None, is_baseline: false });
+    let (proposal, first) = session.analyse_as(role, found, |analysis| {
+        let selected = analysis.select()?;
+        let proposal = propose(&analysis.profile, &selected, &flags.output);
+        let snapshot = measure(analysis, &proposal.rules, &selected, Side::Current)?;
+        Ok((proposal, snapshot))
+    })?;
+    let mut runs = vec![first];
+    if let Some(workload) = second {
+        let role = Some(Role { label: Some("second run"), is_baseline: true });
+        runs.push(session.analyse_as(role, workload, |analysis| {
+            measure(analysis, &proposal.rules, &analysis.select()?, Side::Current)
+        })?);
     }
-
     let rules = proposal.settle(&runs)?;
-    if let Some(difference) = rules.disagreement().map(percent) {
-        console.warn(&format_args!(
-            "the runs differ by {difference} in total time, so the tolerances are wide; are they of one build?"
-        ));
+    if let Some(percent) = rules.disagreement() {
+        session.warn([&Warning::of(&GateWarning::RunsDisagree { percent })]);
     }
     commit(vec![file.with(&init::yaml(&rules))?])?;
     let [run, output] = [&flags.run, &flags.output].map(|path| shell_word(&path.to_string_lossy()));

@@ -3,17 +3,16 @@
 use pmcdump::config::dir::ConfigDir;
 use pmcdump::config::lint::lint;
 use pmcdump::util::error::Result;
-use pmcdump::util::observer::Observer;
 use pmcdump::util::wording::{count, list_inline};
 
-use crate::cli::commands::Outcome;
 use crate::cli::console;
 use crate::cli::flags::Lint;
+use crate::cli::session::Outcome;
 
-pub fn run(flags: &Lint, observer: &dyn Observer) -> Result<Outcome> {
+pub fn run(flags: &Lint) -> Result<Outcome> {
     let dir = ConfigDir::open(&flags.dir)?;
-    let findings =
-        observer.watch("", |warnings| lint(&dir, flags.arch.as_deref(), flags.counter_defs.as_deref(), warnings))?;
+    let findings = lint(&dir, flags.arch.as_deref(), flags.counter_defs.as_deref())?;
+    findings.warnings.iter().for_each(console::warn);
     for fault in &findings.faults {
         console::annotate(
             &fault.place.file.to_string_lossy(),

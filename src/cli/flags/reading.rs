@@ -7,12 +7,15 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pmcdump::analysis::Options;
+use pmcdump::config::locate::ConfigChoice;
 use pmcdump::config::variables::NormalUnit;
 use pmcdump::gpu::chips::Chip;
+use pmcdump::gpu::complete::GpuOptions;
 use pmcdump::gpu::corrections::Corrections;
 use pmcdump::input::passes::process_trace::Pids;
 use pmcdump::profile::filter::{Filter, IdRange};
 use pmcdump::profile::store::recording::Policy;
+use pmcdump::util::error::Result;
 use pmcdump::util::progress::Parallelism;
 use regex::Regex;
 use strum::VariantNames;
@@ -70,11 +73,10 @@ pub struct ReadingFlags {
 }
 
 impl ReadingFlags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Result<Options> {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        Options {
-            config_dir: self.config_dir.clone(),
-            hash_file: self.hash_file.clone(),
+        Ok(Options {
+            configs: ConfigChoice::new(self.config_dir.clone(), self.hash_file.as_deref())?,
             normal_unit: self.normal_unit,
             filter: Filter {
                 kernels: self.kernels.clone(),
@@ -82,16 +84,18 @@ impl ReadingFlags {
                 gpus: self.gpu_ids.iter().copied().collect(),
             },
             policy: self.iteration_multiplexing,
-            corrections: self.specs_correction.clone().unwrap_or_default(),
-            repairs_gpu: !self.keep_sysinfo,
-            chip: self.chip,
+            gpu: GpuOptions {
+                chip: self.chip,
+                corrections: self.specs_correction.clone().unwrap_or_default(),
+                keeps_recorded: self.keep_sysinfo,
+            },
             pids: Pids { chosen: self.pids.clone(), ..Pids::default() },
             as_ranks: self.ranks,
             parallelism: Parallelism {
                 threads: threads.map_or(1, NonZeroUsize::get),
                 meter: (!self.quiet).then_some(progress_bar::meter),
             },
-        }
+        })
     }
 }
 

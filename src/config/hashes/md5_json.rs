@@ -18,7 +18,7 @@ pub struct Md5Json {
 
 impl Md5Json {
     /// The dialect of ROCm 7.2, so that a new database is the file that AMD's tool would write.
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self { document: json!({"archs": {}}), has_delta_key: true, ends_with_newline: false }
     }
 

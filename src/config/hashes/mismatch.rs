@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::config::dir::{Arch, ConfigDir};
+use crate::config::dir::{ArchFiles, ConfigDir};
 use crate::config::hashes::database::{Database, Dialect};
 use crate::config::hashes::entries::ArchHashes;
 use crate::util::error::Result;
@@ -111,7 +111,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn compare_arch(&mut self, arch: &str, stored: &ArchHashes, actual: &Arch) -> Result<()> {
+    fn compare_arch(&mut self, arch: &str, stored: &ArchHashes, actual: &ArchFiles) -> Result<()> {
         let folder = self.dir.root.join(arch);
         let names: BTreeSet<String> =
             actual.panels.iter().map(|path| file_name(path)).chain(stored.files.keys().cloned()).collect();

@@ -108,8 +108,8 @@ fn require_comparable(runs: &[Snapshot]) -> Result<()> {
             "profile into an empty folder, or pass --pid",
         ));
     }
-    let Some(difference) = runs[0].machine.difference(&runs[runs.len() - 1].machine) else { return Ok(()) };
-    let cause = format!("the runs differ in their {}: {} and {}", difference.what, difference.before, difference.now);
+    let Some(difference) = runs[0].gpu.difference(&runs[runs.len() - 1].gpu) else { return Ok(()) };
+    let cause = format!("the runs differ in their {}: {} and {}", difference.what, difference.old, difference.new);
     Err(Error::new(cause, "pass two runs of the same program from the same kind of GPU, or only one"))
 }
 

@@ -1,6 +1,6 @@
 //! How much a rule's value can change while the program does not.
 
-use crate::compare::change::Change;
+use crate::compare::change::{Change, MIN_SHARE};
 use crate::compare::groups::pair_groups;
 use crate::compare::noise::NORMAL_QUANTILE;
 use crate::compare::pairing::pair_kernels;
@@ -8,7 +8,6 @@ use crate::compare::statistics::Statistic;
 use crate::compare::summary::{Group, Summary};
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::{RuleStats, Snapshot};
-use crate::gate::waiver::NEGLIGIBLE;
 use crate::util::stats;
 
 /// Two runs give a single draw of the drift between runs.
@@ -58,7 +57,7 @@ impl Noise {
 fn of_groups([one, other]: [&Summary; 2], measured: &RuleStats) -> Vec<Noise> {
     let whole: f64 = measured.kernels.values().filter_map(Summary::total_ns).sum();
     let is_waivable =
-        |group: &Group| measured.is_timed && group.time.is_some_and(|time| time.total < NEGLIGIBLE * whole);
+        |group: &Group| measured.is_timed && group.time.is_some_and(|time| time.total < MIN_SHARE * whole);
     let pairs = pair_groups(one, other).into_iter().filter(|pair| !pair.sides().into_iter().flatten().all(is_waivable));
     let noises = pairs.filter_map(|pair| {
         let widths = pair.samples().into_iter().flatten().map(|sample| (sample.interval[1] - sample.interval[0]) / 2.0);

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use regex::Regex;
 
+use crate::compare::change::MIN_SHARE;
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::{DURATION, Formula};
 use crate::gate::init::{Proposal, Purpose};
 use crate::gate::limits::{Limits, Tolerance};
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::waiver::NEGLIGIBLE;
 use crate::profile::grouping::by_kernel;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
@@ -77,14 +77,17 @@ impl<'a> Proposer<'a> {
             let short = name.short_name();
             let family = families.entry(short.chars().take(MAX_PATTERN_CHARS).collect::<String>()).or_default();
             family.kernels.push(names.len());
-            family.percent += if timing.percent >= 100.0 * NEGLIGIBLE { timing.percent } else { 0.0 };
+            family.percent += if timing.percent >= 100.0 * MIN_SHARE { timing.percent } else { 0.0 };
             family.is_cut |= short.chars().count() > MAX_PATTERN_CHARS;
             family.spills |= timing.dispatches.iter().any(|&each| profile.field(each, Field::Scratch) > Some(0));
             names.push(name);
             launches.push(timing.dispatches.len());
         }
         families.sort_by(|_, a, _, b| b.percent.total_cmp(&a.percent));
-        let proposal = Proposal { rules: Rules { path: path.to_owned(), list: Vec::new() }, purposes: Vec::new() };
+        let proposal = Proposal {
+            rules: Rules { path: path.to_owned(), list: Vec::new(), warnings: Vec::new() },
+            purposes: Vec::new(),
+        };
         Self { names, launches, families, proposal }
     }
 

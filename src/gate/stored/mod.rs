@@ -1,5 +1,6 @@
 //! Baseline files. Users commit them, so each released version keeps its own types here.
 
+pub mod gpu;
 pub mod v1;
 pub mod v2;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::gate::snapshot::Snapshot;
+use crate::input::discover::search::{WorkloadFiles, discover};
 use crate::util::decode::decoder;
 use crate::util::error::{Error, Result};
 use crate::util::escape::printable;
@@ -18,6 +20,26 @@ pub const NEWEST_VERSION: u64 = 2;
 
 pub fn render(snapshot: &Snapshot) -> String {
     json::document(&v2::BaselineFile::from(snapshot))
+}
+
+/// What `--baseline` names.
+pub enum BaselineInput {
+    /// With its format version.
+    Stored(Box<Snapshot>, u64),
+    Workload(WorkloadFiles),
+}
+
+impl BaselineInput {
+    pub fn open(path: &Path, as_ranks: bool) -> Result<Self> {
+        match load(path)? {
+            Some((snapshot, version)) => Ok(Self::Stored(snapshot.into(), version)),
+            None => discover(path, as_ranks).map(Self::Workload),
+        }
+    }
+
+    pub fn workload(&self) -> Option<&WorkloadFiles> {
+        if let Self::Workload(files) = self { Some(files) } else { None }
+    }
 }
 
 /// The baseline with its version. `None` if `path` is not JSON, and so may be a workload.

@@ -2,30 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::compare::caveat::Caveat;
-use crate::compare::machine::Machine;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::Summary;
 use crate::gate::snapshot::{RuleStats, Snapshot};
+use crate::gate::stored::gpu::StoredGpu;
 use crate::profile::kernel::Kernel;
 
 #[derive(Deserialize)]
 pub struct BaselineFile {
     gpu: StoredGpu,
     rules: Vec<StoredRule>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct StoredGpu {
-    arch: Option<String>,
-    compute_partition: Option<String>,
-    cu_per_gpu: Option<u64>,
-    memory_partition: Option<String>,
-    model: Option<String>,
-    num_xcd: Option<u64>,
-    rocm_version: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -88,19 +77,5 @@ impl From<StoredKernel> for Summary {
             statistics,
             remarks: remarks.into_iter().map(Caveat::Stored).collect(),
         }
-    }
-}
-
-impl From<StoredGpu> for Machine {
-    fn from(gpu: StoredGpu) -> Self {
-        let StoredGpu { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version } = gpu;
-        Self { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version }
-    }
-}
-
-impl From<Machine> for StoredGpu {
-    fn from(machine: Machine) -> Self {
-        let Machine { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version } = machine;
-        Self { arch, compute_partition, cu_per_gpu, memory_partition, model, num_xcd, rocm_version }
     }
 }

@@ -10,7 +10,7 @@ use crate::compare::sample::{MAX_KEPT, Sample};
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::{Group, Summary};
 use crate::gate::snapshot::{RuleStats, Snapshot};
-use crate::gate::stored::v1::StoredGpu;
+use crate::gate::stored::gpu::StoredGpu;
 use crate::profile::kernel::Kernel;
 
 #[derive(Serialize, Deserialize)]
@@ -176,7 +176,7 @@ impl From<&Snapshot> for BaselineFile {
         Self {
             format_version: 2,
             distrust: snapshot.invalid_reason.clone(),
-            gpu: snapshot.machine.clone().into(),
+            gpu: (&snapshot.gpu).into(),
             rules: snapshot.rules.iter().map(rule).collect(),
         }
     }

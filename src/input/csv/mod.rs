@@ -16,7 +16,7 @@ use crate::input::csv::columns::{ColumnRole, LaunchColumns, open};
 use crate::input::csv::contents::{Contents, mark_padded_timestamps, name_accumulators};
 use crate::input::csv::parts::Part;
 use crate::input::warning::InputWarning;
-use crate::input::workload::CounterFile;
+use crate::input::workload::DataFile;
 use crate::profile::store::records::MAX_COUNTERS;
 use crate::util::csv::table::Table;
 use crate::util::error::{Error, Result};
@@ -39,11 +39,11 @@ impl Default for Tuning {
 
 /// Hands the contents of each file to `take`, in order, as soon as they are complete.
 pub fn read_all(
-    files: &[CounterFile],
+    files: &[DataFile],
     parallelism: Parallelism,
     tuning: Tuning,
     warnings: &mut Vec<InputWarning>,
-    mut take: impl FnMut(&CounterFile, Contents) -> Result<()> + Send,
+    mut take: impl FnMut(&DataFile, Contents) -> Result<()> + Send,
 ) -> Result<()> {
     let lengths: Vec<u64> = files.iter().map(|file| file.path.metadata().map_or(0, |about| about.len())).collect();
     let progress = Progress::new(parallelism, "reading".into(), lengths.iter().sum());
@@ -58,7 +58,7 @@ pub fn read_all(
             is_last: index == last,
         }));
     }
-    let read = |file: &CounterFile, part: &Part| read_part(file, part, tuning, &progress);
+    let read = |file: &DataFile, part: &Part| read_part(file, part, tuning, &progress);
     // `None` once a part of the file has failed.
     let mut so_far: Option<Contents> = None;
     let work = |task: &Task, result: &mut Option<Result<Contents>>| *result = Some(read(task.file, &task.part));
@@ -84,13 +84,13 @@ pub fn read_all(
 }
 
 struct Task<'a> {
-    file: &'a CounterFile,
+    file: &'a DataFile,
     part: Part,
     is_first: bool,
     is_last: bool,
 }
 
-fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progress) -> Result<Contents> {
+fn read_part(file: &DataFile, part: &Part, tuning: Tuning, progress: &Progress) -> Result<Contents> {
     let mut table = match part {
         Part::Whole => open(&file.path, progress)?,
         Part::Range(header, range) => Table::open_range(header, range.clone(), progress)?,
@@ -117,7 +117,7 @@ fn read_part(file: &CounterFile, part: &Part, tuning: Tuning, progress: &Progres
 }
 
 /// The steps that need all the rows of a file.
-fn complete(contents: &mut Contents, file: &CounterFile, warnings: &mut Vec<InputWarning>) -> Result<()> {
+fn complete(contents: &mut Contents, file: &DataFile, warnings: &mut Vec<InputWarning>) -> Result<()> {
     contents.require_all_ids_or_none(&file.path)?;
     mark_padded_timestamps(&mut contents.records);
     if contents.is_long {

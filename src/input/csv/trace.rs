@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::input::csv::parts::Part;
 use crate::input::csv::{Tuning, read_part};
-use crate::input::workload::CounterFile;
+use crate::input::workload::DataFile;
 use crate::profile::store::launch::Field;
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Timestamp;
@@ -14,10 +14,10 @@ use crate::util::escape::printable;
 use crate::util::progress::Progress;
 
 /// Gives the trace's path if it was read.
-pub fn supply_times(file: &CounterFile, records: &mut Records) -> Result<Option<PathBuf>> {
+pub fn supply_times(file: &DataFile, records: &mut Records) -> Result<Option<PathBuf>> {
     let lacks_times = || records.all().all(|record| records.span(record).start == Timestamp::Absent);
     let Some(path) = file.trace.clone().filter(|_| lacks_times()) else { return Ok(None) };
-    let trace_file = CounterFile { path: path.clone(), ..file.clone() };
+    let trace_file = DataFile { path: path.clone(), ..file.clone() };
     let trace = read_part(&trace_file, &Part::Whole, Tuning::default(), &Progress::default())?.records;
     // Each file may lack a column that the other has.
     let both_have = |field| [&trace, &*records].iter().all(|side| side.configs().any(|config| config.has(field)));

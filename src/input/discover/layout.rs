@@ -6,7 +6,7 @@ use crate::input::csv::sniff::{HeaderInfo, sniff_header};
 use crate::input::discover::folder::{csv_stem, find_file, list_files, list_folders};
 use crate::input::discover::names;
 use crate::input::rocpd;
-use crate::input::workload::{CounterFile, Format, Layout};
+use crate::input::workload::{DataFile, Format, Layout};
 use crate::util::collections::{HashSet, IndexMap};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -19,7 +19,7 @@ const PASS_DEPTH: usize = 3;
 pub struct Detected {
     pub folder: PathBuf,
     /// In the order in which they win.
-    pub files: Vec<CounterFile>,
+    pub files: Vec<DataFile>,
     /// What looks like input, and is not among them.
     pub unread: Vec<PathBuf>,
 }
@@ -43,7 +43,7 @@ pub fn detect_layout(path: &Path, as_ranks: bool) -> Result<Option<Detected>> {
     }
     let folder = Folder { path, here, nearby: without_links_to_others(nearby) };
     let Some(mut files) = folder.choose(as_ranks)? else { return Ok(None) };
-    let is_side_file = |file: &CounterFile| file.level.is_some() || file.name.to_lowercase().starts_with("sq");
+    let is_side_file = |file: &DataFile| file.level.is_some() || file.name.to_lowercase().starts_with("sq");
     files.sort_by_cached_key(|file| {
         (file.layout != Layout::FilePerProcess && is_side_file(file), natural_key(&file.name))
     });
@@ -70,7 +70,7 @@ pub fn single(path: &Path) -> Detected {
     } else {
         Format::Csv
     };
-    let mut file = CounterFile::new(folder, path.to_owned(), Layout::SingleFile, format);
+    let mut file = DataFile::new(folder, path.to_owned(), Layout::SingleFile, format);
     if format == Format::Csv && !names::prefix(path).is_empty() {
         file.trace = find_file(folder, &format!("{}_{}.csv", names::prefix(path), names::TRACE_ENDING));
     }
@@ -78,11 +78,11 @@ pub fn single(path: &Path) -> Detected {
 }
 
 impl Folder<'_> {
-    fn files(&self, paths: impl IntoIterator<Item = PathBuf>, layout: Layout, format: Format) -> Vec<CounterFile> {
-        paths.into_iter().map(|path| CounterFile::new(self.path, path, layout, format)).collect()
+    fn files(&self, paths: impl IntoIterator<Item = PathBuf>, layout: Layout, format: Format) -> Vec<DataFile> {
+        paths.into_iter().map(|path| DataFile::new(self.path, path, layout, format)).collect()
     }
 
-    fn choose(&self, as_ranks: bool) -> Result<Option<Vec<CounterFile>>> {
+    fn choose(&self, as_ranks: bool) -> Result<Option<Vec<DataFile>>> {
         let side_files = named(&self.here, |stem| stem.starts_with("sq") && stem.contains("_level"));
         let with_side_files =
             |paths: Vec<PathBuf>, layout| self.files([paths, side_files.clone()].concat(), layout, Format::Csv);
@@ -116,7 +116,7 @@ impl Folder<'_> {
     }
 
     /// rocprofv3's output. Of the files of one process, the counter CSV wins, then the trace, then the database.
-    fn per_process(&self, collections: Vec<PathBuf>) -> Result<Option<Vec<CounterFile>>> {
+    fn per_process(&self, collections: Vec<PathBuf>) -> Result<Option<Vec<DataFile>>> {
         let process = |path: &PathBuf| (path.parent().map(Path::to_owned), names::prefix(path));
         let mut traces: IndexMap<_, PathBuf> = (named(&self.nearby, |stem| stem.ends_with(names::TRACE_ENDING))
             .into_iter())
@@ -145,7 +145,7 @@ impl Folder<'_> {
         Ok(Some(files).filter(|files| !files.is_empty()))
     }
 
-    fn by_header<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>, as_ranks: bool) -> Result<Vec<CounterFile>> {
+    fn by_header<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>, as_ranks: bool) -> Result<Vec<DataFile>> {
         let (mut tables, mut fault) = (Vec::<(PathBuf, HeaderInfo)>::new(), None);
         for path in paths.filter(|path| csv_stem(path).is_some()) {
             match sniff_header(path) {
@@ -177,13 +177,13 @@ impl Folder<'_> {
             }
         };
         let file = |(path, table): (PathBuf, HeaderInfo)| {
-            CounterFile::new(self.path, path, layout, if table.is_trace { Format::Trace } else { Format::Csv })
+            DataFile::new(self.path, path, layout, if table.is_trace { Format::Trace } else { Format::Csv })
         };
         Ok(tables.into_iter().map(file).collect())
     }
 
-    fn unread(&self, files: &[CounterFile]) -> Vec<PathBuf> {
-        let read: HashSet<&PathBuf> = files.iter().flat_map(CounterFile::paths).collect();
+    fn unread(&self, files: &[DataFile]) -> Vec<PathBuf> {
+        let read: HashSet<&PathBuf> = files.iter().flat_map(DataFile::paths).collect();
         let looks_like_input = |path: &&PathBuf| {
             let name = file_name(path).to_lowercase();
             match csv_stem(path) {

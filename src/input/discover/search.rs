@@ -6,7 +6,7 @@ use crate::input::discover::folder::{list_files, list_folders};
 use crate::input::discover::layout::Detected;
 use crate::input::discover::{layout, names};
 use crate::input::warning::InputWarning;
-use crate::input::workload::{CounterFile, Layout};
+use crate::input::workload::{DataFile, Layout};
 use crate::util::collections::{HashSet, IndexSet};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -16,16 +16,16 @@ use crate::util::wording::list_lines;
 /// How far below a folder to look for workloads: `workloads/NAME/MODEL/RANK`.
 const MAX_NESTING: usize = 4;
 
-pub struct Found {
+pub struct WorkloadFiles {
     /// What the names of the files start from.
     pub folder: PathBuf,
     /// Rank by rank, in the order in which they win.
-    pub files: Vec<CounterFile>,
+    pub files: Vec<DataFile>,
     pub as_ranks: bool,
     pub warnings: Vec<InputWarning>,
 }
 
-pub fn discover(path: &Path, as_ranks: bool) -> Result<Found> {
+pub fn discover(path: &Path, as_ranks: bool) -> Result<WorkloadFiles> {
     let about = path.metadata().map_err(|error| Error::reading(path, &error))?;
     let mut search = Search { as_ranks, ..Search::default() };
     if about.is_dir() {
@@ -56,17 +56,17 @@ pub fn discover(path: &Path, as_ranks: bool) -> Result<Found> {
     let unread: Vec<String> =
         workloads.iter().flat_map(|workload| &workload.unread).map(|path| relative(path, &folder)).collect();
     warnings.extend((!unread.is_empty()).then_some(InputWarning::Unread(unread)));
-    let mut files: Vec<CounterFile> = workloads.into_iter().flat_map(|workload| workload.files).collect();
+    let mut files: Vec<DataFile> = workloads.into_iter().flat_map(|workload| workload.files).collect();
     files.iter_mut().for_each(|file| file.name = relative(&file.path, &folder));
     if as_ranks {
         number_ranks(&mut files);
     }
-    Ok(Found { folder, files, as_ranks, warnings })
+    Ok(WorkloadFiles { folder, files, as_ranks, warnings })
 }
 
 /// A rank is a folder. rocprofv3 puts the folders of hosts inside those of passes.
-fn number_ranks(files: &mut [CounterFile]) {
-    let folder = |file: &CounterFile| match file.layout {
+fn number_ranks(files: &mut [DataFile]) {
+    let folder = |file: &DataFile| match file.layout {
         Layout::FilePerProcess => Path::new(&names::without_pass(&file.name)).parent().map(Path::to_owned),
         _ => Some(file.home.clone()),
     };
@@ -105,10 +105,10 @@ impl Search {
     }
 }
 
-impl Found {
+impl WorkloadFiles {
     /// Every file of the workload that any command may read.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let own = self.files.iter().flat_map(CounterFile::paths).cloned();
+        let own = self.files.iter().flat_map(DataFile::paths).cloned();
         let folders: IndexSet<&Path> =
             self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
         let describes = |path: &PathBuf| {

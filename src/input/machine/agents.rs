@@ -30,8 +30,8 @@ pub const COLUMNS: [(&str, Spec); 10] = [
 
 /// A GPU that ran dispatches of the workload.
 pub struct Agent {
-    pub gpu: Option<u64>,
-    pub specs: Specs,
+    pub id: Option<u64>,
+    pub gpu: Gpu,
     pub file: PathBuf,
     /// The chip that it would be if the profiler had numbered its agents in the other way.
     pub other_chip: Option<String>,
@@ -70,8 +70,9 @@ fn identify(gpu: Option<u64>, rows: &[&GpuRow], counts_gpus_only: bool, path: &P
         let next_step = "use the agent_info file of the same run, or delete it and pass --gpu MODEL";
         Error::in_file(path, "no row describes the GPU that ran the dispatches", next_step)
     })?;
-    let other_chip = absolute.map(|other| chip_title(&other.specs)).filter(|other| *other != chip_title(&row.specs));
-    Ok(Agent { gpu, specs: row.specs.clone(), file: path.to_owned(), other_chip })
+    let title = |row: &GpuRow| Gpu::as_recorded(row.specs.clone()).chip_title();
+    let other_chip = absolute.map(|other| title(other)).filter(|other| *other != title(row));
+    Ok(Agent { id: gpu, gpu: Gpu::as_recorded(row.specs.clone()), file: path.to_owned(), other_chip })
 }
 
 struct GpuRow {
@@ -105,10 +106,4 @@ fn read_gpus(path: &Path) -> Result<Vec<GpuRow>> {
         gpus.push(GpuRow { numbers: [logical?, absolute?], guid, specs: found });
     }
     Ok(gpus)
-}
-
-/// `MI325X (gfx942), 304 CUs`: what differs between chips that metrics must not mix.
-pub(crate) fn chip_title(specs: &Specs) -> String {
-    let gpu = Gpu::as_recorded(specs.clone());
-    gpu.number(Spec::CuPerGpu).map_or(gpu.title(), |cus| format!("{}, {cus} CUs", gpu.title()))
 }

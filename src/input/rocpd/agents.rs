@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::gpu::description::Gpu;
 use crate::gpu::spec::{Spec, SpecValue, Specs, ValueType, parse_spec};
 use crate::input::machine::agents::{Agent, COLUMNS};
 use crate::input::rocpd::database::Database;
@@ -43,7 +44,7 @@ pub fn read(database: &Database, suffix: &str, records: &Records) -> Result<Vec<
                 specs
                     .insert(spec.into(), parse_spec(ValueType::Text, &database.text(row, column)?).unwrap_or_default());
             }
-            agents.push(Agent { gpu, specs, file: database.path.clone(), other_chip: None });
+            agents.push(Agent { id: gpu, gpu: Gpu::as_recorded(specs), file: database.path.clone(), other_chip: None });
             Ok(())
         },
     )?;

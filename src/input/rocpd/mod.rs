@@ -15,7 +15,7 @@ use crate::input::discover::names;
 use crate::input::machine::agents::Agent;
 use crate::input::rocpd::database::Database;
 use crate::input::warning::InputWarning;
-use crate::input::workload::CounterFile;
+use crate::input::workload::DataFile;
 use crate::profile::store::ids::CounterId;
 use crate::profile::store::launch::hash_guid;
 use crate::profile::store::records::Records;
@@ -36,7 +36,7 @@ pub fn probe(path: &Path) -> Result<()> {
 
 /// The launches of its processes, and their GPUs. A process whose GUID is in `seen` has been read already.
 pub fn read(
-    file: &CounterFile,
+    file: &DataFile,
     seen: &mut HashSet<u64>,
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,

@@ -7,9 +7,10 @@ use crate::gate::verdict::Verdict;
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::util::json;
+use crate::util::warning::Warning;
 
 /// With `is_strict`, a warning fails the run.
-pub fn render(report: &GateReport, warnings: &[String], is_strict: bool) -> String {
+pub fn render(report: &GateReport, warnings: &[Warning], is_strict: bool) -> String {
     let result = |line: &RuleResult| {
         let limits = &line.rule.limits;
         json!({
@@ -37,16 +38,17 @@ pub fn render(report: &GateReport, warnings: &[String], is_strict: bool) -> Stri
             "remarks": line.remark_words().collect::<Vec<_>>(),
         })
     };
-    json::document(&json!({
-        "format_version": json::FORMAT_VERSION,
-        "verdict": if is_strict && !warnings.is_empty() { Verdict::Fail } else { report.verdict() },
-        "waived": report.waived(),
-        "failed": report.count(Verdict::Fail),
-        "unjudged": report.count(Verdict::Unjudged),
-        "passed": report.count(Verdict::Pass),
-        "results": report.lines.iter().map(result).collect::<Vec<_>>(),
-        "warnings": warnings,
-    }))
+    json::report(
+        warnings,
+        json!({
+            "verdict": if is_strict && !warnings.is_empty() { Verdict::Fail } else { report.verdict() },
+            "waived": report.waived(),
+            "failed": report.count(Verdict::Fail),
+            "unjudged": report.count(Verdict::Unjudged),
+            "passed": report.count(Verdict::Pass),
+            "results": report.lines.iter().map(result).collect::<Vec<_>>(),
+        }),
+    )
 }
 
 fn group(group: &GroupResult, unit: &str) -> serde_json::Value {

@@ -20,6 +20,7 @@ use crate::render::html::roofline::Point;
 use crate::render::labels::Labels;
 use crate::render::{diagnosis, diff};
 use crate::util::collections::HashMap;
+use crate::util::warning::Warning;
 
 /// In the roofline and in the bars of time.
 pub const CHARTED_KERNELS: usize = 10;
@@ -27,9 +28,9 @@ pub const CHARTED_KERNELS: usize = 10;
 /// A kernel, its partner in the earlier run, and its total times.
 type Charted<'a> = (&'a Kernel, Option<&'a Kernel>, [Option<f64>; 2]);
 
-fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labels) -> Markup {
+fn overview(kernels: &[Charted], diagnoses: [Option<&Diagnosis>; 2], labels: &Labels) -> Markup {
     let place = |side: usize, kernel: Option<&Kernel>| {
-        let found = studies[side]?.kernels.iter().find(|own| Some(&own.kernel) == kernel);
+        let found = diagnoses[side]?.kernels.iter().find(|own| Some(&own.kernel) == kernel);
         found?.place.as_ref()
     };
     let points: Vec<Point> = kernels
@@ -41,18 +42,18 @@ fn overview(kernels: &[Charted], studies: [Option<&Diagnosis>; 2], labels: &Labe
     html! { @for chart in [roofline, bars::time_by_kernel(&bars), without_flops].into_iter().flatten() { (chart) } }
 }
 
-fn totals(study: &Diagnosis) -> impl Iterator<Item = (&Kernel, Option<f64>)> {
-    let main = study.kernels.iter().take(2 * CHARTED_KERNELS);
+fn totals(diagnosis: &Diagnosis) -> impl Iterator<Item = (&Kernel, Option<f64>)> {
+    let main = diagnosis.kernels.iter().take(2 * CHARTED_KERNELS);
     main.map(|kernel| (&kernel.kernel, Some(kernel.total_ns).filter(|total| total.is_finite())))
 }
 
-pub fn study(study: &Diagnosis, warnings: &[String]) -> String {
-    let document = diagnosis::document(study);
-    let kernels: Vec<_> = totals(study).map(|(name, total)| (name, None, [None, total])).collect();
-    page::render(&document, Vec::new(), overview(&kernels, [None, Some(study)], &document.labels), 0, warnings)
+pub fn diagnosis(diagnosis: &Diagnosis, warnings: &[Warning]) -> String {
+    let document = diagnosis::document(diagnosis);
+    let kernels: Vec<_> = totals(diagnosis).map(|(name, total)| (name, None, [None, total])).collect();
+    page::render(&document, Vec::new(), overview(&kernels, [None, Some(diagnosis)], &document.labels), 0, warnings)
 }
 
-pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warnings: &[String]) -> String {
+pub fn diff(diff: &Diff, diagnoses: [Option<&Diagnosis>; 2], shows_all: bool, warnings: &[Warning]) -> String {
     let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
     main.sort_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
     main.truncate(CHARTED_KERNELS);
@@ -70,26 +71,26 @@ pub fn diff(diff: &Diff, studies: [Option<&Diagnosis>; 2], shows_all: bool, warn
             ),
         };
     let charts = diff::shown(diff, shows_all).iter().take(MAX_CHARTS).map(chart).collect();
-    page::render(&document, charts, overview(&kernels, studies, &document.labels), 1, warnings)
+    page::render(&document, charts, overview(&kernels, diagnoses, &document.labels), 1, warnings)
 }
 
 /// A stored baseline has no study.
-pub fn check(report: &GateReport, studies: [Option<&Diagnosis>; 2], warnings: &[String]) -> String {
+pub fn check(report: &GateReport, diagnoses: [Option<&Diagnosis>; 2], warnings: &[Warning]) -> String {
     let lines = report.by_importance();
     let earlier: HashMap<&Kernel, f64> = lines
         .iter()
         .filter_map(|line| Some((line.kernel?, line.before?.total_ns()? + line.before?.skipped_ns)))
         .collect();
-    let studied: HashMap<&Kernel, Option<f64>> = studies[0].into_iter().flat_map(totals).collect();
-    let before = |name| studied.get(name).copied().flatten().or(earlier.get(name).copied());
-    let mut kernels: Vec<_> = studies[1]
+    let diagnosed: HashMap<&Kernel, Option<f64>> = diagnoses[0].into_iter().flat_map(totals).collect();
+    let before = |name| diagnosed.get(name).copied().flatten().or(earlier.get(name).copied());
+    let mut kernels: Vec<_> = diagnoses[1]
         .into_iter()
         .flat_map(totals)
         .take(CHARTED_KERNELS)
         .map(|(name, total)| (name, Some(name), [before(name), total]))
         .collect();
     // A stored baseline has only the kernels that its rules judge, and the others did not appear from nowhere.
-    if studies[0].is_none() && !earlier.is_empty() {
+    if diagnoses[0].is_none() && !earlier.is_empty() {
         kernels.retain(|(.., [before, _])| before.is_some());
     }
     let document = report.document(&lines, kernels.iter().map(|(name, ..)| *name));
@@ -109,7 +110,7 @@ pub fn check(report: &GateReport, studies: [Option<&Diagnosis>; 2], warnings: &[
     page::render(
         &document,
         lines.iter().take(MAX_CHARTS).map(chart).collect(),
-        overview(&kernels, studies, &document.labels),
+        overview(&kernels, diagnoses, &document.labels),
         lead,
         warnings,
     )

@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::render::document::{Document, MAX_WARNINGS, Section};
 use crate::render::labels::Label;
 use crate::util::escape::shorten;
+use crate::util::warning::Warning;
 use crate::util::wording::count;
 
 /// What the sections and the names may take, so that a page stays under 2 MB.
@@ -28,7 +29,7 @@ pub fn render(
     charts: Vec<Option<Markup>>,
     overview: Markup,
     lead: usize,
-    warnings: &[String],
+    warnings: &[Warning],
 ) -> String {
     let charts = charts.into_iter().chain(std::iter::repeat_with(|| None));
     let sections = within(
@@ -55,7 +56,7 @@ pub fn render(
             body {
                 h1 { "pmcdump " (document.command) }
                 p { (text(&document.summary)) }
-                @for warning in warnings.iter().take(MAX_WARNINGS) { p.note.warning { "Warning: " (text(warning)) } }
+                @for warning in warnings.iter().take(MAX_WARNINGS) { p.note.warning { "Warning: " (text(&warning.to_string())) } }
                 @for section in first { (section) }
                 div.split { (overview) }
                 @for section in rest { (section) }

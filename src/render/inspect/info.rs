@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::gpu::description::GpuSummary;
+use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::input::workload::{Format, Layout, Workload};
 use crate::inspect::overview::Overview;
@@ -15,22 +15,21 @@ use crate::render::grid;
 use crate::render::grid::Align;
 use crate::util::escape::{printable, shorten};
 use crate::util::json;
+use crate::util::warning::Warning;
 use crate::util::wording::{count, list_inline, rounded};
 
 #[derive(Serialize)]
 struct InfoDocument<'a> {
-    format_version: u32,
     layout: String,
     files: Vec<&'a str>,
     passes: usize,
     iteration_multiplexing: String,
-    gpu: GpuSummary<'a>,
+    gpu: &'a Gpu,
     gpu_ids: &'a BTreeSet<u64>,
     dispatches: usize,
     kernels: usize,
     counters: usize,
     top_kernels: Vec<TopKernel<'a>>,
-    warnings: &'a [String],
 }
 
 /// Times are NaN, and so null, without timestamps.
@@ -46,7 +45,7 @@ struct TopKernel<'a> {
 }
 
 impl<'a> InfoDocument<'a> {
-    fn new(overview: &'a Overview, warnings: &'a [String]) -> Self {
+    fn new(overview: &'a Overview) -> Self {
         let Overview { workload, profile, .. } = overview;
         let kernel = |timing: Timing| TopKernel {
             name: profile.kernel_name(timing.dispatches[0]),
@@ -58,24 +57,22 @@ impl<'a> InfoDocument<'a> {
             percent: timing.percent,
         };
         Self {
-            format_version: json::FORMAT_VERSION,
             layout: layout(workload, profile.passes()),
             files: workload.files.iter().map(|file| file.found.name.as_str()).collect(),
             passes: profile.passes(),
             iteration_multiplexing: profile.policy().unwrap_or(Policy::Off).to_string(),
-            gpu: overview.gpu.summary(),
+            gpu: overview.gpu,
             gpu_ids: &overview.gpu_ids,
             dispatches: overview.dispatches,
             kernels: overview.kernels(),
             counters: profile.counters().len(),
             top_kernels: overview.top_kernels().map(kernel).collect(),
-            warnings,
         }
     }
 }
 
-pub fn json(overview: &Overview, warnings: &[String]) -> String {
-    json::document(&InfoDocument::new(overview, warnings))
+pub fn json(overview: &Overview, warnings: &[Warning]) -> String {
+    json::report(warnings, InfoDocument::new(overview))
 }
 
 fn layout(workload: &Workload, passes: usize) -> String {
@@ -97,8 +94,8 @@ fn layout(workload: &Workload, passes: usize) -> String {
     format!("{shape}, {files}")
 }
 
-pub fn terminal(overview: &Overview, warnings: &[String]) -> String {
-    let (report, gpu) = (InfoDocument::new(overview, warnings), overview.gpu);
+pub fn terminal(overview: &Overview, warnings: &[Warning]) -> String {
+    let (report, gpu) = (InfoDocument::new(overview), overview.gpu);
     let sizes = [(Spec::CuPerGpu, "CU"), (Spec::NumXcd, "XCD"), (Spec::TotalL2Chan, "L2 channel")];
     let sizes = sizes.iter().filter_map(|(field, noun)| Some(count(gpu.number(*field)? as usize, noun)));
     let partitions =
@@ -113,7 +110,7 @@ pub fn terminal(overview: &Overview, warnings: &[String]) -> String {
         ("ROCm", printable(gpu.text(Spec::RocmVersion).unwrap_or_default())),
         ("Dispatches", format!("{} of {}", report.dispatches, count(report.kernels, "kernel"))),
         ("Counters", report.counters.to_string()),
-        ("Warnings", report.warnings.len().to_string()),
+        ("Warnings", warnings.len().to_string()),
     ];
     let known = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
     let facts: String =

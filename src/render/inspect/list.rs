@@ -1,6 +1,6 @@
 //! The table of metrics, for `pmcdump list`.
 
-use crate::inspect::catalog::{Lack, Listed};
+use crate::inspect::listing::{Lack, Listed};
 use crate::render::grid;
 use crate::util::escape::printable;
 use crate::util::wording::list_inline;

@@ -1,0 +1,159 @@
+//! One run of a command: its options as ready objects, and the warnings of its results so far.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use pmcdump::analysis::{Analysis, Options};
+use pmcdump::config::configs::Configs;
+use pmcdump::eval::catalog::Catalog;
+use pmcdump::gate::rules::Rules;
+use pmcdump::input::discover::search::{WorkloadFiles, discover};
+use pmcdump::outfile::outputs::Outputs;
+use pmcdump::util::collections::IndexSet;
+use pmcdump::util::error::Result;
+use pmcdump::util::escape::printable;
+use pmcdump::util::warning::Warning;
+use pmcdump::util::wording::count;
+
+use crate::cli::console;
+use crate::cli::flags::reading::ReadingFlags;
+
+/// How a command ended, other than by an error. The numbers are the exit codes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Done = 0,
+    Failed = 1,
+    Unjudged = 3,
+}
+
+pub struct Session {
+    pub options: Options,
+    is_quiet: bool,
+    warnings: RefCell<IndexSet<Warning>>,
+    /// A command that reads several workloads loads the same configs for each, and says so once.
+    notes: RefCell<IndexSet<String>>,
+}
+
+/// The part that a workload plays in a command that reads several.
+#[derive(Clone, Copy)]
+pub struct Role<'a> {
+    /// It starts each warning about the workload.
+    pub label: Option<&'a str>,
+    /// `--pid` filters a baseline only if the baseline has one of those PIDs.
+    pub is_baseline: bool,
+}
+
+impl Session {
+    /// Runs a command that reads a workload, under `--hash-file`, `--quiet` and `--strict`.
+    pub fn run(flags: &ReadingFlags, command: impl FnOnce(&Self) -> Result<Outcome>) -> Result<Outcome> {
+        let session = Self {
+            options: flags.options()?,
+            is_quiet: flags.quiet,
+            warnings: RefCell::default(),
+            notes: RefCell::default(),
+        };
+        if let Some((located, _)) = session.options.configs.verified.as_deref() {
+            session.note(format!("verified {} ({})", located.dir.title(), located.reason));
+        }
+        let outcome = command(&session)?;
+        let warnings = session.warnings.borrow().len();
+        if flags.strict && warnings > 0 {
+            console::to_stderr(format_args!("error: --strict fails on {}", count(warnings, "warning")));
+            return Ok(Outcome::Failed);
+        }
+        Ok(outcome)
+    }
+
+    /// Prints those that are new, and keeps them for the reports.
+    pub fn warn<'a>(&self, warnings: impl IntoIterator<Item = &'a Warning>) {
+        for warning in warnings {
+            if self.warnings.borrow_mut().insert(warning.clone()) {
+                console::warn(warning);
+            }
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.borrow().iter().cloned().collect()
+    }
+
+    /// Tells of a choice that was made for the user, or of a file that was written.
+    pub fn note(&self, note: String) {
+        if !self.is_quiet && self.notes.borrow_mut().insert(note.clone()) {
+            console::to_stderr(note);
+        }
+    }
+
+    pub fn discover(&self, path: &Path) -> Result<WorkloadFiles> {
+        discover(path, self.options.as_ranks)
+    }
+
+    pub fn load_rules(&self, path: &Path) -> Result<Rules> {
+        Rules::load(path).inspect(|rules| self.warn(&rules.warnings))
+    }
+
+    /// The outputs of a command that reads these workloads, their configs, and other files.
+    pub fn outputs<'a>(
+        &self,
+        workloads: impl IntoIterator<Item = &'a WorkloadFiles>,
+        others: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Outputs {
+        let workloads = workloads.into_iter().flat_map(WorkloadFiles::paths);
+        Outputs::sparing(workloads.chain(self.options.configs.paths()).chain(others.into_iter().cloned()))
+    }
+
+    /// Reads the command's only workload and runs `work` on it.
+    pub fn analyse<T>(&self, files: WorkloadFiles, work: impl FnOnce(&Analysis) -> Result<T>) -> Result<T> {
+        self.analyse_as(None, files, work)
+    }
+
+    /// The workload is dropped after `work`, so that two are never in memory together. Its warnings are shown even if
+    /// `work` fails.
+    pub fn analyse_as<T>(
+        &self,
+        role: Option<Role>,
+        files: WorkloadFiles,
+        work: impl FnOnce(&Analysis) -> Result<T>,
+    ) -> Result<T> {
+        let mut options = self.options.clone();
+        options.pids.may_be_elsewhere = role.is_some();
+        options.pids.may_lack_all = role.is_some_and(|role| role.is_baseline);
+        let analysis = Analysis::read(files, options)?;
+        let result = work(&analysis);
+        self.report_on(&analysis, role.and_then(|role| role.label));
+        result
+    }
+
+    /// Shows what `analysis` has to say so far.
+    pub fn report_on(&self, analysis: &Analysis, label: Option<&str>) {
+        for warning in analysis.warnings() {
+            self.warn([&Warning { run: label.map(str::to_owned), ..warning.clone() }]);
+        }
+        if let Some(catalog) = analysis.loaded_catalog() {
+            self.report_on_configs(catalog);
+        }
+    }
+
+    fn report_on_configs(&self, catalog: &Catalog) {
+        if let Some(Configs { dir, reason, arch, warnings, .. }) = catalog.loaded() {
+            self.note(format!("metrics for {} from {} ({reason})", printable(arch), dir.title()));
+            self.warn(warnings);
+        }
+    }
+
+    /// Runs `work` on the metrics of a workload's GPU, or else on those of `arch` or of `--gpu`.
+    pub fn with_catalog<T>(
+        &self,
+        workload: Option<WorkloadFiles>,
+        arch: Option<&str>,
+        work: impl FnOnce(&Catalog, Option<&Analysis>) -> Result<T>,
+    ) -> Result<T> {
+        if let Some(files) = workload {
+            return self.analyse(files, |analysis| work(analysis.catalog()?, Some(analysis)));
+        }
+        let catalog = self.options.catalog(arch)?;
+        let result = work(&catalog, None);
+        self.report_on_configs(&catalog);
+        result
+    }
+}

@@ -1,0 +1,71 @@
+//! What pmcdump knows of each GPU architecture. No other file tests an architecture's name.
+
+#[derive(Debug, PartialEq)]
+pub struct Arch {
+    pub name: &'static str,
+    /// The architecture whose built-in metrics serve this one.
+    pub metrics_of: &'static str,
+    /// Whether a GPU consists of several XCDs. One without chiplets counts as one XCD.
+    pub has_chiplets: bool,
+    pub l2_channels_per_xcd: u32,
+    /// How many CUs of a shader engine share a scalar cache.
+    pub cus_per_scalar_cache: u32,
+    pub max_waves_per_cu: u32,
+    pub lds_banks: u32,
+    /// Whether it has counters for floating-point operations.
+    pub counts_flops: bool,
+    /// Whether rocprofv3 calls its fabric counters `TCC_EA_`, and not `TCC_EA0_`.
+    pub has_old_fabric_names: bool,
+    /// Counters that AMD's configs use for it although it lacks them.
+    pub absent_counters: &'static [&'static str],
+}
+
+pub const GFX908: Arch = Arch {
+    name: "gfx908",
+    metrics_of: "gfx908",
+    cus_per_scalar_cache: 3,
+    max_waves_per_cu: 40,
+    counts_flops: false,
+    has_old_fabric_names: true,
+    ..GFX90A
+};
+
+pub const GFX90A: Arch = Arch {
+    name: "gfx90a",
+    metrics_of: "gfx90a",
+    has_chiplets: false,
+    l2_channels_per_xcd: 32,
+    cus_per_scalar_cache: 2,
+    max_waves_per_cu: 32,
+    lds_banks: 32,
+    counts_flops: true,
+    has_old_fabric_names: false,
+    absent_counters: &[],
+};
+
+pub const GFX942: Arch = Arch {
+    name: "gfx942",
+    metrics_of: "gfx942",
+    has_chiplets: true,
+    l2_channels_per_xcd: 16,
+    absent_counters: &["TCP_TCP_LATENCY_sum"],
+    ..GFX90A
+};
+
+pub const GFX950: Arch = Arch { name: "gfx950", metrics_of: "gfx950", lds_banks: 64, absent_counters: &[], ..GFX942 };
+
+pub const ARCHS: &[Arch] =
+    &[GFX908, GFX90A, Arch { name: "gfx940", ..GFX942 }, Arch { name: "gfx941", ..GFX942 }, GFX942, GFX950];
+
+impl Arch {
+    /// `None` for an architecture that is not an Instinct one, or is newer than this table.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ARCHS.iter().find(|arch| arch.name == name)
+    }
+
+    /// The L2 channels of its largest chip.
+    pub fn most_l2_channels(&self) -> u32 {
+        const MAX_XCDS: u32 = 8;
+        self.l2_channels_per_xcd * if self.has_chiplets { MAX_XCDS } else { 1 }
+    }
+}
