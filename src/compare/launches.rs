@@ -74,7 +74,7 @@ pub struct Kernels<'a> {
     pub gpus: Vec<Device>,
     dispatches: Partition<DispatchId>,
     is_selected: Vec<bool>,
-    /// A number for what a setup says of the GPU and the shape, which is quicker to hash.
+    /// A number for what a launch config says of the GPU and the shape, which is quicker to hash.
     kinds: PerConfig<'a, u32>,
 }
 

@@ -64,7 +64,7 @@ impl Summary {
         } else if formula.nodes == [Node::None] {
             without_value(Caveat::NoFormula)
         } else {
-            // Without a counter nothing is borrowed, so each dispatch is a sample even under multiplexing.
+            // Without a counter nothing is imputed, so each dispatch is a sample even under multiplexing.
             let blocks = Some(imputation).filter(|imputation| reads_counters && !imputation.is_empty());
             let empty =
                 Self { remarks: formula.left_out().map(Caveat::LeftOut).collect(), ..without_value(Caveat::NotFinite) };

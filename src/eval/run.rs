@@ -87,7 +87,7 @@ impl Results {
 pub struct Scratch {
     /// By step.
     values: Vec<Vec<f64>>,
-    /// By reading step: which dispatches borrowed their value.
+    /// By reading step: which dispatches imputed their value.
     imputed: Vec<Vec<bool>>,
     /// By set of needs: what each dispatch has of them.
     states: Vec<Vec<Remarks>>,

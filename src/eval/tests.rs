@@ -157,7 +157,7 @@ proptest! {
 
 
     #[test]
-    fn the_short_cut_for_single_dispatches_changes_nothing(source in formulas()) {
+    fn the_fast_path_for_single_dispatches_changes_nothing(source in formulas()) {
         prop_assert_eq!(run(&source, &[0, 1, 2, 3], true), run(&source, &[0, 1, 2, 3], false));
     }
 

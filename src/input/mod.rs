@@ -2,25 +2,28 @@
 
 pub mod csv;
 pub mod discover;
+pub mod file;
+pub mod formats;
 pub mod machine;
 pub mod passes;
 pub mod rocpd;
 pub mod settings;
 pub mod stale;
+pub mod trace_times;
 pub mod warning;
 pub mod workload;
 
 use crate::input::csv::columns::too_many_counters;
 use crate::input::discover::search::WorkloadFiles;
-use crate::input::machine::agents::{Agent, AgentFiles};
+use crate::input::file::DataFile;
 use crate::input::machine::describe::has_several_chips;
 use crate::input::passes::process_trace::{Pids, ProcessTrace};
 use crate::input::passes::{earlier_runs, process_trace, sort};
+use crate::input::trace_times::supply_times;
 use crate::input::warning::InputWarning;
-use crate::input::workload::{DataFile, Format, InputFile, Workload};
-use crate::profile::store::launch::Field;
+use crate::input::workload::{InputFile, Workload};
 use crate::profile::store::recording::{Pass, Policy, Recording};
-use crate::profile::store::records::{MAX_COUNTERS, Records};
+use crate::profile::store::records::MAX_COUNTERS;
 use crate::util::collections::{IndexSet, group_by};
 use crate::util::error::{Error, Result};
 use crate::util::progress::Parallelism;
@@ -34,14 +37,9 @@ pub fn read(
     warnings: &mut Vec<InputWarning>,
 ) -> Result<(Workload, Recording)> {
     warnings.extend(found.warnings);
-    let mut reader = Reader::default();
-    let settings_file = settings::read(&found.files[0].home, policy, &mut reader.recording)?;
-    let (databases, tables): (Vec<_>, Vec<_>) =
-        found.files.into_iter().partition(|file| file.format == Format::Database);
-    // CSV goes first, as it wins over a database of the same process.
-    reader.read_tables(&tables, parallelism, warnings)?;
-    reader.read_databases(&databases, parallelism, warnings)?;
-    let Reader { mut recording, files, .. } = reader;
+    let mut recording = Recording::default();
+    let settings_file = settings::read(&found.files[0].home, policy, &mut recording)?;
+    let files = read_files(&found.files, &mut recording, parallelism, warnings)?;
 
     if recording.records().is_empty() {
         let next_step = "profile again, and check that the program launches a kernel that the profiler's filters admit";
@@ -87,57 +85,35 @@ fn arrange(
     passes
 }
 
-#[derive(Default)]
-struct Reader {
-    recording: Recording,
-    files: Vec<InputFile>,
-}
-
-impl Reader {
-    fn add(&mut self, found: DataFile, records: Records, is_long: bool, agents: Result<Vec<Agent>>) -> Result<()> {
-        self.recording.add_file(records, found.level);
-        if self.recording.records().counter_names().len() > MAX_COUNTERS {
-            return Err(too_many_counters(&found.path, 1));
+fn read_files(
+    found: &[DataFile],
+    recording: &mut Recording,
+    parallelism: Parallelism,
+    warnings: &mut Vec<InputWarning>,
+) -> Result<Vec<InputFile>> {
+    let (mut files, mut joined) = (Vec::new(), Vec::new());
+    formats::read_all(found, parallelism, warnings, |file, mut contents| {
+        let trace = supply_times(file, &mut contents.records, parallelism)?;
+        if !file.joined_from.is_empty() {
+            joined.push((file.clone(), stale::Claims::of(&contents.records)));
         }
-        self.files.push(InputFile { found, is_long, agents });
-        Ok(())
-    }
-
-    fn read_tables(
-        &mut self,
-        files: &[DataFile],
-        parallelism: Parallelism,
-        warnings: &mut Vec<InputWarning>,
-    ) -> Result<()> {
-        let (mut agent_files, mut joined) = (AgentFiles::default(), Vec::new());
-        csv::read_all(files, parallelism, csv::Tuning::default(), warnings, |file, mut contents| {
-            let trace = csv::trace::supply_times(file, &mut contents.records)?;
-            joined.extend((!file.joined_from.is_empty()).then(|| (file.clone(), stale::Claims::of(&contents.records))));
-            self.recording.has_summed_instances |= contents.is_from_rocprofv3;
-            let agents = agent_files.agents_of(&file.path, &contents.records, contents.counts_gpus_only);
-            self.add(DataFile { trace, ..file.clone() }, contents.records, contents.is_long, agents)
-        })?;
-        for (file, claims) in joined {
-            // A pass that was cut off is itself a sign of a run that never came to its join.
-            if claims.are_stale(&file.joined_from, parallelism).unwrap_or(true) {
-                warnings.push(InputWarning::Stale { joined: file.name, first_pass: file.joined_from[0].name.clone() });
-            }
+        recording.is_from_rocprofv3 |= contents.is_from_rocprofv3;
+        recording.add_file(contents.records, file.level);
+        if recording.records().counter_names().len() > MAX_COUNTERS {
+            return Err(too_many_counters(&file.path, 1));
         }
+        files.push(InputFile {
+            found: DataFile { trace, ..file.clone() },
+            is_long: contents.is_long,
+            agents: contents.agents,
+        });
         Ok(())
-    }
-
-    fn read_databases(
-        &mut self,
-        files: &[DataFile],
-        parallelism: Parallelism,
-        warnings: &mut Vec<InputWarning>,
-    ) -> Result<()> {
-        let mut seen = self.recording.records().configs().filter_map(|config| config.get(Field::Guid)).collect();
-        for file in files {
-            let (records, agents) = rocpd::read(file, &mut seen, parallelism, warnings)?;
-            self.recording.has_summed_instances = true;
-            self.add(file.clone(), records, true, agents)?;
+    })?;
+    for (file, claims) in joined {
+        // A pass that was cut off is itself a sign of a run that never came to its join.
+        if claims.are_stale(&file.joined_from, parallelism).unwrap_or(true) {
+            warnings.push(InputWarning::Stale { joined: file.name, first_pass: file.joined_from[0].name.clone() });
         }
-        Ok(())
     }
+    Ok(files)
 }

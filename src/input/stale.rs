@@ -1,8 +1,8 @@
 //! Whether a joined file was made from the per-pass files beside it. A run that stops before its join leaves
 //! the old one.
 
-use crate::input::csv;
-use crate::input::workload::DataFile;
+use crate::input::file::DataFile;
+use crate::input::formats;
 use crate::profile::counter_name::is_accumulator;
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Time;
@@ -40,7 +40,7 @@ impl Claims {
     /// `files` has the side files too.
     pub fn are_stale(mut self, files: &[DataFile], parallelism: Parallelism) -> Result<bool> {
         let (mut period, mut is_stale) = (None::<(Time, Time)>, false);
-        csv::read_all(files, parallelism, csv::Tuning::default(), &mut Vec::new(), |file, contents| {
+        formats::read_all(files, parallelism, &mut Vec::new(), |file, contents| {
             let records = &contents.records;
             period =
                 period.into_iter().chain(records.period(records.all())).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));

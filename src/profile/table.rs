@@ -31,12 +31,12 @@ pub struct Profile {
     first_records: Vec<RecordId>,
     /// The counters that have a value, by name, with channels in numeric order.
     pub(super) counters: Vec<CounterId>,
-    /// A dispatch for each setup that one has.
+    /// A dispatch for each launch config that one has.
     examples: Vec<DispatchId>,
     has_times: bool,
     has_ranks: bool,
     pub(super) has_only_zeros: bool,
-    has_summed_instances: bool,
+    is_from_rocprofv3: bool,
 }
 
 impl Profile {
@@ -44,7 +44,7 @@ impl Profile {
     pub fn new(mut recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
-        let Recording { records, spellings, files, policy, has_summed_instances, .. } = recording;
+        let Recording { records, spellings, files, policy, is_from_rocprofv3, .. } = recording;
         let places = places::places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
@@ -71,7 +71,7 @@ impl Profile {
             examples,
             has_times,
             has_only_zeros: false,
-            has_summed_instances,
+            is_from_rocprofv3,
         };
         profile.has_only_zeros = profile.reads_only_zeros();
 
@@ -138,7 +138,7 @@ impl Profile {
         self.records.config_id(self.head(dispatch))
     }
 
-    /// The first dispatch of each setup. What depends on the setup alone need only be asked of these.
+    /// The first dispatch of each launch config. What depends on the setup alone need only be asked of these.
     pub fn examples(&self) -> impl Iterator<Item = DispatchId> {
         self.examples.iter().copied()
     }
@@ -214,7 +214,7 @@ impl Profile {
 
     /// Whether rocprofv3 wrote the files, and not rocprof-compute or an older profiler.
     pub fn is_from_rocprofv3(&self) -> bool {
-        self.has_summed_instances
+        self.is_from_rocprofv3
     }
 
     /// The counters that have a value, by name, with channels in numeric order.
@@ -275,7 +275,7 @@ fn first_span(records: &Records, own: &[RecordId]) -> Span {
 }
 
 impl Profile {
-    /// A lookup of `value`, which must depend on the setup alone and is worked out once for each.
+    /// A lookup of `value`, which must depend on the launch config alone and is worked out once for each.
     pub fn per_config<T: Default, F: FnMut(DispatchId) -> T>(&self, mut value: F) -> PerConfig<'_, T> {
         let mut values: Vec<T> = self.records.configs().map(|_| T::default()).collect();
         self.examples.iter().for_each(|&example| values[self.config_id(example).index()] = value(example));

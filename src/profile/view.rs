@@ -49,7 +49,7 @@ impl View<'_> {
         Some(Datum { value, record: profile.head(dispatch), dispatch })
     }
 
-    /// As `read` for each dispatch: its value or NaN, and whether that is borrowed from another.
+    /// As `read` for each dispatch: its value or NaN, and whether that is imputed from another.
     pub fn read_all(&self, column: Column, dispatches: &[DispatchId], values: &mut Vec<f64>, imputed: &mut Vec<bool>) {
         let profile = self.profile;
         values.clear();

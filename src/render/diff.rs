@@ -77,7 +77,7 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
         (diff.kernels.len() - with_news, other, "no change beyond the noise"),
         (diff.one_sided, "metric", "not compared, as only one run has the counters"),
     ];
-    let most = if shows_all { usize::MAX } else { (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10) };
+    let most = (!shows_all).then(|| (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10));
     Document {
         command: "diff",
         summary,
@@ -92,12 +92,12 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
     }
 }
 
-/// With `most` rows of each kind, where `usize::MAX` also adds the kinds that are mostly left out.
-fn section(kernel: &KernelDiff, labels: &Labels, most: usize) -> Section {
+/// With `most` rows of each kind. Without a limit, it also has the kinds that are mostly left out.
+fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section {
     let mut section =
         Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
     let group = kernel.time.as_ref().map(|time| time.group).unwrap_or_default();
-    let shows_all = most == usize::MAX;
+    let (shows_all, most) = (most.is_none(), most.unwrap_or(usize::MAX));
     let rows = |changes: &[MetricChange]| {
         changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
     };

@@ -114,12 +114,13 @@ pub fn round_up(value: f64) -> f64 {
 
 /// Three or four significant digits, with millions and more as a letter: `2,560`, `15.7 M`.
 pub fn compact(value: f64) -> String {
-    let scales = [(1e12, " T"), (1e9, " G"), (1e6, " M")];
-    let (scale, letter) = scales.into_iter().find(|(scale, _)| value.abs() >= *scale).unwrap_or((1.0, ""));
+    // The limits keep 999,999.6 from becoming `1,000,000`, and 999.97 M from becoming `1,000 M`.
+    let scales = [(999.95e9, 1e12, " T"), (999.95e6, 1e9, " G"), (999_999.5, 1e6, " M")];
+    let (_, scale, letter) = scales.into_iter().find(|(limit, ..)| value.abs() >= *limit).unwrap_or((0.0, 1.0, ""));
     let mut text = rounded(value / scale);
-    let whole = text.find(['.', 'e']).unwrap_or(text.len());
-    if text[..whole].trim_start_matches('-').len() > 3 {
-        text.insert(whole - 3, ',');
+    let digits = usize::from(text.starts_with('-'))..text.find(['.', 'e']).unwrap_or(text.len());
+    for at in digits.clone().rev().skip(2).step_by(3).filter(|&at| at > digits.start) {
+        text.insert(at, ',');
     }
     text + letter
 }
@@ -159,6 +160,8 @@ mod tests {
         let shares = [0.294, -0.015, 13.2, -0.95, -1.0, f64::INFINITY];
         assert_eq!(shares.map(relative_change), ["+29%", "-1.5%", "x14", "1/20", "-100%", ""]);
         assert_eq!([2560.0, -15.73e6, 999.0, 0.5].map(compact), ["2,560", "-15.73 M", "999", "0.5"]);
+        let edges = [999_999.4, 999_999.6, -999.97e6, -123_456.0, 2.5e18];
+        assert_eq!(edges.map(compact), ["999,999", "1 M", "-1 G", "-123,456", "2,500,000 T"]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The command line. The only part that knows clap.
 
+pub mod lists;
 pub mod reading;
 pub mod reports;
 pub mod setup;
@@ -165,12 +166,12 @@ pub struct Info {
 }
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("gpu").args(["workload", "arch"]).required(true))]
+#[command(group = ArgGroup::new("gpu").args(["workload", "arch", "chip"]).required(true).multiple(true))]
 pub struct List {
     /// The profile whose GPU to list the metrics of
     pub workload: Option<PathBuf>,
-    /// The architecture to list the metrics of, such as gfx942
-    #[arg(long)]
+    /// The architecture to list the metrics of, such as gfx942; or name a model with --gpu
+    #[arg(long, conflicts_with = "workload")]
     pub arch: Option<String>,
     /// Only what these rules use
     #[arg(long, value_name = "FILE", conflicts_with_all = ["blocks", "no_channels", "skip_empty"])]
@@ -282,7 +283,14 @@ impl Completions {
 
 /// Exits by itself for `--help` and for the mistakes that clap finds.
 pub fn parse() -> Result<Command> {
-    let CommandLine { command, mut path, dump, stray } = CommandLine::parse();
+    let words: Vec<_> = std::env::args_os().collect();
+    // Only commands have words that a list could swallow. A selector that happens to be a path is tried second.
+    let parsed = match CommandLine::try_parse_from(lists::attach_values(&words)) {
+        Ok(parsed) if parsed.command.is_some() => parsed,
+        Ok(_) => CommandLine::parse_from(&words),
+        Err(error) => CommandLine::try_parse_from(&words).unwrap_or_else(|_| error.exit()),
+    };
+    let CommandLine { command, mut path, dump, stray } = parsed;
     if let Some(command) = command {
         return Ok(command);
     }

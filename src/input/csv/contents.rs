@@ -19,7 +19,7 @@ pub struct Contents {
     pub counts_gpus_only: bool,
     pub is_from_rocprofv3: bool,
     pub(super) line_count: u64,
-    /// How many rows the short cut read, so that a test can tell that it ran.
+    /// How many rows the fast path read, so that a test can tell that it ran.
     pub(super) skipped_rows: u64,
 }
 

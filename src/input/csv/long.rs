@@ -2,7 +2,7 @@
 //!
 //! The rows of a launch differ only in two cells, and launches list their counters in the same
 //! order. So after a row has been read in full, the next is first compared with the bytes that
-//! are expected. A launch's first row is tried as a familiar one. Any surprise sends a row to the
+//! are expected. A launch's first row is looked up in the row cache. Any surprise sends a row to the
 //! full reading, which has all the checks.
 
 use crate::input::csv::columns::{LaunchColumns, too_many_counters};

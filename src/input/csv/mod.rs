@@ -9,14 +9,14 @@ pub mod row_cache;
 pub mod sniff;
 #[cfg(test)]
 mod tests;
-pub mod trace;
 pub mod wide;
 
 use crate::input::csv::columns::{ColumnRole, LaunchColumns, open};
 use crate::input::csv::contents::{Contents, mark_padded_timestamps, name_accumulators};
 use crate::input::csv::parts::Part;
+use crate::input::file::{DataFile, FileContents};
+use crate::input::machine::agents::AgentFiles;
 use crate::input::warning::InputWarning;
-use crate::input::workload::DataFile;
 use crate::profile::store::records::MAX_COUNTERS;
 use crate::util::csv::table::Table;
 use crate::util::error::{Error, Result};
@@ -24,9 +24,9 @@ use crate::util::names::squash;
 use crate::util::parallel;
 use crate::util::progress::{Parallelism, Progress};
 
-/// The two short cuts of the reader. Tests switch them off to get the plain reading.
+/// The two fast paths of the reader. Tests switch them off to get the plain reading.
 #[derive(Clone, Copy)]
-pub struct Tuning {
+struct Tuning {
     part_bytes: u64,
     skips_repeated_bytes: bool,
 }
@@ -39,6 +39,20 @@ impl Default for Tuning {
 
 /// Hands the contents of each file to `take`, in order, as soon as they are complete.
 pub fn read_all(
+    files: &[DataFile],
+    parallelism: Parallelism,
+    warnings: &mut Vec<InputWarning>,
+    mut take: impl FnMut(&DataFile, FileContents) -> Result<()> + Send,
+) -> Result<()> {
+    let mut agent_files = AgentFiles::default();
+    read_tuned(files, parallelism, Tuning::default(), warnings, |file, contents| {
+        let Contents { records, is_long, is_from_rocprofv3, counts_gpus_only, .. } = contents;
+        let agents = agent_files.agents_of(&file.path, &records, counts_gpus_only);
+        take(file, FileContents { records, is_long, is_from_rocprofv3, agents })
+    })
+}
+
+fn read_tuned(
     files: &[DataFile],
     parallelism: Parallelism,
     tuning: Tuning,

@@ -24,7 +24,7 @@ pub enum Part {
 pub fn cut(path: &Path, length: u64, least: u64, threads: u64) -> Vec<Part> {
     let table = (threads > 1 && length / 2 >= least).then(|| open(path, &Progress::default()).ok()).flatten();
     let Some(table) = table.filter(Table::can_be_cut) else { return vec![Part::Whole] };
-    // Each part learns the setups anew, so they are large. Each thread gets as many, so that none is left waiting.
+    // Each part learns the launch configs anew, so they are large. Each thread gets as many, so that none is left waiting.
     let size = length.div_ceil(threads.saturating_mul(length.div_ceil(threads.saturating_mul(3 * least)))).max(least);
     let mut cuts = vec![table.offset()];
     while let Some(cut) = next_launch(&table.header, cuts[cuts.len() - 1] + size..length) {

@@ -1,6 +1,6 @@
-//! The short cut for a row whose setup has been seen before.
+//! The fast path for a row whose launch config has been seen before.
 //!
-//! Most of a row is its kernel's name and resources, and a few hundred such setups make up a job of millions of
+//! Most of a row is its kernel's name and resources, and a few hundred such launch configs make up a job of millions of
 //! launches. So those cells are only looked up, as bytes, among the rows that the full reading has accepted, and the
 //! others are read only in their plainest form. Anything else is left to the full reading, which has all the checks.
 
@@ -16,9 +16,9 @@ use crate::util::csv::number;
 use crate::util::csv::row::Header;
 use crate::util::csv::split::{plain_length, quoted_length};
 
-/// Longer rows are always read in full, so that no short cut can pass the limit on a row's size.
+/// Longer rows are always read in full, so that no fast path can pass the limit on a row's size.
 pub const MAX_ROW_BYTES: usize = 1 << 20;
-/// In a job where setups do not repeat, keeping them all would double the memory.
+/// In a job where launch configs do not repeat, keeping them all would double the memory.
 const MAX_KEPT_BYTES: usize = 8 << 20;
 
 /// What to do with the next cells.
@@ -47,7 +47,7 @@ pub struct Places {
 #[derive(Default)]
 pub struct RowCache {
     steps: Vec<Step>,
-    /// How many of them are of the setup. The kernel makes that at least one.
+    /// How many of them are of the launch config. The kernel makes that at least one.
     stretches: usize,
     /// The axes that make up the grid size, if that has no column.
     axes: Vec<Field>,
@@ -63,11 +63,11 @@ pub struct RowCache {
 struct Known {
     launch: Launch,
     ends: Vec<usize>,
-    /// The setup that came after it the last time. Jobs repeat themselves, so that is tried first.
+    /// The launch config that came after it the last time. Jobs repeat themselves, so that is tried first.
     next: usize,
 }
 
-/// The cells of a setup, stretch after stretch, and where each stretch ends.
+/// The cells of a launch config, stretch after stretch, and where each stretch ends.
 #[derive(Default)]
 struct Key {
     bytes: Vec<u8>,
@@ -129,7 +129,7 @@ impl RowCache {
         is_plain
     }
 
-    /// The row at the start of `bytes`, if it is all there and is familiar.
+    /// The row at the start of `bytes`, if it is all there and is in the cache.
     #[inline(always)]
     pub fn read(&mut self, bytes: &[u8]) -> Option<(Launch, Places)> {
         let row = &bytes[..bytes.len().min(MAX_ROW_BYTES)];
@@ -155,7 +155,7 @@ impl RowCache {
         self.configs[std::mem::replace(&mut self.last, config)].next = config;
     }
 
-    /// Leaves the row's setup in `key`. With `needs_known`, it stops at a new one, before thousands of values.
+    /// Leaves the row's launch config in `key`. With `needs_known`, it stops at a new one, before thousands of values.
     #[inline(never)]
     fn scan_any(&mut self, row: &[u8], needs_known: bool) -> Option<Scanned> {
         self.key.bytes.clear();
@@ -173,7 +173,7 @@ impl RowCache {
 
 type Scanned = (OwnFields, Span, Places);
 
-/// `config` gets the start and the number of some cells of the setup, and gives the position of the byte that ends them.
+/// `config` gets the start and the number of some cells of the launch config, and gives the position of the byte that ends them.
 #[inline(always)]
 fn scan(
     steps: &[Step],

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use crate::input::csv::contents::Contents;
-use crate::input::csv::{Tuning, read_all};
+use crate::input::csv::{Tuning, read_tuned};
 use crate::input::discover::search::discover;
 use crate::input::warning::InputWarning;
 use crate::profile::store::launch::Field;
@@ -25,13 +25,13 @@ fn describe(contents: &Contents) -> Vec<String> {
 
 const PLAIN: Tuning = Tuning { part_bytes: u64::MAX, skips_repeated_bytes: false };
 const FAST: Tuning = Tuning { part_bytes: 90, skips_repeated_bytes: true };
-/// Tiny parts leave a short cut little to learn from.
+/// Tiny parts leave a fast path little to learn from.
 const UNCUT: Tuning = Tuning { part_bytes: u64::MAX, ..FAST };
 
 fn read(bytes: &[u8], tuning: Tuning) -> Result<(Contents, Vec<InputWarning>)> {
     let folder = folder_with(bytes);
     let (mut read, mut warnings) = (Contents::default(), Vec::new());
-    read_all(&discover(folder.path(), false).unwrap().files, parallelism(2), tuning, &mut warnings, |_, contents| {
+    read_tuned(&discover(folder.path(), false).unwrap().files, parallelism(2), tuning, &mut warnings, |_, contents| {
         read = contents;
         Ok(())
     })
@@ -40,18 +40,18 @@ fn read(bytes: &[u8], tuning: Tuning) -> Result<(Contents, Vec<InputWarning>)> {
     Ok((read, warnings))
 }
 
-/// The plain reading, then those with the short cuts.
+/// The plain reading, then those with the fast paths.
 fn read_each_way(bytes: &[u8]) -> [Result<(Vec<String>, Vec<InputWarning>)>; 3] {
     [PLAIN, FAST, UNCUT].map(|tuning| read(bytes, tuning).map(|(contents, warnings)| (describe(&contents), warnings)))
 }
 
-/// Without this, the properties below would hold even if no short cut ever ran.
+/// Without this, the properties below would hold even if no fast path ever ran.
 #[test]
-fn the_short_cuts_are_taken() {
+fn the_fast_paths_are_taken() {
     let rows: String = (0..40).map(|row| format!("{},k,C{},1.0\n", row / 4, row % 4)).collect();
     let file = format!("Index,Kernel_Name,Counter_Name,Counter_Value\n{rows}");
     let skipped = |tuning| read(file.as_bytes(), tuning).unwrap().0.skipped_rows;
-    // The first launch teaches the setup and the counters.
+    // The first launch teaches the launch config and the counters.
     assert_eq!([PLAIN, UNCUT].map(skipped), [0, 9 * 4]);
     // Each part has to learn them again.
     assert!((1..9 * 4).contains(&skipped(FAST)));
@@ -109,7 +109,7 @@ proptest! {
     #![proptest_config(seeded(600))]
 
     #[test]
-    fn short_cuts_read_what_the_plain_reader_reads(file in files()) {
+    fn fast_paths_read_what_the_plain_reader_reads(file in files()) {
         let [plain, fast, uncut] = read_each_way(file.as_bytes());
         prop_assert!(plain.is_ok(), "{plain:?}");
         prop_assert_eq!(&plain, &fast);
@@ -117,7 +117,7 @@ prop_assert_eq!(plain, uncut);
     }
 
     #[test]
-    fn short_cuts_find_the_same_fault_on_the_same_line(
+    fn fast_paths_find_the_same_fault_on_the_same_line(
         file in files(),
         damage in prop::collection::vec((any::<Index>(), 0..3_usize, select(b",\"\n\r x.e9\xff".to_vec())), 1..3),
     ) {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::input::csv::sniff::{HeaderInfo, sniff_header};
 use crate::input::discover::folder::{csv_stem, find_file, list_files, list_folders};
 use crate::input::discover::names;
-use crate::input::rocpd;
-use crate::input::workload::{DataFile, Format, Layout};
+use crate::input::file::{DataFile, Format, Layout};
+use crate::input::formats::recognize;
 use crate::util::collections::{HashSet, IndexMap};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -62,14 +62,10 @@ pub fn detect_layout(path: &Path, as_ranks: bool) -> Result<Option<Detected>> {
 /// A file that the user has named.
 pub fn single(path: &Path) -> Detected {
     let folder = path.parent().unwrap_or(path);
-    let is_trace = || path.is_file() && sniff_header(path).is_ok_and(|found| found.is_some_and(|found| found.is_trace));
-    let format = if rocpd::is_sqlite(path) {
-        Format::Database
-    } else if is_trace() {
-        Format::Trace
-    } else {
-        Format::Csv
-    };
+    // The reader reports what is wrong with a file that is not recognized.
+    let recognized = path.is_file().then(|| recognize(path).ok()).flatten().flatten();
+    let by_name = if names::is_database(path) { Format::Database } else { Format::Csv };
+    let format = recognized.map_or(by_name, |recognized| recognized.format());
     let mut file = DataFile::new(folder, path.to_owned(), Layout::SingleFile, format);
     if format == Format::Csv && !names::prefix(path).is_empty() {
         file.trace = find_file(folder, &format!("{}_{}.csv", names::prefix(path), names::TRACE_ENDING));
@@ -104,8 +100,7 @@ impl Folder<'_> {
         if let Some(paths) = per_pass.next() {
             return Ok(Some(with_side_files(paths, Layout::FilePerPass)));
         }
-        let has_databases =
-            self.nearby.iter().any(|path| names::is_results_database(path) && rocpd::probe(path).is_ok());
+        let has_databases = self.nearby.iter().any(|path| names::is_results_database(path) && recognize(path).is_ok());
         let unknown = self.here.iter().filter(|path| !side_files.contains(path) && names::prefix(path).is_empty());
         match self.by_header(unknown, as_ranks) {
             Ok(files) if !has_databases && !files.is_empty() => Ok(Some(files)),
@@ -136,11 +131,11 @@ impl Folder<'_> {
         let databases =
             databases.filter(|path| !(names::is_results_database(path) && has_csv.contains(&process(path))));
         let (databases, others): (Vec<_>, Vec<_>) =
-            databases.cloned().partition(|path| names::is_results_database(path) || rocpd::probe(path).is_ok());
+            databases.cloned().partition(|path| names::is_results_database(path) || recognize(path).is_ok());
         files.extend(self.files(databases, Layout::FilePerProcess, Format::Database));
         // Another program's database is worth an error only where there is nothing else.
         if let Some(other) = others.first().filter(|_| files.is_empty()) {
-            rocpd::probe(other)?;
+            recognize(other)?;
         }
         Ok(Some(files).filter(|files| !files.is_empty()))
     }

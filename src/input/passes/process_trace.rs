@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::input::discover::names;
+use crate::input::file::{Format, Layout};
 use crate::input::passes::split::split_passes;
 use crate::input::warning::InputWarning;
-use crate::input::workload::{Format, InputFile, Layout};
+use crate::input::workload::InputFile;
 use crate::profile::store::ids::{CounterId, FileId};
 use crate::profile::store::launch::ProcessKey;
 use crate::profile::store::recording::{Process, Recording};
@@ -20,9 +21,9 @@ pub struct ProcessTrace<'a> {
     /// Sorted.
     pub counters: Vec<CounterId>,
     pub period: Option<(Time, Time)>,
-    /// How many earlier strands of the file have its owner, as when a process replays its kernels.
+    /// How many earlier traces of the file have its owner, as when a process replays its kernels.
     pub turn: usize,
-    /// Whether the file shows that all its strands are of one pass.
+    /// Whether the file shows that all its traces are of one pass.
     pub is_files_only_pass: bool,
 }
 
@@ -33,7 +34,7 @@ impl ProcessTrace<'_> {
     }
 }
 
-/// The strands of all files, in order.
+/// The traces of all files, in order.
 pub fn of_files<'a>(
     recording: &Recording,
     files: &'a [InputFile],

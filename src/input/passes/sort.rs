@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::input::discover::names;
+use crate::input::file::Layout;
 use crate::input::passes::process_trace::ProcessTrace;
 use crate::input::warning::InputWarning;
-use crate::input::workload::Layout;
 use crate::profile::store::ids::CounterId;
 use crate::profile::store::launch::ProcessKey;
 use crate::profile::store::records::shared;
@@ -65,7 +65,7 @@ impl<'a> Sorter<'a> {
         alike.filter(is_no_copy).find(|&pass| self.passes[pass].last().is_some_and(|last| self.is_beside(last, trace)))
     }
 
-    /// Whether two strands with the same counters are two processes, and not one pass measured again.
+    /// Whether two traces with the same counters are two processes, and not one pass measured again.
     fn is_beside(&self, earlier: &ProcessTrace, trace: &ProcessTrace) -> bool {
         let is_other_process = earlier.process.key != trace.process.key;
         if earlier.process.file == trace.process.file {

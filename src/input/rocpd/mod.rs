@@ -12,10 +12,10 @@ use std::path::Path;
 
 use crate::input::csv::contents::name_accumulators;
 use crate::input::discover::names;
+use crate::input::file::{DataFile, FileContents};
 use crate::input::machine::agents::Agent;
 use crate::input::rocpd::database::Database;
 use crate::input::warning::InputWarning;
-use crate::input::workload::DataFile;
 use crate::profile::store::ids::CounterId;
 use crate::profile::store::launch::hash_guid;
 use crate::profile::store::records::Records;
@@ -24,14 +24,14 @@ use crate::util::error::Result;
 use crate::util::progress::Parallelism;
 use crate::util::{parallel, peek};
 
-pub fn is_sqlite(path: &Path) -> bool {
-    names::is_database(path)
-        || path.is_file() && peek::start_of(path).is_ok_and(|start| start.starts_with(b"SQLite format 3\0"))
-}
-
-/// An error unless it is a database that `read` knows.
-pub fn probe(path: &Path) -> Result<()> {
-    Database::open(path)?.processes().map(drop)
+/// Whether it is an SQLite file. One that `read` does not know is an error.
+pub fn recognize(path: &Path) -> Result<bool> {
+    let is_sqlite =
+        names::is_database(path) || peek::start_of(path).is_ok_and(|start| start.starts_with(b"SQLite format 3\0"));
+    if is_sqlite {
+        Database::open(path)?.processes()?;
+    }
+    Ok(is_sqlite)
 }
 
 /// The launches of its processes, and their GPUs. A process whose GUID is in `seen` has been read already.
@@ -40,7 +40,7 @@ pub fn read(
     seen: &mut HashSet<u64>,
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,
-) -> Result<(Records, Result<Vec<Agent>>)> {
+) -> Result<FileContents> {
     for ending in ["-journal", "-wal"] {
         let mut side = file.path.clone().into_os_string();
         side.push(ending);
@@ -64,7 +64,7 @@ pub fn read(
         let counters: Vec<CounterId> = records.counter_names().map(|name| all.add_counter(name)).collect();
         all.append(records, &counters);
     }
-    Ok((all, agents))
+    Ok(FileContents { records: all, is_long: true, is_from_rocprofv3: true, agents })
 }
 
 fn read_process(

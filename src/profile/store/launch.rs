@@ -183,14 +183,14 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Another launch of its setup. `own` must have each field that is not shared and that this one recorded.
+    /// Another launch of its launch config. `own` must have each field that is not shared and that this one recorded.
     #[inline]
     pub fn again(&self, own: OwnFields, span: Span) -> Self {
         Self { config: self.config, own: own.0, span }
     }
 }
 
-/// The fields of one launch that are no part of its setup. They are 0 where it has none.
+/// The fields of one launch that are no part of its launch config. They are 0 where it has none.
 #[derive(Clone, Copy, Default)]
 pub struct OwnFields([u64; OWN_FIELDS]);
 

@@ -48,7 +48,7 @@ pub struct Recording {
     /// With several chips, a launch must not be joined with one on another GPU even as a guess.
     pub always_joins_on_gpu: bool,
     /// Whether the profiler has added up each counter's instances, so that `X` is `X_sum`.
-    pub has_summed_instances: bool,
+    pub is_from_rocprofv3: bool,
 }
 
 impl Recording {

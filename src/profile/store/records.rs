@@ -175,10 +175,10 @@ impl Records {
         self.spans.period(records.into_iter())
     }
 
-    /// The distinct setups of some records.
+    /// The distinct launch configs of some records.
     pub fn configs_of(&self, records: &[RecordId]) -> Vec<ConfigId> {
         let ids = records.iter().map(|&record| self.config_id(record));
-        // A table by setup is far quicker than hashing, but many small processes must not each pay for one.
+        // A table by launch config is far quicker than hashing, but many small processes must not each pay for one.
         if records.len() < self.configs.len() {
             return ids.collect::<IndexSet<_>>().into_iter().collect();
         }

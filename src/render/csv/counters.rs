@@ -20,7 +20,7 @@ const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::Correlati
 /// Some launch columns, each with the comma after it.
 enum Cells<'a> {
     Own(Field),
-    /// Those of a setup are turned into bytes once.
+    /// Those of a launch config are turned into bytes once.
     Shared(PerConfig<'a, Box<[u8]>>),
     Kernel,
     Times,

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
-use crate::input::workload::{Format, Layout, Workload};
+use crate::input::file::{Format, Layout};
+use crate::input::workload::Workload;
 use crate::inspect::overview::Overview;
 use crate::profile::kernel::short_name;
 use crate::profile::store::recording::Policy;

@@ -7,7 +7,7 @@ const EXACT_DIGITS: usize = 15;
 
 /// A `u64` holds every integer of this many digits.
 const INTEGER_DIGITS: usize = 19;
-/// A longer number goes to the plain reader, so that no short cut passes the limit on a row's size.
+/// A longer number goes to the plain reader, so that no fast path passes the limit on a row's size.
 const MAX_NUMBER_BYTES: usize = 40;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 

@@ -2,23 +2,22 @@
 
 use std::path::PathBuf;
 
-use crate::input::csv::parts::Part;
-use crate::input::csv::{Tuning, read_part};
-use crate::input::workload::DataFile;
+use crate::input::file::DataFile;
+use crate::input::formats::read_records;
 use crate::profile::store::launch::Field;
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Timestamp;
 use crate::util::collections::HashMap;
 use crate::util::error::{Error, Result};
 use crate::util::escape::printable;
-use crate::util::progress::Progress;
+use crate::util::progress::Parallelism;
 
 /// Gives the trace's path if it was read.
-pub fn supply_times(file: &DataFile, records: &mut Records) -> Result<Option<PathBuf>> {
+pub fn supply_times(file: &DataFile, records: &mut Records, parallelism: Parallelism) -> Result<Option<PathBuf>> {
     let lacks_times = || records.all().all(|record| records.span(record).start == Timestamp::Absent);
     let Some(path) = file.trace.clone().filter(|_| lacks_times()) else { return Ok(None) };
     let trace_file = DataFile { path: path.clone(), ..file.clone() };
-    let trace = read_part(&trace_file, &Part::Whole, Tuning::default(), &Progress::default())?.records;
+    let trace = read_records(&trace_file, parallelism)?;
     // Each file may lack a column that the other has.
     let both_have = |field| [&trace, &*records].iter().all(|side| side.configs().any(|config| config.has(field)));
     let fields =
