@@ -66,7 +66,7 @@ fn expand(tree: &str) -> Vec<String> {
 
 /// The other modules that `code` names, in a `use` or anywhere else.
 fn imports(module: &str, code: &str, known: &BTreeMap<String, String>) -> BTreeSet<String> {
-    let uses = Regex::new(r"\buse ([^;]+);").unwrap();
+    let uses = Regex::new(r"(?m)^ *(?:pub )?use ([^;]+);").unwrap();
     let mut paths: Vec<String> = uses.captures_iter(code).flat_map(|found| expand(&found[1])).collect();
     let rest = uses.replace_all(code, "");
     paths.extend(Regex::new(r"\w+(::\w+)+").unwrap().find_iter(&rest).map(|found| found.as_str().to_owned()));

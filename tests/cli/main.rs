@@ -1,32 +1,11 @@
-//! The binary as users run it. A module per topic; `sandbox` runs the commands.
+//! The binary as users run it. A module for each feature; `sandbox` runs the commands.
 
-mod action;
-mod bad_input;
-mod config_diff;
 mod configs;
-mod diff;
 mod docs;
 mod dump;
 mod gate;
-mod gpu;
-mod hardware;
-mod hashes;
-mod identity;
-mod init;
-mod inspect;
-mod jobs;
-mod kernel_names;
+mod input;
 mod layers;
-mod layouts;
-mod lint;
-mod outputs;
-mod pages;
-mod plan;
-mod properties;
-mod report;
-mod rocpd;
+mod reports;
 mod sandbox;
-mod strain;
-mod untidy;
 mod usage;
-mod verdicts;

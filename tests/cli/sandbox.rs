@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pmcdump");
@@ -133,5 +134,15 @@ impl Sandbox {
         sandbox.write("w/sysinfo.csv", "gpu_arch,cu_per_gpu,num_xcd,total_l2_chan,max_mclk\ngfx942,76,2,4,\n");
         sandbox.write("w/roofline.csv", "device,HBMBw\n0,256\n1,999\n");
         sandbox
+    }
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(942),
+        failure_persistence: None,
+        max_shrink_iters: 30,
+        ..Config::default()
     }
 }

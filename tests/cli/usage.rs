@@ -70,3 +70,22 @@ fn bash_completes_commands_and_options() {
     let script = "source <(pmcdump completions bash); COMP_WORDS=(pmcdump check --ju); COMP_CWORD=2; _pmcdump pmcdump --ju check; echo $COMPREPLY";
     assert_eq!(Sandbox::empty().ok(script).stdout, "--junit\n");
 }
+
+#[test]
+fn a_list_of_values_leaves_the_workload_alone() {
+    let sandbox = Sandbox::new();
+
+    for (options_first, workload_first) in [
+        ("info --gpu-id 2 W", "info W --gpu-id 2"),
+        ("info -d 1 3-5 W --json", "info W -d 1,3-5 --json"),
+        ("list -b 2 12 W", "list W -b 2 -b 12"),
+        ("explain -d 3 W 2.1.0", "explain W 2.1.0 -d 3"),
+        ("diff W -d 1-9 W", "diff W W -d 1-9"),
+    ] {
+        let [left, right] = [options_first, workload_first]
+            .map(|words| sandbox.ok(&format!("pmcdump {}", words.replace('W', "fixtures/mi325x"))).stdout);
+        assert_eq!(left, right, "{options_first}");
+    }
+    // A selector stays one although a folder has its name.
+    sandbox.ok("mkdir 12 && pmcdump list fixtures/mi325x -b 2 12 && pmcdump -p fixtures/mi325x -b 2 12");
+}

@@ -1,0 +1,7 @@
+//! `check`, `baseline`, `init`, `plan` and the action.
+
+mod action;
+mod check;
+mod init;
+mod plan;
+mod verdicts;

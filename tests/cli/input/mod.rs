@@ -1,0 +1,11 @@
+//! Finding and reading workloads.
+
+mod bad_input;
+mod gpu;
+mod joining_passes;
+mod kernel_names;
+mod layouts;
+mod random_workloads;
+mod rocpd;
+mod runs_and_ranks;
+mod untidy;

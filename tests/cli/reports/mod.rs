@@ -1,0 +1,6 @@
+//! The commands that describe and explain.
+
+mod diff;
+mod inspect;
+mod pages;
+mod report;
