@@ -2,6 +2,7 @@
 
 use crate::gpu::arch::{Arch, GFX90A, GFX908, GFX942, GFX950};
 use crate::gpu::spec::{Spec, SpecValue, Specs};
+use crate::util::names::squash;
 use crate::util::wording::list_inline;
 
 #[derive(Debug)]
@@ -62,12 +63,23 @@ impl Chip {
         CHIPS.iter().find(|chip| chip.ids.contains(&id))
     }
 
-    /// For `--gpu`.
+    /// In any letter case, and with or without a revision such as `_A1`.
     pub fn named(model: &str) -> Result<&'static Self, String> {
-        let known = || CHIPS.iter().filter(|chip| chip.figures.is_some());
-        let name = |chip: &Self| chip.model.split(' ').next().unwrap_or_default();
-        let found = known().find(|chip| name(chip).eq_ignore_ascii_case(model.trim()));
-        found.ok_or_else(|| format!("use one of {}, or --specs-correction", list_inline(known().map(name))))
+        let name = |chip: &Self| chip.model.split(" or ").next().unwrap_or_default();
+        let wanted = squash(without_revision(model.trim()));
+        let found = CHIPS.iter().find(|chip| squash(name(chip)) == wanted);
+        found.ok_or_else(|| format!("use one of {}, or --specs-correction", list_inline(CHIPS.iter().map(name))))
+    }
+
+    pub fn id(&self) -> u64 {
+        self.ids[0]
+    }
+
+    /// How many XCDs give this many CUs on any chip of the architecture whose figures are published.
+    pub fn xcds_with(cus: f64, arch: &Arch) -> Option<f64> {
+        let chips = CHIPS.iter().filter(|chip| chip.arch.metrics_of == arch.metrics_of);
+        let per_xcd = chips.filter_map(|chip| Some(chip.figures?.cus / chip.xcds("SPX")?));
+        per_xcd.map(|per_xcd| cus / f64::from(per_xcd)).find(|xcds| xcds.fract() == 0.0)
     }
 
     pub fn xcds(&self, partition: &str) -> Option<u32> {
@@ -76,19 +88,28 @@ impl Chip {
 
     /// What an agent file of this chip would say.
     pub fn specs(&self) -> Specs {
-        let Some(figures) = self.figures else { return Specs::new() };
+        let published = self.figures.into_iter().flat_map(|figures| {
+            [
+                (Spec::CuPerGpu, figures.cus),
+                (Spec::SePerGpu, figures.shader_engines),
+                (Spec::MaxSclk, figures.clock),
+                (Spec::MaxMclk, figures.memory_clock),
+            ]
+        });
         let numbers = [
-            (Spec::GpuChipId, self.ids[0] as u32),
-            (Spec::CuPerGpu, figures.cus),
-            (Spec::SePerGpu, figures.shader_engines),
-            (Spec::MaxSclk, figures.clock),
-            (Spec::MaxMclk, figures.memory_clock),
+            (Spec::GpuChipId, self.id() as u32),
             (Spec::NumXcd, self.xcds("SPX").unwrap_or(1)),
             (Spec::SimdPerCu, 4),
             (Spec::WaveSize, 64),
             (Spec::MaxWavesPerCu, self.arch.max_waves_per_cu),
         ];
-        let numbers = numbers.map(|(spec, value)| (spec.into(), Some(SpecValue::Number(value.into()))));
-        numbers.into_iter().chain([(Spec::GpuArch.into(), Some(SpecValue::Text(self.arch.name.into())))]).collect()
+        let numbers =
+            published.chain(numbers).map(|(spec, value)| (spec.into(), Some(SpecValue::Number(value.into()))));
+        numbers.chain([(Spec::GpuArch.into(), Some(SpecValue::Text(self.arch.name.into())))]).collect()
     }
+}
+
+/// `_A0` and `_A1` are revisions of one model.
+pub fn without_revision(model: &str) -> &str {
+    model.trim_end_matches("_A0").trim_end_matches("_A1")
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::gpu::arch::Arch;
-use crate::gpu::chips::{Chip, Figures};
+use crate::gpu::chips::{Chip, Figures, without_revision};
 use crate::gpu::corrections::Corrections;
 use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
 use crate::util::error::{Error, Result};
@@ -109,6 +109,19 @@ impl Gpu {
         changes
     }
 
+    /// Makes a field missing, unless the user has set it.
+    pub(super) fn discard(&mut self, spec: Spec) {
+        if !self.is_corrected(spec) {
+            self.specs.insert(spec.into(), None);
+        }
+    }
+
+    /// Whether this many XCDs could not hold its CUs.
+    pub(super) fn are_too_few(&self, xcds: f64) -> bool {
+        const MAX_CUS_PER_XCD: f64 = 40.0;
+        self.has_chiplets() && self.number(Spec::CuPerGpu).is_some_and(|cus| cus / xcds > MAX_CUS_PER_XCD)
+    }
+
     /// Gives a value to a field that the description does not list. One that is listed as empty stays missing.
     pub(super) fn derive(&mut self, spec: Spec, value: Option<f64>) {
         if let Some(value) = value.filter(|_| !self.specs.contains_key(&spec.into())) {
@@ -179,8 +192,7 @@ impl Gpu {
         if let Some(chip) = self.chip() {
             return Some(chip.model.to_owned());
         }
-        // `_A0` and `_A1` are revisions of one model.
-        let recorded = self.text(Spec::GpuModel).map(|name| name.trim_end_matches("_A0").trim_end_matches("_A1"));
+        let recorded = self.text(Spec::GpuModel).map(without_revision);
         match (recorded, self.number(Spec::GpuChipId)) {
             (name, Some(id)) => Some(format!("{} {:#x}", name.unwrap_or("chip"), id as u64)),
             (name, None) => name.map(str::to_owned),
@@ -212,11 +224,17 @@ impl Gpu {
             self.text(spec).and(new.text(spec))?;
             compare(what, &|gpu| gpu.text(spec).map(str::to_uppercase))
         };
+        // A stored baseline can have a description that its release could not repair, with a family's name for the model.
+        let is_sound = |gpu: &Self| gpu.number(Spec::NumXcd).is_none_or(|xcds| !gpu.are_too_few(xcds));
+        let are_sound = is_sound(self) && is_sound(new);
+        let names_other_chip =
+            are_sound || [self, new].iter().all(|gpu| gpu.model().is_some_and(|model| Chip::named(&model).is_ok()));
         compare("GPU model", &Self::model)
+            .filter(|_| names_other_chip)
             .or_else(|| compare("architecture", &Self::arch_name))
             .or_else(|| partition("compute partition", Spec::ComputePartition))
             .or_else(|| partition("memory partition", Spec::MemoryPartition))
-            .or_else(|| count("num_xcd", Spec::NumXcd))
+            .or_else(|| count("num_xcd", Spec::NumXcd).filter(|_| are_sound))
             .or_else(|| count("number of CUs", Spec::CuPerGpu))
     }
 }

@@ -1,10 +1,9 @@
 //! Repairs a description that no chip can have.
 
+use crate::gpu::chips::Chip;
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::gpu::warning::GpuWarning;
-
-const MAX_CUS_PER_XCD: f64 = 40.0;
 
 /// ROCm 6.4 describes an MI325X as one XCD with 16 L2 channels, which puts metrics off by 8 times.
 ///
@@ -12,7 +11,7 @@ const MAX_CUS_PER_XCD: f64 = 40.0;
 pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec<GpuWarning>) {
     let Some(arch) = gpu.arch().filter(|arch| arch.has_chiplets) else { return };
     let Some(cus) = gpu.number(Spec::CuPerGpu) else { return };
-    let is_impossible = |xcds: &f64| cus / xcds > MAX_CUS_PER_XCD;
+    let is_impossible = |xcds: &f64| gpu.are_too_few(*xcds);
     let Some(wrong) = gpu.number(Spec::NumXcd).filter(is_impossible).or(recorded_xcds.filter(is_impossible)) else {
         return;
     };
@@ -21,12 +20,16 @@ pub fn repair_xcds(gpu: &mut Gpu, recorded_xcds: Option<f64>, warnings: &mut Vec
     let xcds = if gpu.is_corrected(Spec::NumXcd) {
         gpu.number(Spec::NumXcd)
     } else {
-        gpu.chip()
-            .zip(gpu.text(Spec::ComputePartition))
-            .and_then(|(chip, partition)| chip.xcds(partition))
-            .map(f64::from)
+        let partition = gpu.text(Spec::ComputePartition);
+        let by_partition = gpu.chip().zip(partition).and_then(|(chip, partition)| chip.xcds(partition)).map(f64::from);
+        let has_usual_xcds = gpu.chip().is_none_or(|chip| chip.figures.is_some());
+        by_partition
+            .filter(|xcds| !is_impossible(xcds))
+            .or_else(|| Chip::xcds_with(cus, arch).filter(|_| has_usual_xcds))
     };
     let Some(xcds) = xcds.filter(|xcds| !is_impossible(xcds)) else {
+        gpu.discard(Spec::NumXcd);
+        gpu.discard(Spec::TotalL2Chan);
         return warnings.push(warning(gpu, Vec::new()));
     };
     let mut repairs = vec![(Spec::NumXcd, xcds), (Spec::TotalL2Chan, xcds * f64::from(arch.l2_channels_per_xcd))];
@@ -42,6 +45,9 @@ pub fn repair_memory_clock(gpu: &mut Gpu, warnings: &mut Vec<GpuWarning>) {
     let figures = gpu.figures();
     if [gpu.number(Spec::MaxSclk), figures.map(|chip| chip.clock.into())].contains(&Some(recorded)) {
         let right = figures.map(|chip| f64::from(chip.memory_clock));
+        if right.is_none() {
+            gpu.discard(Spec::MaxMclk);
+        }
         if right.is_none_or(|right| gpu.repair(Spec::MaxMclk, right)) {
             warnings.push(GpuWarning::MemoryClock { recorded, right });
         }

@@ -38,7 +38,7 @@ impl Display for GpuWarning {
                 write!(f, "max_mclk is {recorded}, which is the shader clock; ")?;
                 match right {
                     Some(right) => write!(f, "using this chip's {right} (--keep-sysinfo keeps it as it is)"),
-                    None => f.write_str("memory peaks will be wrong until you pass --specs-correction max_mclk:MHZ"),
+                    None => f.write_str("memory peaks are blank until you pass --specs-correction max_mclk:MHZ"),
                 }
             }
             Self::TooFewXcds { gpu, cus, xcds, repairs } => {
@@ -49,7 +49,7 @@ impl Display for GpuWarning {
                 )?;
                 if repairs.is_empty() {
                     return f.write_str(
-                        "metrics will be wrong until you pass --specs-correction 'num_xcd:N,total_l2_chan:M'",
+                        "the metrics that need it are blank until you pass --specs-correction 'num_xcd:N,total_l2_chan:M'",
                     );
                 }
                 let changes: Vec<String> = repairs.iter().map(|(spec, value)| format!("{spec} {value}")).collect();

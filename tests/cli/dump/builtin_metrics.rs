@@ -78,7 +78,7 @@ fn only_the_builtin_set_overrules_what_was_recorded() {
 fn a_shader_clock_in_place_of_the_memory_clock_is_repaired() {
     let sandbox = Sandbox::empty();
     sandbox.write("w/pmc_perf.csv", "Kernel_Name,A\nk,1\n");
-    let shown = [(29861, "6144"), (4660, "8601.6")].map(|(chip, expected)| {
+    let shown = [(29861, "6144"), (4660, "")].map(|(chip, expected)| {
         sandbox.write("w/sysinfo.csv", format!("gpu_arch,chip_id,max_sclk,max_mclk\ngfx942,{chip},2100,2100\n"));
         let warning = sandbox.ok("pmcdump -q -p w --name x -b 'L2-Fabric Read BW'").stderr;
         assert_eq!(sandbox.columns("x_metrics.csv", &["Peak"]), [expected]);

@@ -29,14 +29,22 @@ fn an_impossible_description_is_repaired_where_the_chip_is_known() {
         (BROKEN, "--keep-sysinfo", [1, 16]),
         (BROKEN, "--specs-correction num_xcd:8,L2Banks:128", [8, 128]),
         (BROKEN, "--specs-correction num_xcd:8", [8, 128]),
-        (BROKEN, "--specs-correction num_xcd:2", [2, 16]),
+        (BROKEN, "--specs-correction num_xcd:2", [2, 0]),
+        ("MI300,gfx942,MI308X,SPX,80,1,16", "", [4, 64]),
+        ("MI300,gfx942,MI308X,NA,80,1,16", "", [0, 0]),
+        ("MI300,gfx942,MI300A_A1,,228,1,16", "", [6, 96]),
         ("MI300,gfx942,29861,CPX,38,1,16", "", [1, 16]),
-        ("MI300,gfx942,29861,NA,304,1,16", "", [1, 16]),
-        ("MI399,gfx942,4660,SPX,304,1,16", "", [1, 16]),
+        ("MI300,gfx942,29861,NA,304,1,16", "", [8, 128]),
+        ("MI399,gfx942,4660,SPX,300,1,16", "", [0, 0]),
         ("MI200,gfx90a:xnack-,4660,NA,104,,32", "", [1, 32]),
     ] {
         let (gpu, stderr) = gpu(&with_sysinfo(&format!("{HEADER}\n{row}\n")), &format!("w {options}"));
-        assert_eq!([&gpu["fields"]["num_xcd"], &gpu["fields"]["total_l2_chan"]], expected, "{row} {options}");
+        // 0 stands for a missing field.
+        assert_eq!(
+            ["num_xcd", "total_l2_chan"].map(|field| gpu["fields"][field].as_u64().unwrap_or(0)),
+            expected,
+            "{row} {options}"
+        );
         warnings += &format!("{row} {options}\n{stderr}");
     }
     assert_snapshot!(warnings);
