@@ -22,7 +22,6 @@ use crate::input::passes::process_trace::Pids;
 use crate::input::workload::Workload;
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
-use crate::profile::plausibility;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::recording::Policy;
 use crate::profile::table::Profile;
@@ -81,7 +80,6 @@ impl Analysis {
         let (workload, recording) =
             input::read(files, options.policy, &options.pids, options.parallelism, &mut of_files)?;
         let profile = Profile::new(recording, &mut of_values);
-        plausibility::warn(&profile, &mut of_values);
         let imputation = Imputation::new(&profile, profile.all());
         imputation.warn(&profile, &mut of_values);
         let warnings = of_files.iter().map(Warning::of).chain(of_values.iter().map(Warning::of)).collect();
@@ -95,7 +93,7 @@ impl Analysis {
 
     /// The profile with its gaps filled.
     pub fn view(&self) -> View<'_> {
-        View { profile: &self.profile, imputation: &self.imputation }
+        View { profile: &self.profile, imputation: &self.imputation, hides_uncounted: false }
     }
 
     /// The dispatches that the filters admit. A filter that matches nothing is an error.
@@ -183,6 +181,6 @@ impl Analysis {
         let counters = self.workload.files.iter().flat_map(|file| file.found.paths_read());
         let description = self.described.get().into_iter().flatten().flat_map(|described| &described.files);
         let roofline = self.loaded_catalog().and_then(|catalog| catalog.peaks.file());
-        counters.chain(&self.workload.settings_file).chain(description).map(PathBuf::as_path).chain(roofline).collect()
+        counters.chain(&self.workload.other_files).chain(description).map(PathBuf::as_path).chain(roofline).collect()
     }
 }

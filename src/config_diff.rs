@@ -136,8 +136,7 @@ impl<'a> Side<'a> {
     fn value(&self, metric: &Metric, formula: &Formula) -> Result<Option<f64>> {
         let (Some(configs), Some(Pool { analysis, all, .. })) = (&self.configs, self.pool) else { return Ok(None) };
         let expanded = metric.expand(formula, &analysis.scope(Some(configs))?)?;
-        let values =
-            aggregate(&expanded, &Columns::new(&analysis.profile, Some(configs)), analysis.view().imputation, all, 1);
+        let values = aggregate(&expanded, &Columns::new(&analysis.profile, Some(configs)), analysis.view(), all, 1);
         Ok(values.ok().map(|values| values[0]).filter(|value| value.is_finite()))
     }
 }

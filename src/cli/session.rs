@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use pmcdump::analysis::{Analysis, Options};
 use pmcdump::config::configs::Configs;
 use pmcdump::eval::catalog::Catalog;
-use pmcdump::gate::rules::Rules;
 use pmcdump::input::discover::search::{WorkloadFiles, discover};
 use pmcdump::outfile::outputs::Outputs;
 use pmcdump::util::collections::IndexSet;
@@ -86,10 +85,6 @@ impl Session {
 
     pub fn discover(&self, path: &Path) -> Result<WorkloadFiles> {
         discover(path, self.options.as_ranks)
-    }
-
-    pub fn load_rules(&self, path: &Path) -> Result<Rules> {
-        Rules::load(path).inspect(|rules| self.warn(&rules.warnings))
     }
 
     /// The outputs of a command that reads these workloads, their configs, and other files.

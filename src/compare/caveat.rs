@@ -12,7 +12,6 @@ pub enum Caveat {
     AllSkipped {
         skip: usize,
     },
-    DeadCounters,
     NoFormula,
     NoValue(Blanks),
     NotFinite,
@@ -40,7 +39,11 @@ pub struct Blanks {
 impl Display for Blanks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words = self.remarks.difference(Remarks::IMPUTED | Remarks::CLAMPED).words().map(str::to_owned);
-        f.write_str(&list_inline(self.missing.iter().map(Missing::to_string).chain(words)))
+        f.write_str(&list_inline(self.missing.iter().map(Missing::to_string).chain(words)))?;
+        if self.remarks.contains(Remarks::NOT_COUNTED) {
+            f.write_str(" (zeros count only beside an SQ_WAVES above 0; `pmcdump plan` adds it to each pass)")?;
+        }
+        Ok(())
     }
 }
 
@@ -48,9 +51,7 @@ impl Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AllSkipped { skip } => write!(f, "no dispatch is left after `skip: {skip}`"),
-            Self::DeadCounters => {
-                f.write_str("the kernel's counters are dead: SQ_WAVES, GRBM_GUI_ACTIVE or all of them read 0")
-            }
+
             Self::NoFormula => f.write_str("no formula"),
             Self::NoValue(why) => why.fmt(f),
             Self::NotFinite => f.write_str("the sum is not a finite number"),

@@ -86,8 +86,6 @@ pub struct Launches {
     pub skip: usize,
     /// The time of the warm-ups.
     pub skipped_ns: f64,
-    /// Whether the profiler got nothing from the counters of one of the kernels.
-    pub are_counters_dead: bool,
 }
 
 impl<'a> Kernels<'a> {
@@ -134,9 +132,8 @@ impl<'a> Kernels<'a> {
 
     /// The selected launches of these kernels, as those of one.
     pub fn launches(&self, kernels: &[usize], skip: usize) -> Launches {
-        let (mut judged, mut skipped_ns, mut are_counters_dead) = (Vec::new(), 0.0, false);
+        let (mut judged, mut skipped_ns) = (Vec::new(), 0.0);
         for &kernel in kernels {
-            let first = judged.len();
             for (each, is_warm_up) in
                 self.with_warm_ups(kernel, skip).filter(|(each, _)| self.is_selected[each.index()])
             {
@@ -146,7 +143,6 @@ impl<'a> Kernels<'a> {
                     judged.push(each);
                 }
             }
-            are_counters_dead |= self.profile.are_counters_dead(&judged[first..]);
         }
         judged.sort_unstable();
         let (keys, groups) = self.group(&judged);
@@ -157,7 +153,7 @@ impl<'a> Kernels<'a> {
             (!own.is_empty()).then(|| GroupTime { total: stats::sum(&own), median: stats::median(&mut own) })
         };
         let keys = keys.into_iter().zip(groups.iter().map(time)).collect();
-        Launches { groups, keys, durations: Statistics::of(&all), skip, skipped_ns, are_counters_dead }
+        Launches { groups, keys, durations: Statistics::of(&all), skip, skipped_ns }
     }
 
     /// A leftover is in the order of its shapes, so that two runs pair like with like.

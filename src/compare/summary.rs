@@ -59,8 +59,6 @@ impl Summary {
         let reads_counters = formula.reads_counters();
         if dispatches.is_empty() {
             without_value(Caveat::AllSkipped { skip: launches.skip })
-        } else if reads_counters && launches.are_counters_dead {
-            without_value(Caveat::DeadCounters)
         } else if formula.nodes == [Node::None] {
             without_value(Caveat::NoFormula)
         } else {
@@ -68,7 +66,11 @@ impl Summary {
             let blocks = Some(imputation).filter(|imputation| reads_counters && !imputation.is_empty());
             let empty =
                 Self { remarks: formula.left_out().map(Caveat::LeftOut).collect(), ..without_value(Caveat::NotFinite) };
-            empty.with_values(PerDispatch::of(formula, columns, imputation, dispatches), blocks, launches)
+            empty.with_values(
+                PerDispatch::of(formula, columns, columns.trusted(imputation), dispatches),
+                blocks,
+                launches,
+            )
         }
     }
 

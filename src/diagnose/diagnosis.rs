@@ -48,7 +48,7 @@ pub struct KernelDiagnosis {
     pub place: Option<RooflinePoint>,
     pub percents_of_peak: Vec<(KeyMetric, f64)>,
     pub dilution: Option<f64>,
-    pub are_counters_dead: bool,
+
     pub findings: Vec<Finding>,
 }
 
@@ -69,12 +69,11 @@ impl Diagnosis {
             }
             Err(error) => (KeyMetricTable::default(), Some(format!("{}; {}", error.cause, error.next_step))),
         };
-        let (measured, nothing) = (analysis.catalog()?.peaks.get()?, KeyMetricTable::default());
+        let measured = analysis.catalog()?.peaks.get()?;
         let cus = gpu.number(Spec::CuPerGpu).map(|cus| cus as u64);
         let diagnosis = |&kernel: &usize| {
             let timing = &main[kernel];
-            let are_counters_dead = profile.are_counters_dead(timing.dispatches);
-            let values = if are_counters_dead { &nothing } else { &table }.of(kernel);
+            let values = table.of(kernel);
             let place = RooflinePoint::of(values, measured);
             KernelDiagnosis {
                 kernel: profile.kernel(timing.dispatches[0]).clone(),
@@ -88,7 +87,7 @@ impl Diagnosis {
                     .collect(),
                 dilution: findings::dilution(values),
                 findings: findings::find(values, place.as_ref(), profile, timing.dispatches, cus),
-                are_counters_dead,
+
                 place,
             }
         };

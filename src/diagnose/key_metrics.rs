@@ -127,13 +127,14 @@ impl KeyMetricTable {
     pub fn evaluate(analysis: &Analysis, configs: &Configs, kernels: &Partition<DispatchId>) -> Result<Self> {
         let scope = analysis.scope(Some(configs))?;
         let formulas = formulas(configs, &scope)?;
-        let (columns, imputation) = (Columns::new(&analysis.profile, Some(configs)), analysis.view().imputation);
+        let columns = Columns::new(&analysis.profile, Some(configs));
+        let view = columns.trusted(analysis.view().imputation);
         let evaluate = |(key, formula, peak): &(KeyMetric, Formula, Option<Formula>)| {
-            let peak = peak.as_ref().and_then(|peak| aggregate(peak, &columns, imputation, kernels, 1).ok()?.pop());
+            let peak = peak.as_ref().and_then(|peak| aggregate(peak, &columns, view, kernels, 1).ok()?.pop());
             (
                 *key,
                 Evaluated {
-                    values: aggregate(formula, &columns, imputation, kernels, analysis.options.parallelism.threads),
+                    values: aggregate(formula, &columns, view, kernels, analysis.options.parallelism.threads),
                     peak,
                     left_out: formula.left_out().collect(),
                 },

@@ -5,7 +5,6 @@ use crate::eval::compile::{Binding, Program};
 use crate::eval::run::{Batch, Results, Scratch};
 use crate::formula::ast::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
 use crate::util::collections::partition::Partition;
@@ -15,7 +14,7 @@ use crate::util::parallel;
 pub fn aggregate(
     formula: &Formula,
     columns: &Columns,
-    imputation: &Imputation,
+    view: View,
     groups: &Partition<DispatchId>,
     threads: usize,
 ) -> Result<Vec<f64>, Vec<Missing>> {
@@ -27,7 +26,7 @@ pub fn aggregate(
     };
     let evaluate = |&batch: &Batch| {
         let mut results = Results::default();
-        program.run(View { profile: columns.profile, imputation }, batch, &mut Scratch::default(), &mut results);
+        program.run(view, batch, &mut Scratch::default(), &mut results);
         results.all(output).iter().map(|(value, _)| *value).collect::<Vec<_>>()
     };
     Ok(parallel::map(threads, &Batch::split(groups, usize::MAX), evaluate).concat())

@@ -7,10 +7,11 @@ use crate::eval::resolve::CounterResolver;
 use crate::formula::ast::Node;
 use crate::formula::missing::Missing;
 use crate::profile::counter_name::is_accumulator;
+use crate::profile::impute::Imputation;
 use crate::profile::store::launch::LaunchColumn;
 use crate::profile::store::timestamp::Time;
 use crate::profile::table::Profile;
-use crate::profile::view::Column;
+use crate::profile::view::{Column, View};
 
 /// `None` for a node that reads nothing.
 pub type Leaf = Option<(Option<Column>, Missing)>;
@@ -27,6 +28,11 @@ impl<'a> Columns<'a> {
     /// `configs` are those that the formulas come from, if any.
     pub fn new(profile: &'a Profile, configs: Option<&Configs>) -> Self {
         Self { profile, counters: CounterResolver::new(profile, configs), first_start: OnceLock::new() }
+    }
+
+    /// The values that comparisons and findings may rest on.
+    pub fn trusted<'v>(&'v self, imputation: &'v Imputation) -> View<'v> {
+        View { profile: self.profile, imputation, hides_uncounted: true }
     }
 
     /// Only a difference of two reduced timestamps needs it.

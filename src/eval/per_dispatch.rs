@@ -6,7 +6,6 @@ use crate::eval::remarks::Remarks;
 use crate::eval::run::{Batch, DISPATCHES_PER_BATCH, Results, Scratch};
 use crate::formula::ast::Formula;
 use crate::formula::missing::Missing;
-use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::View;
 use crate::util::collections::IndexSet;
@@ -20,7 +19,7 @@ pub struct PerDispatch {
 
 impl PerDispatch {
     /// `formula` must be expanded.
-    pub fn of(formula: &Formula, columns: &Columns, imputation: &Imputation, dispatches: &[DispatchId]) -> Self {
+    pub fn of(formula: &Formula, columns: &Columns, view: View, dispatches: &[DispatchId]) -> Self {
         let mut program = Program::default();
         let output = match program.add(formula, columns, true) {
             Binding::Output(output, _) => output,
@@ -38,7 +37,7 @@ impl PerDispatch {
             .chunks(DISPATCHES_PER_BATCH)
             .map(|dispatches| Batch { dispatches, bounds: &bounds[..=dispatches.len()] })
         {
-            program.run(View { profile: columns.profile, imputation }, batch, &mut scratch, &mut results);
+            program.run(view, batch, &mut scratch, &mut results);
             per_dispatch.values.extend_from_slice(results.all(output));
             per_dispatch.missing.extend(results.all_lacking(&program).cloned());
         }

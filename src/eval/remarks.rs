@@ -17,11 +17,14 @@ bitflags::bitflags! {
         /// Every counter was filled in from other dispatches, so this is no new sample.
         const NOTHING_MEASURED = 1 << 10;
         const NEGATIVE = 1 << 11;
+        /// An input is from a pass in which counting failed, or which has only zeros.
+        const NOT_COUNTED = 1 << 12;
     }
 }
 
 impl Remarks {
-    const WORDS: [(Self, &str); 10] = [
+    const WORDS: [(Self, &str); 11] = [
+        (Self::NOT_COUNTED, "its pass counted nothing"),
         (Self::ZERO_DENOMINATOR, "zero denominator"),
         (Self::NO_FORMULA, "no formula"),
         (Self::ONE_DISPATCH, "needs two dispatches"),

@@ -101,6 +101,9 @@ impl Program {
         scratch.states.resize_with(scratch.states.len().max(self.needs.len()), Vec::new);
         self.read_inputs(view, batch, scratch);
         self.survey_inputs(batch, scratch);
+        if view.profile.has_uncounted() {
+            self.mark_uncounted(view, batch, scratch);
+        }
         self.compute(batch, scratch);
 
         results.groups = batch.groups();
@@ -151,6 +154,21 @@ impl Program {
                 {
                     let seen = Remarks::LACKS_INPUT.when(value.is_nan()) | Remarks::IMPUTED.when(imputed);
                     *state = (*state | seen).difference(measured.when(!imputed));
+                }
+            }
+        }
+    }
+
+    fn mark_uncounted(&self, view: View, batch: Batch, scratch: &mut Scratch) {
+        let mark = Remarks::NOT_COUNTED | Remarks::LACKS_INPUT.when(view.hides_uncounted);
+        for (needs, states) in self.needs.iter().zip(&mut scratch.states) {
+            for &input in needs {
+                let Step::Read(column @ Column::Counter { .. }) = self.steps[input].0 else { continue };
+                for (state, &dispatch) in states.iter_mut().zip(batch.dispatches) {
+                    *state |= mark.when(
+                        view.read(column, dispatch)
+                            .is_some_and(|datum| view.profile.is_uncounted(datum.record, datum.value)),
+                    );
                 }
             }
         }
@@ -212,7 +230,8 @@ impl Program {
         let (count, mut remarks) =
             counted().fold((0, Remarks::empty()), |(count, all), lane| (count + 1, all | states[lane]));
         if count == 0 {
-            return (f64::NAN, Remarks::LACKS_INPUT);
+            let is_uncounted = states[lanes].iter().any(|state| state.contains(Remarks::NOT_COUNTED));
+            return (f64::NAN, Remarks::LACKS_INPUT | Remarks::NOT_COUNTED.when(is_uncounted));
         }
         remarks |= Remarks::PARTIAL.when(count < lanes.len());
         remarks |= Remarks::CLAMPED.when(output.clamped.iter().any(|&step| match self.steps[step].1 {

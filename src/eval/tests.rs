@@ -38,7 +38,8 @@ fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)
     let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE, None), single) else {
         return vec![(None, Remarks::LACKS_INPUT); bounds.len() - 1];
     };
-    let (view, mut results) = (View { profile: &PROFILE, imputation: &Imputation::default() }, Results::default());
+    let (view, mut results) =
+        (View { profile: &PROFILE, imputation: &Imputation::default(), hides_uncounted: false }, Results::default());
     program.run(
         view,
         Batch { dispatches: &[0, 1, 2].map(DispatchId::new), bounds },
@@ -186,7 +187,7 @@ proptest! {
         let profile = profile(&(header.to_owned() + &rows.collect::<String>()), is_multiplexed.then_some(Policy::Kernel));
         let (all, imputation) = (Vec::from_iter(profile.all()), Imputation::new(&profile, profile.all()));
         let dispatches: Vec<_> = all.iter().chain(picks.iter().map(|pick| pick.get(&all))).copied().collect();
-        let view = View { profile: &profile, imputation: &imputation };
+        let view = View { profile: &profile, imputation: &imputation, hides_uncounted: false };
         for column in profile.counters().map(|(id, _)| Column::Counter { id, prefer: None }).chain([Column::Duration]) {
             let (mut values, mut imputed) = (Vec::new(), Vec::new());
             view.read_all(column, &dispatches, &mut values, &mut imputed);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::formula::ast::{Formula, Node};
-use crate::formula::operator::Operator;
+use crate::formula::operator::{Operator, Reduction};
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::store::launch::LaunchColumn;
 
@@ -25,6 +25,20 @@ impl Formula {
                 [0, 1].map(column) == [Some(LaunchColumn::End), Some(LaunchColumn::Start)]
             }
             _ => false,
+        }
+    }
+
+    /// The reduction that gives its value, if at most a change of unit follows, as in `SUM(x) / 1e6`.
+    pub fn outer_reduction(&self) -> Option<Reduction> {
+        let is_factor = |id: usize| matches!(self.nodes[id], Node::Number(value) if value > 0.0);
+        let mut at = self.nodes.len() - 1;
+        loop {
+            at = match &self.nodes[at] {
+                Node::Reduce(reduction, _) => return Some(*reduction),
+                Node::Apply(Operator::Multiply | Operator::Divide, operands) if is_factor(operands[1]) => operands[0],
+                Node::Apply(Operator::Multiply, operands) if is_factor(operands[0]) => operands[1],
+                _ => return None,
+            };
         }
     }
 

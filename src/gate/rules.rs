@@ -7,16 +7,13 @@ use regex::Regex;
 use strum::VariantNames;
 
 use crate::compare::statistics::Statistic;
-use crate::formula::ast::{Formula, Node};
+use crate::formula::ast::Formula;
 use crate::formula::operator::Reduction;
 use crate::gate::limits::{Limits, Tolerance};
-use crate::gate::warning::GateWarning;
 use crate::profile::kernel::Kernel;
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
 use crate::util::escape::{printable, quote};
-use crate::util::paths::file_name;
-use crate::util::warning::Warning;
 use crate::util::wording::suggestion;
 use crate::util::yaml;
 use crate::util::yaml::{Entry, Yaml};
@@ -82,7 +79,6 @@ impl Rule {
 pub struct Rules {
     pub path: PathBuf,
     pub list: Vec<Rule>,
-    pub warnings: Vec<Warning>,
 }
 
 impl Rules {
@@ -100,10 +96,8 @@ impl Rules {
                 "start each rule with `- ` under `rules:`",
             ));
         }
-        let mut warnings = Vec::new();
-        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip, &mut warnings));
-        let list = list.collect::<Result<_>>()?;
-        Ok(Self { path: path.to_owned(), list, warnings: warnings.iter().map(Warning::of).collect() })
+        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip));
+        Ok(Self { path: path.to_owned(), list: list.collect::<Result<_>>()? })
     }
 
     pub fn use_metrics(&self) -> bool {
@@ -235,7 +229,30 @@ impl<'a> Section<'a> {
         Ok(limits)
     }
 
-    fn rule(&self, file_skip: usize, warnings: &mut Vec<GateWarning>) -> Result<Rule> {
+    /// A formula is evaluated for each dispatch, where `MAX(x)` is just `x`. The statistic then does what it asks for.
+    fn implied_statistic(&self, formula: Option<&Formula>, column: Option<&str>) -> Result<Option<Statistic>> {
+        let Some(formula) = formula else {
+            let named = column.and_then(|title| title.parse().ok());
+            return Ok(named.filter(|statistic| matches!(statistic, Statistic::Min | Statistic::Max)));
+        };
+        Ok(match formula.outer_reduction() {
+            Some(Reduction::Min) => Some(Statistic::Min),
+            Some(Reduction::Max) => Some(Statistic::Max),
+            Some(Reduction::Sum) if formula.reduces_times() => Some(Statistic::Sum),
+            Some(Reduction::Mean) if formula.reduces_times() => Some(Statistic::Mean),
+            Some(Reduction::Median) => None,
+            // A rate such as `SUM(bytes) / SUM(time)` means the same for one dispatch. A span of time does not.
+            _ if formula.reduces_times() && !formula.reads_counters() => {
+                let cause = "a formula is evaluated for each dispatch, so it cannot reduce the times of several";
+                let next_step =
+                    "write `formula: End_Timestamp - Start_Timestamp` with `statistic: sum`, `max` or another";
+                return Err(self.error("formula", cause, next_step));
+            }
+            _ => None,
+        })
+    }
+
+    fn rule(&self, file_skip: usize) -> Result<Rule> {
         let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
             (Some(metric), None) => (metric, None),
             (None, Some(source)) => {
@@ -266,14 +283,10 @@ impl<'a> Section<'a> {
         let statistic = self
             .value("statistic", find, |text| format!("{}use one of {}", suggestion(text, names), names.join(", ")))?;
 
-        let last_node = formula.as_ref().and_then(|formula| formula.nodes.last());
-        let asks_for_extreme = matches!(last_node, Some(Node::Reduce(Reduction::Min | Reduction::Max, _)))
-            || column.as_ref().is_some_and(|(column, _)| ["min", "max"].contains(&column.to_lowercase().as_str()));
-        if asks_for_extreme && statistic.is_none() {
-            warnings.push(GateWarning::ExtremeWithoutStatistic { file: file_name(self.path), line: self.node.line });
-        } else if formula.as_ref().is_some_and(Formula::reduces_times) && statistic.is_none() {
-            warnings.push(GateWarning::ReducedDuration { file: file_name(self.path), line: self.node.line });
-        }
+        let statistic = match statistic {
+            Some(statistic) => Some(statistic),
+            None => self.implied_statistic(formula.as_ref(), column.as_ref().map(|(title, _)| title.as_str()))?,
+        };
         let together =
             self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;
         if together == Some(true) && self.entry("baseline_kernel").is_some() {

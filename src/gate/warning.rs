@@ -12,8 +12,6 @@ use crate::util::wording::{count, list_inline, percent};
 #[derive(Debug, Clone, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum GateWarning {
-    ExtremeWithoutStatistic { file: String, line: u64 },
-    ReducedDuration { file: String, line: u64 },
     Dropped { rule: String, kernels: Vec<String> },
     MatchesNoKernel { rule: String },
     RunsDisagree { percent: f64 },
@@ -23,18 +21,6 @@ pub enum GateWarning {
 impl Display for GateWarning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::ExtremeWithoutStatistic { file, line } => write!(
-                f,
-                "{}:{line}: this rule judges the median of its values per dispatch; \
-                 for their extreme, add `statistic: min` or `max`",
-                printable(file)
-            ),
-            Self::ReducedDuration { file, line } => write!(
-                f,
-                "{}:{line}: a formula is evaluated per dispatch, so this rule judges the median and not a reduction \
-                 over launches; for their total, add `statistic: sum`",
-                printable(file)
-            ),
             Self::Dropped { rule, kernels } => {
                 write!(
                     f,

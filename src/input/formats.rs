@@ -3,37 +3,61 @@
 use std::path::Path;
 
 use crate::input::csv::sniff::{HeaderInfo, sniff_header};
+use crate::input::discover::names;
 use crate::input::file::{DataFile, FileContents, Format};
+use crate::input::foreign::Foreign;
+use crate::input::rocpd::KnownProcesses;
 use crate::input::warning::InputWarning;
-use crate::input::{csv, rocpd};
-use crate::profile::store::launch::Field;
+use crate::input::{csv, foreign, rocpd};
 use crate::profile::store::records::Records;
-use crate::util::collections::HashSet;
 use crate::util::error::Result;
 use crate::util::progress::Parallelism;
 
 /// What a file turns out to be.
 pub enum Recognized {
     Table(HeaderInfo),
-    Database,
+    Database { has_counters: bool },
+    Foreign(Foreign),
 }
 
 impl Recognized {
-    pub fn format(&self) -> Format {
+    /// An error for a file that no reader takes.
+    pub fn format(&self) -> Result<Format> {
         match self {
-            Self::Table(header) if header.is_trace => Format::Trace,
-            Self::Table(_) => Format::Csv,
-            Self::Database => Format::Database,
+            Self::Table(header) if header.is_trace => Ok(Format::Trace),
+            Self::Table(_) => Ok(Format::Csv),
+            Self::Database { .. } => Ok(Format::Database),
+            Self::Foreign(foreign) => Err(foreign.error.clone()),
+        }
+    }
+
+    /// False of a summary by kernel, and of another program's database.
+    pub fn has_dispatches(&self) -> bool {
+        match self {
+            Self::Table(header) => header.has_dispatches,
+            Self::Database { .. } => true,
+            Self::Foreign(foreign) => foreign.has_dispatches,
         }
     }
 }
 
-/// By its content, whatever its name. `None` if it has no dispatches. It must not be a pipe.
+/// By its content. `None` if it has no kernels. It must not be a pipe.
 pub fn recognize(path: &Path) -> Result<Option<Recognized>> {
-    if rocpd::recognize(path)? {
-        return Ok(Some(Recognized::Database));
+    if let Some(database) = rocpd::recognize(path)? {
+        return Ok(Some(
+            database.map_or_else(Recognized::Foreign, |has_counters| Recognized::Database { has_counters }),
+        ));
+    }
+    if let Some(foreign) = foreign::recognize(path) {
+        return Ok(Some(Recognized::Foreign(foreign)));
     }
     Ok(sniff_header(path)?.map(Recognized::Table))
+}
+
+/// Whether it holds dispatches, or is damaged and named like a file that does.
+pub fn is_profile(path: &Path) -> bool {
+    let by_content = || recognize(path).ok().flatten().map(|recognized| recognized.has_dispatches());
+    path.is_file() && by_content().unwrap_or_else(|| names::is_of_profiler(path))
 }
 
 /// Hands the contents of each file to `take`. CSV files go first, as they win over a database of the same process.
@@ -44,18 +68,20 @@ pub fn read_all(
     mut take: impl FnMut(&DataFile, FileContents) -> Result<()> + Send,
 ) -> Result<()> {
     let (databases, tables): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|file| file.format == Format::Database);
-    let mut guids = HashSet::default();
+    let mut known = KnownProcesses::default();
     csv::read_all(&tables, parallelism, warnings, |file, contents| {
-        guids.extend(contents.records.configs().filter_map(|config| config.get(Field::Guid)));
+        if !databases.is_empty() {
+            known.add(&contents.records);
+        }
         take(file, contents)
     })?;
-    databases.iter().try_for_each(|file| take(file, rocpd::read(file, &mut guids, parallelism, warnings)?))
+    databases.iter().try_for_each(|file| take(file, rocpd::read(file, &mut known, parallelism, warnings)?))
 }
 
 /// The records of a file that is only compared with those of the workload.
-pub fn read_records(file: &DataFile, parallelism: Parallelism) -> Result<Records> {
+pub fn read_records(file: &DataFile, parallelism: Parallelism, warnings: &mut Vec<InputWarning>) -> Result<Records> {
     let mut records = Records::default();
-    read_all(std::slice::from_ref(file), parallelism, &mut Vec::new(), |_, contents| {
+    read_all(std::slice::from_ref(file), parallelism, warnings, |_, contents| {
         records = contents.records;
         Ok(())
     })?;

@@ -1,11 +1,14 @@
 //! Finds the files of a workload, and reads them into passes.
 
+pub mod copies;
 pub mod csv;
 pub mod discover;
 pub mod file;
+pub mod foreign;
 pub mod formats;
 pub mod machine;
 pub mod passes;
+pub mod pasted_times;
 pub mod rocpd;
 pub mod settings;
 pub mod stale;
@@ -14,6 +17,7 @@ pub mod warning;
 pub mod workload;
 
 use crate::input::csv::columns::too_many_counters;
+use crate::input::discover::names;
 use crate::input::discover::search::WorkloadFiles;
 use crate::input::file::DataFile;
 use crate::input::machine::describe::has_several_chips;
@@ -45,13 +49,29 @@ pub fn read(
         let next_step = "profile again, and check that the program launches a kernel that the profiler's filters admit";
         return Err(Error::in_file(&files[0].found.path, "the workload has no dispatches", next_step));
     }
+    // The files of a process that `--pid` leaves out do not matter.
+    let mut passed_over = found.passed_over;
+    passed_over.retain(|path| {
+        names::prefix(path)
+            .parse()
+            .map_or(true, |pid| pids.chosen.is_empty() || pids.may_lack_all || pids.chosen.contains(&pid))
+    });
+    copies::check(&passed_over, &found.folder, &recording, &files, parallelism, warnings);
+    let timestamps_file = pasted_times::restore(&mut recording, &files, parallelism, warnings);
     let mut traces = process_trace::of_files(&recording, &files, warnings);
     process_trace::choose(&mut traces, pids)?;
+    process_trace::drop_traced_processes(recording.records(), &mut traces, warnings);
     let chosen = traces.iter().map(|trace| trace.process.file).collect();
     let is_accepted = traces.iter().any(|trace| trace.pid().is_some_and(|pid| pids.chosen.contains(&pid)));
     recording.passes = arrange(&recording, traces, found.as_ranks, is_accepted, warnings);
     let invalid_reason = warnings.iter().find_map(InputWarning::invalid_reason);
-    let workload = Workload { folder: found.folder, files, settings_file, invalid_reason, chosen };
+    let workload = Workload {
+        folder: found.folder,
+        files,
+        other_files: settings_file.into_iter().chain(timestamps_file).collect(),
+        invalid_reason,
+        chosen,
+    };
     recording.always_joins_on_gpu = has_several_chips(&workload)?;
     Ok((workload, recording))
 }
@@ -91,9 +111,9 @@ fn read_files(
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,
 ) -> Result<Vec<InputFile>> {
-    let (mut files, mut joined) = (Vec::new(), Vec::new());
+    let (mut files, mut joined, mut of_traces) = (Vec::new(), Vec::new(), Vec::new());
     formats::read_all(found, parallelism, warnings, |file, mut contents| {
-        let trace = supply_times(file, &mut contents.records, parallelism)?;
+        let trace = supply_times(file, &mut contents.records, parallelism, &mut of_traces)?;
         if !file.joined_from.is_empty() {
             joined.push((file.clone(), stale::Claims::of(&contents.records)));
         }
@@ -109,6 +129,7 @@ fn read_files(
         });
         Ok(())
     })?;
+    warnings.append(&mut of_traces);
     for (file, claims) in joined {
         // A pass that was cut off is itself a sign of a run that never came to its join.
         if claims.are_stale(&file.joined_from, parallelism).unwrap_or(true) {

@@ -27,7 +27,7 @@ impl Claims {
         let total: usize = joined.all().map(|record| joined.counters_in(joined.set(record)).len()).sum();
         let mut values = vec![HashSet::default(); joined.counter_names().len()];
         for record in joined.all().step_by(1 + total / MAX_COMPARED_VALUES) {
-            joined.pairs(record).for_each(|(counter, value)| _ = values[counter.index()].insert(key(value)));
+            joined.pairs(record).for_each(|(counter, value)| _ = values[counter.index()].insert(value_key(value)));
         }
         let named = joined.counter_names().zip(values).filter(|(_, values)| !values.is_empty());
         Self {
@@ -60,7 +60,7 @@ impl Claims {
         let mut own: Vec<_> = pass.counter_names().map(|name| self.values.remove_entry(name)).collect();
         for (counter, value) in pass.all().flat_map(|record| pass.pairs(record)) {
             if let Some((_, (left, is_met))) = &mut own[counter.index()] {
-                left.remove(&key(value));
+                left.remove(&value_key(value));
                 *is_met = true;
             }
         }
@@ -80,6 +80,6 @@ fn launches_by_counter(records: &Records) -> Vec<usize> {
 }
 
 /// pandas can change the last digit of a fraction.
-fn key(value: f64) -> u64 {
+pub fn value_key(value: f64) -> u64 {
     if value.fract() == 0.0 { value } else { f64::from(value as f32) }.to_bits()
 }

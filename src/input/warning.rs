@@ -17,6 +17,10 @@ pub enum InputWarning {
     },
     NoDispatches(String),
     RepeatedPass(String),
+    RepeatedRun {
+        first: String,
+        second: String,
+    },
     UnrelatedFiles(Vec<String>),
     SysinfoRowsDiffer,
     /// PIDs, or the files of processes that have none.
@@ -28,17 +32,30 @@ pub enum InputWarning {
         joined: String,
         first_pass: String,
     },
-    Unread(Vec<String>),
-    OnlyTraced(Vec<String>),
+    /// Files with dispatches that are not read, and are no copies of those that are.
+    NotCopies(Vec<String>),
+    LeftOut {
+        file: String,
+        dispatches: usize,
+    },
+    NotInTrace {
+        file: String,
+        dispatches: usize,
+    },
+    PastedTimes {
+        file: String,
+        dispatches: usize,
+        dropped: usize,
+    },
+    NoLineEnd(String),
+    NullValues {
+        file: String,
+        sums: usize,
+    },
     FolderSkipped(String),
     AgentIndex {
         chip: String,
         other: String,
-    },
-    Unfinished(String),
-    SummedTwice {
-        file: String,
-        counters: Vec<String>,
     },
 }
 
@@ -46,7 +63,9 @@ impl InputWarning {
     /// If the values may be those of another run, so that no rule may pass on them: why, in short.
     pub fn invalid_reason(&self) -> Option<&'static str> {
         match self {
-            Self::EarlierRuns { .. } => Some("the workload mixes several runs"),
+            Self::EarlierRuns { .. } | Self::NotCopies(_) | Self::RepeatedRun { .. } => {
+                Some("the workload mixes several runs")
+            }
             Self::Stale { .. } => Some("the workload's pmc_perf.csv is stale"),
             _ => None,
         }
@@ -71,6 +90,13 @@ impl Display for InputWarning {
                  if this is another rank, pass --ranks",
                 printable(file)
             ),
+            Self::RepeatedRun { first, second } => write!(
+                f,
+                "the workload mixes runs: {} has the counters of {}, whose values are used; \
+     keep only the files of one run in the folder, or pass --ranks if these are ranks",
+                printable(second),
+                printable(first)
+            ),
             Self::UnrelatedFiles(files) => write!(
                 f,
                 "{} have the same counters and are read as processes of one run; if they are unrelated, pass one file, and if they are ranks, --ranks",
@@ -89,15 +115,42 @@ impl Display for InputWarning {
                 printable(joined),
                 printable(first_pass)
             ),
-            Self::Unread(files) => write!(
+            Self::NotCopies(files) => write!(
                 f,
-                "not read, though it looks like input: {}; give it a name like the others, pass it on its own, or move it away",
+                "the workload mixes runs: pmcdump did not read {}, and cannot show it to be a copy of what it read; \
+                 keep only the files of one run in the folder, or pass the file that you mean",
                 list_inline(files)
             ),
-            Self::OnlyTraced(files) => write!(
+            Self::LeftOut { file, dispatches } => write!(
                 f,
-                "launches without counters are left out, as other processes have some: {}; pass such a file on its own for its times",
-                list_inline(files)
+                "left out {} of {} for which there are no counters; for their times, profile with --kernel-trace alone",
+                count(*dispatches, "dispatch"),
+                printable(file)
+            ),
+            Self::NotInTrace { file, dispatches } => write!(
+                f,
+                "{} has no time for {}; keep the trace of the same run beside the counters",
+                printable(file),
+                count(*dispatches, "dispatch")
+            ),
+            Self::PastedTimes { file, dispatches, dropped } => write!(
+                f,
+                "rocprof-compute dropped {} from {} and gave {} the times of others, so times are taken by ID and kernel \
+                 from the files beside it; profile with `--join-type kernel` to keep every row",
+                count(*dropped, "row"),
+                printable(file),
+                count(*dispatches, "dispatch")
+            ),
+            Self::NoLineEnd(file) => write!(
+                f,
+                "the last line of {} has no line end, so the file may be cut off; if it is whole, add one",
+                printable(file)
+            ),
+            Self::NullValues { file, sums } => write!(
+                f,
+                "{} has NULL for a hardware instance in {}, so those values are missing; profile again",
+                printable(file),
+                count(*sums, "sum")
             ),
             Self::FolderSkipped(cause) => {
                 write!(
@@ -112,22 +165,9 @@ impl Display for InputWarning {
                 printable(chip),
                 printable(other)
             ),
-            Self::Unfinished(file) => {
-                write!(
-                    f,
-                    "{} is not empty, so the database may lack its last changes; let the profiler finish",
-                    printable(file)
-                )
-            }
-            Self::SummedTwice { file, counters } => write!(
-                f,
-                "{} has several rows per dispatch for {}, which are added up and so may count every replay; collect it in one pass only",
-                printable(file),
-                list_inline(counters)
+            Self::SysinfoRowsDiffer => f.write_str(
+                "the rows of sysinfo.csv describe different GPUs, so the fields in which they differ are missing",
             ),
-            Self::SysinfoRowsDiffer => {
-                f.write_str("the rows of sysinfo.csv describe different GPUs, and the first is used")
-            }
         }
     }
 }

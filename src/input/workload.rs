@@ -21,7 +21,8 @@ pub struct Workload {
     pub folder: PathBuf,
     /// By `FileId`.
     pub files: Vec<InputFile>,
-    pub settings_file: Option<PathBuf>,
+    /// The other files that have shaped its values, such as `profiling_config.yaml`.
+    pub other_files: Vec<PathBuf>,
     /// Why its values may not be those of the run that the user means.
     pub invalid_reason: Option<&'static str>,
     /// The files that `--pid` has left.

@@ -108,8 +108,7 @@ impl<'a> Tracer<'a> {
         let mut variables = Vec::new();
         while let Some(&name) = names.get_index(variables.len()) {
             let alone = Formula { nodes: vec![Node::Variable(name.to_owned())] }.expand(None, &self.scope)?;
-            let per_dispatch =
-                PerDispatch::of(&alone, &self.columns, self.analysis.view().imputation, &[self.dispatch]);
+            let per_dispatch = PerDispatch::of(&alone, &self.columns, self.analysis.view(), &[self.dispatch]);
             let origin = match (self.scope.variables.defined.get(name), per_dispatch.missing.first()) {
                 (Some(definition), _) => {
                     names.extend(definition.formula.variables());

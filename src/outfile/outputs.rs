@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::input::formats::is_profile;
 use crate::outfile::commit::commit;
 use crate::outfile::file::OutputFile;
 use crate::outfile::place::{FileKey, Place, absolute};
@@ -41,6 +42,9 @@ impl Outputs {
         let refuse = |cause| Err(Error::in_file(path, cause, format!("choose another file with {options}")));
         if FileKey::of_file(path).is_some_and(|key| self.inputs.contains(&key)) {
             return refuse("this output would overwrite an input");
+        }
+        if is_profile(path) {
+            return refuse("this output would overwrite a profile");
         }
         match Place::of(path).map_err(|error| Error::writing(path, &error))? {
             Place::File(file) if !self.taken.insert(absolute(&file)) => refuse("two outputs would go to this file"),

@@ -228,7 +228,8 @@ mod tests {
             file += &format!("k{kernel},{gpu},{pid},{queue},{}\n", values.join(","));
         }
         let profile = testing::profile(&file, Some(policy));
-        let view = View { profile: &profile, imputation: &Imputation::new(&profile, profile.all()) };
+        let view =
+            View { profile: &profile, imputation: &Imputation::new(&profile, profile.all()), hides_uncounted: false };
         NAMES.map(|name| {
             let read =
                 |dispatch| view.read(Column::Counter { id: profile.find_counter(name)?, prefer: None }, dispatch);

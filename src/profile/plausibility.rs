@@ -1,33 +1,140 @@
-//! Warnings about values that are readable but implausible.
+//! Finds the values that are readable but cannot be true, before the passes are joined.
 
-use crate::profile::counter_name::is_accumulator;
-use crate::profile::store::timestamp::{Span, Timestamp};
-use crate::profile::table::Profile;
+use crate::profile::counter_name::total_of;
+use crate::profile::store::ids::RecordId;
+use crate::profile::store::recording::Recording;
+use crate::profile::store::records::Records;
+use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::profile::warning::ProfileWarning;
+use crate::util::collections::HashMap;
 
-pub fn warn(profile: &Profile, warnings: &mut Vec<ProfileWarning>) {
-    let mut warn_of = |dispatches: usize, warning: fn(usize) -> ProfileWarning| {
-        warnings.extend((dispatches > 0).then(|| warning(dispatches)));
+/// A clock counts from the machine's start, and no kernel runs this long.
+const MAX_DURATION_NS: f64 = 60e9;
+/// A trace in whole microseconds has some durations of 0, but not this share of them.
+const MAX_ZERO_SHARE: f64 = 0.9;
+/// In such a trace, a process with fewer dispatches can have only tiny ones, and is judged with the whole workload.
+const MIN_DISPATCHES: usize = 10;
+
+fn processes(recording: &Recording) -> impl Iterator<Item = &[RecordId]> + Clone {
+    recording.passes.iter().flat_map(|pass| &pass.processes).map(|process| &process.records[..])
+}
+
+/// Makes them absent, so that another pass can supply the times.
+pub fn discard_impossible_times(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
+    let records = &recording.records;
+    if !records.spans.has_zeros {
+        return;
+    }
+    let (mut zero_starts, mut zero_durations) = (Vec::new(), Vec::<RecordId>::new());
+    let is_all_zero = are_nearly_all_zero(records, processes(recording).flatten());
+    for process in processes(recording) {
+        let has_nanoseconds =
+            |&record: &RecordId| records.span(record).start.time().is_some_and(|start| start.ns % 1000 != 0);
+        let stands_alone = process.len() >= MIN_DISPATCHES || process.iter().any(has_nanoseconds);
+        if is_all_zero || stands_alone && are_nearly_all_zero(records, process.iter()) {
+            zero_durations.extend(process.iter().filter(|&&record| records.span(record).times().is_some()));
+        } else {
+            zero_starts.extend(false_starts(records, process));
+        }
+    }
+    let mut spans = HashMap::default();
+    spans.extend(zero_durations.iter().map(|&record| (record, Span::ABSENT)));
+    spans.extend(zero_starts.iter().map(|&record| (record, Span { start: Timestamp::Absent, ..records.span(record) })));
+    if !zero_durations.is_empty() {
+        warnings.push(ProfileWarning::ZeroDurations(zero_durations.len()));
+    }
+    if !zero_starts.is_empty() {
+        warnings.push(ProfileWarning::ZeroStarts(zero_starts.len()));
+    }
+    if !spans.is_empty() {
+        recording.records.replace_spans(|records, record| spans.get(&record).copied().unwrap_or(records.span(record)));
+    }
+}
+
+fn are_nearly_all_zero<'a>(records: &Records, chosen: impl Iterator<Item = &'a RecordId>) -> bool {
+    let (mut timed, mut zero) = (0.0, 0.0);
+    for duration in chosen.filter_map(|&record| records.span(record).duration()) {
+        timed += 1.0;
+        zero += f64::from(duration == 0.0);
+    }
+    zero > 0.0 && zero >= MAX_ZERO_SHARE * timed
+}
+
+/// The records that start at 0 although their process does not count its time from 0.
+fn false_starts(records: &Records, process: &[RecordId]) -> Vec<RecordId> {
+    let starts_at_zero =
+        |record: &RecordId| records.span(*record).times().is_some_and(|(start, _)| start == Time::ZERO);
+    let others = records.period(process.iter().copied().filter(|record| !starts_at_zero(record)));
+    let is_false = |record: &RecordId| {
+        let duration = records.span(*record).duration().unwrap_or_default();
+        // All the others lie further from 0 than from each other, and this one reaches in among them.
+        let is_among_others = others.is_some_and(|(first, last)| {
+            let offset = first.since(Time::ZERO);
+            offset > last.since(first) && duration > offset
+        });
+        duration > MAX_DURATION_NS || is_among_others
     };
-    let (mut rounded, mut reversed) = (0, 0);
-    let odd = profile.all().take_while(|_| profile.records.spans.has_odd_ones);
-    for Span { start, end } in odd.map(|dispatch| profile.span(dispatch)) {
-        rounded += usize::from([start, end].contains(&Timestamp::Rounded));
-        reversed += usize::from(start.time().zip(end.time()).is_some_and(|(start, end)| end < start));
-    }
-    warn_of(rounded, ProfileWarning::RoundedTimes);
-    warn_of(reversed, ProfileWarning::ReversedTimes);
+    process.iter().copied().filter(starts_at_zero).filter(is_false).collect()
+}
 
-    if profile.has_only_zeros {
-        warnings.push(ProfileWarning::OnlyZeros);
-    } else if let Some(cycles) = profile.find_counter("GRBM_GUI_ACTIVE") {
-        let measured = profile.all().filter_map(profile.reader(cycles, None));
-        warn_of(measured.filter(|(value, _)| *value == 0.0).count(), ProfileWarning::NoCycles);
-    }
+/// Whether the counters of a dispatch worked in one pass. Zeros stay in any case, as they were recorded.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Counting {
+    Worked,
+    /// Its zeros may be real. Either its process has only zeros in this pass and no witness, as is usual for a pass of
+    /// LDS counters, or it has no waves although its cycles were counted.
+    Unproven,
+    Failed,
+}
 
-    let orphans: Vec<String> =
-        profile.counters().map(|(_, name)| name).filter(|name| is_accumulator(name)).map(str::to_owned).collect();
-    if !orphans.is_empty() {
-        warnings.push(ProfileWarning::AccumulatorsWithoutLevel(orphans));
+/// By record. Empty if counting always worked.
+pub fn judge_counting(recording: &Recording) -> Vec<Counting> {
+    let records = &recording.records;
+    // The witnesses: no dispatch can leave them at 0.
+    let [waves, cycles] =
+        ["SQ_WAVES", "GRBM_GUI_ACTIVE"].map(|name| Some(records.values_of(recording.find_counter(name)?)));
+    let is_all_zero = |process: &[RecordId]| {
+        let mut values = process.iter().flat_map(|&record| records.pairs(record)).peekable();
+        values.peek().is_some() && values.all(|(_, value)| value == 0.0)
+    };
+    let of_zeros = if has_counts(records) { Counting::Unproven } else { Counting::Failed };
+    let mut counting = Vec::new();
+    for process in processes(recording) {
+        let of_process = if is_all_zero(process) { of_zeros } else { Counting::Worked };
+        for &record in process {
+            let own = match [&waves, &cycles].map(|read| read.as_ref().and_then(|read| read(record))) {
+                [_, Some(0.0)] | [Some(0.0), None] => Counting::Failed,
+                [Some(0.0), Some(_)] => Counting::Unproven,
+                _ => of_process,
+            };
+            if own != Counting::Worked {
+                counting.resize(records.len(), Counting::Worked);
+                counting[record.index()] = own;
+            }
+        }
+    }
+    counting
+}
+
+fn has_counts(records: &Records) -> bool {
+    records.all().flat_map(|record| records.pairs(record)).any(|(_, value)| value != 0.0)
+}
+
+/// A wave is in flight for at least one cycle, so the total of that level is 0 only if it was not accumulated.
+pub fn discard_empty_wave_totals(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
+    let Some(total) = recording.find_counter(&total_of("SQ_LEVEL_WAVES")) else { return };
+    let records = &recording.records;
+    let (read_total, read_waves) =
+        (records.values_of(total), recording.find_counter("SQ_WAVES").map(|waves| records.values_of(waves)));
+    let had_waves = |record| read_waves.as_ref().and_then(|read| read(record)) != Some(0.0);
+    let empty: Vec<RecordId> = processes(recording)
+        .flatten()
+        .copied()
+        .filter(|&record| read_total(record) == Some(0.0) && had_waves(record))
+        .collect();
+    if !empty.is_empty() && has_counts(records) {
+        drop((read_total, read_waves));
+        warnings.push(ProfileWarning::EmptyWaveTotals(empty.len()));
+        recording.records.values.discard(total, &empty);
     }
 }

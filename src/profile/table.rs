@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use crate::profile::counter_name::{Spellings, split_channel};
+use crate::profile::counter_name::{Spellings, is_accumulator, split_channel};
 use crate::profile::join::Joined;
 use crate::profile::kernel::Kernel;
+use crate::profile::plausibility::{Counting, discard_empty_wave_totals, discard_impossible_times, judge_counting};
 use crate::profile::store::ids::{
     ConfigId, CounterId, DispatchId, FileId, KernelId, NameId, ProcessId, RecordId, SetId,
 };
@@ -35,13 +36,17 @@ pub struct Profile {
     examples: Vec<DispatchId>,
     has_times: bool,
     has_ranks: bool,
-    pub(super) has_only_zeros: bool,
+    /// By record. Empty if counting always worked.
+    counting: Vec<Counting>,
     is_from_rocprofv3: bool,
 }
 
 impl Profile {
     /// `recording` must have a pass.
     pub fn new(mut recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
+        discard_impossible_times(&mut recording, warnings);
+        let counting = judge_counting(&recording);
+        discard_empty_wave_totals(&mut recording, warnings);
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
         let Recording { records, spellings, files, policy, is_from_rocprofv3, .. } = recording;
@@ -57,7 +62,7 @@ impl Profile {
             .filter(|(_, own)| mem::take(&mut is_new[records.config_id(own[0]).index()]));
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.configs().len()).collect();
         let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
-        let mut profile = Self {
+        let profile = Self {
             first_records: places::first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
@@ -70,12 +75,37 @@ impl Profile {
             counters,
             examples,
             has_times,
-            has_only_zeros: false,
+            counting,
             is_from_rocprofv3,
         };
-        profile.has_only_zeros = profile.reads_only_zeros();
-
+        profile.warn(warnings);
         profile
+    }
+
+    fn warn(&self, warnings: &mut Vec<ProfileWarning>) {
+        let mut warn_of = |dispatches: usize, warning: fn(usize) -> ProfileWarning| {
+            if dispatches > 0 {
+                warnings.push(warning(dispatches));
+            }
+        };
+        if self.records.spans.has_odd_ones {
+            let spans = || self.all().map(|dispatch| self.span(dispatch));
+            let is_rounded = |span: &Span| [span.start, span.end].contains(&Timestamp::Rounded);
+            let is_reversed =
+                |span: &Span| span.start.time().zip(span.end.time()).is_some_and(|(start, end)| end < start);
+            warn_of(spans().filter(is_rounded).count(), ProfileWarning::RoundedTimes);
+            warn_of(spans().filter(is_reversed).count(), ProfileWarning::ReversedTimes);
+        }
+        if self.has_uncounted() {
+            let has_failed =
+                |passes: &&[RecordId]| passes.iter().any(|record| self.counting[record.index()] == Counting::Failed);
+            warn_of(self.joined.records.iter().filter(has_failed).count(), ProfileWarning::NotCounted);
+        }
+        let orphans: Vec<String> =
+            self.counters().map(|(_, name)| name).filter(|name| is_accumulator(name)).map(str::to_owned).collect();
+        if !orphans.is_empty() {
+            warnings.push(ProfileWarning::AccumulatorsWithoutLevel(orphans));
+        }
     }
 
     pub fn dispatch_count(&self) -> usize {
@@ -247,31 +277,29 @@ impl Profile {
         FileId::new(self.files.partition_point(|file| file.range.end <= record))
     }
 
-    /// Whether there are counters, and every value is 0.
-    fn reads_only_zeros(&self) -> bool {
-        let mut values = self.joined.records.members().iter().flat_map(|&record| self.records.pairs(record));
-        !self.counters.is_empty() && values.all(|(_, value)| value == 0.0)
+    pub fn has_uncounted(&self) -> bool {
+        !self.counting.is_empty()
     }
 
-    /// Zero is a value, except for the two counters that no launch can leave at 0.
-    pub fn are_counters_dead(&self, dispatches: &[DispatchId]) -> bool {
-        let is_dead = |counter| {
-            let mut values = dispatches.iter().filter_map(|&each| self.measured(counter, None, each)).peekable();
-            values.peek().is_some() && values.all(|datum| datum.value == 0.0)
-        };
-        self.has_only_zeros
-            || ["SQ_WAVES", "GRBM_GUI_ACTIVE"].iter().filter_map(|name| self.find_counter(name)).any(is_dead)
+    /// Whether nothing shows that the profiler counted this value. Any other 0 is real.
+    pub fn is_uncounted(&self, record: RecordId, value: f64) -> bool {
+        match self.counting.get(record.index()) {
+            Some(Counting::Failed) => true,
+            Some(Counting::Unproven) => value == 0.0,
+            Some(Counting::Worked) | None => false,
+        }
     }
 }
 
-/// The times of the first pass that recorded any.
+/// The times of the first pass that has usable ones, or else of the first that recorded any.
 #[inline]
-fn first_span(records: &Records, own: &[RecordId]) -> Span {
-    let first = records.span(own[0]);
-    if first.start != Timestamp::Absent {
+fn first_span(records: &Records, passes: &[RecordId]) -> Span {
+    let first = records.span(passes[0]);
+    if !records.spans.has_odd_ones || first.times().is_some() {
         return first;
     }
-    own[1..].iter().map(|&record| records.span(record)).find(|span| span.start != Timestamp::Absent).unwrap_or(first)
+    let spans = || passes.iter().map(|&record| records.span(record));
+    spans().find(|span| span.times().is_some()).or_else(|| spans().find(|span| *span != Span::ABSENT)).unwrap_or(first)
 }
 
 impl Profile {

@@ -29,6 +29,8 @@ pub enum Column {
 pub struct View<'a> {
     pub profile: &'a Profile,
     pub imputation: &'a Imputation,
+    /// Whether a counter is missing where counting failed. A dump keeps those zeros, as AMD's tools do.
+    pub hides_uncounted: bool,
 }
 
 impl View<'_> {

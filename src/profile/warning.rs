@@ -18,8 +18,11 @@ pub enum ProfileWarning {
     ResourcesDiffer(usize),
     RoundedTimes(usize),
     ReversedTimes(usize),
-    OnlyZeros,
-    NoCycles(usize),
+    ZeroStarts(usize),
+    ZeroDurations(usize),
+    SizesDiffer(usize),
+    NotCounted(usize),
+    EmptyWaveTotals(usize),
     AccumulatorsWithoutLevel(Vec<String>),
     LooksMultiplexed,
     /// A number of kernels.
@@ -65,12 +68,33 @@ impl Display for ProfileWarning {
                     which(dispatches)
                 )
             }
-            Self::OnlyZeros => {
-                f.write_str("every counter is 0; the profiler probably had no access to the GPU's counters")
-            }
-            Self::NoCycles(dispatches) => {
-                write!(f, "GRBM_GUI_ACTIVE is 0 in {}, so metrics per cycle have no value there", which(dispatches))
-            }
+            Self::ZeroStarts(dispatches) => write!(
+                f,
+                "Start_Timestamp is 0 in {} beside real timestamps, so the duration counts as missing",
+                which(dispatches)
+            ),
+            Self::ZeroDurations(dispatches) => write!(
+                f,
+                "nearly every duration is 0, so the times of {} count as missing; the profiler probably took none",
+                which(dispatches)
+            ),
+            Self::SizesDiffer(dispatches) => write!(
+                f,
+                "the grid of {} differs between passes, so each is joined by its ID, and a metric from several passes \
+                 mixes amounts of work; the program should launch the same sizes in every run",
+                which(dispatches)
+            ),
+            Self::NotCounted(dispatches) => write!(
+                f,
+                "counting failed for {}: SQ_WAVES, GRBM_GUI_ACTIVE or every counter is 0, so no rule judges those values; \
+                 check that the profiler has access to the GPU's counters",
+                which(dispatches)
+            ),
+            Self::EmptyWaveTotals(dispatches) => write!(
+                f,
+                "SQ_LEVEL_WAVES_ACCUM is 0 in {} that had waves, so it counts as missing; the profiler did not accumulate it",
+                which(dispatches)
+            ),
             Self::AccumulatorsWithoutLevel(names) => write!(
                 f,
                 "cannot tell which level counter {} belongs to, so no metric uses it; keep the profiler's column order",

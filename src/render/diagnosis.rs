@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::compare::caveat::Caveat;
 use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::KeyMetric;
@@ -75,7 +74,7 @@ fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
         "diluted*",
         kernel.dilution.map(|times| vec![format!("its cycles come to {times:.1} times the chip's clock")]),
     );
-    section.remarks.extend(kernel.are_counters_dead.then(|| Caveat::DeadCounters.to_string()));
+
     section
 }
 

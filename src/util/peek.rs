@@ -6,7 +6,9 @@ use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-const PEEKED_BYTES: u64 = 256;
+use crate::util::decode::decode;
+
+const PEEKED_BYTES: u64 = 4096;
 
 /// The pipes that were looked at, each with the bytes that were taken from it.
 static PEEKED: Mutex<Vec<(PathBuf, Vec<u8>, File)>> = Mutex::new(Vec::new());
@@ -19,6 +21,11 @@ pub fn start_of(path: &Path) -> io::Result<Vec<u8>> {
         PEEKED.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), start.clone(), file));
     }
     Ok(start)
+}
+
+/// As `start_of`, decoded.
+pub fn text_at_start(path: &Path) -> io::Result<String> {
+    decode(&start_of(path)?)
 }
 
 pub fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {

@@ -129,7 +129,7 @@ impl Sandbox {
         );
         sandbox.write(
             "w/SQ_LEVEL_WAVES.csv",
-            "Dispatch_ID,Kernel_Name,SQ_WAVES,GRBM_GUI_ACTIVE,SQ_ACCUM_PREV_HIRES\n1,a,4,9,400\n2,b,1,9,0\n3,a,8,9,1600\n4,a,4,9,1200\n",
+            "Dispatch_ID,Kernel_Name,SQ_WAVES,GRBM_GUI_ACTIVE,SQ_ACCUM_PREV_HIRES\n1,a,4,9,400\n2,b,1,9,5\n3,a,8,9,1600\n4,a,4,9,1200\n",
         );
         sandbox.write("w/sysinfo.csv", "gpu_arch,cu_per_gpu,num_xcd,total_l2_chan,max_mclk\ngfx942,76,2,4,\n");
         sandbox.write("w/roofline.csv", "device,HBMBw\n0,256\n1,999\n");

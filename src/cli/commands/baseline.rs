@@ -2,6 +2,7 @@
 
 use pmcdump::gate::baseline_change::moved;
 use pmcdump::gate::measure::{Side, measure, warnings_of};
+use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
 use pmcdump::outfile::commit::commit;
 use pmcdump::render::gate::terminal;
@@ -14,7 +15,7 @@ use crate::cli::flags::Baseline;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Baseline, session: &Session) -> Result<Outcome> {
-    let rules = session.load_rules(&flags.rules)?;
+    let rules = Rules::load(&flags.rules)?;
     let workload = session.discover(&flags.workload)?;
     let file = session.outputs([&workload], [&flags.rules]).create(&flags.output, "-o")?;
     let snapshot =

@@ -4,6 +4,7 @@ use pmcdump::analysis::Analysis;
 use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Side, measure, measure_baseline};
+use pmcdump::gate::rules::Rules;
 use pmcdump::gate::stored;
 use pmcdump::gate::stored::BaselineInput;
 use pmcdump::gate::verdict::Verdict;
@@ -19,7 +20,7 @@ use crate::cli::report_files::ReportFiles;
 use crate::cli::session::{Outcome, Role, Session};
 
 pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
-    let rules = session.load_rules(&flags.rules)?;
+    let rules = Rules::load(&flags.rules)?;
     if flags.baseline.is_none() {
         rules.require_no_baseline()?;
     }

@@ -1,6 +1,7 @@
 //! `pmcdump list`: the metrics of an architecture, or the counters that they need.
 
 use pmcdump::formula::quantity::counters_of;
+use pmcdump::gate::rules::Rules;
 use pmcdump::gate::subject;
 use pmcdump::inspect::listing;
 use pmcdump::render::inspect::list;
@@ -11,7 +12,7 @@ use crate::cli::flags::List;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &List, session: &Session) -> Result<Outcome> {
-    let rules = flags.rules.as_deref().map(|path| session.load_rules(path)).transpose()?;
+    let rules = flags.rules.as_deref().map(Rules::load).transpose()?;
     let workload = flags.workload.as_deref().map(|path| session.discover(path)).transpose()?;
     let text = session.with_catalog(workload, flags.arch.as_deref(), |catalog, analysis| {
         let subjects = rules.map(|rules| subject::resolve(&rules, catalog, None)).transpose()?;

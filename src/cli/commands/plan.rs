@@ -18,7 +18,7 @@ use crate::cli::flags::setup::PlanFlags;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &PlanFlags, session: &Session) -> Result<Outcome> {
-    let rules = flags.rules.as_deref().map(|path| session.load_rules(path)).transpose()?;
+    let rules = flags.rules.as_deref().map(Rules::load).transpose()?;
     let workload = flags.workload.as_deref().map(|path| session.discover(path)).transpose()?;
     let mut outputs = session.outputs(&workload, &flags.rules);
     let plan = session.with_catalog(workload, flags.arch.as_deref(), |catalog, _| {

@@ -84,10 +84,7 @@ impl<'a> Proposer<'a> {
             launches.push(timing.dispatches.len());
         }
         families.sort_by(|_, a, _, b| b.percent.total_cmp(&a.percent));
-        let proposal = Proposal {
-            rules: Rules { path: path.to_owned(), list: Vec::new(), warnings: Vec::new() },
-            purposes: Vec::new(),
-        };
+        let proposal = Proposal { rules: Rules { path: path.to_owned(), list: Vec::new() }, purposes: Vec::new() };
         Self { names, launches, families, proposal }
     }
 

@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use crate::gate::snapshot::Snapshot;
 use crate::input::discover::search::{WorkloadFiles, discover};
+use crate::input::formats::is_profile;
 use crate::util::decode::decoder;
 use crate::util::error::{Error, Result};
 use crate::util::escape::printable;
@@ -31,7 +32,9 @@ pub enum BaselineInput {
 
 impl BaselineInput {
     pub fn open(path: &Path, as_ranks: bool) -> Result<Self> {
-        match load(path)? {
+        // A profile can be JSON too.
+        let stored = if is_profile(path) { None } else { load(path)? };
+        match stored {
             Some((snapshot, version)) => Ok(Self::Stored(snapshot.into(), version)),
             None => discover(path, as_ranks).map(Self::Workload),
         }
@@ -45,11 +48,9 @@ impl BaselineInput {
 /// The baseline with its version. `None` if `path` is not JSON, and so may be a workload.
 pub fn load(path: &Path) -> Result<Option<(Snapshot, u64)>> {
     let reading = |error| Error::reading(path, &error);
-    let mut start = Vec::new();
-    if path.exists() && !path.is_dir() {
-        peek::start_of(path).and_then(|bytes| decoder(&bytes[..]).read_to_end(&mut start)).map_err(reading)?;
-    }
-    if !start.trim_ascii_start().starts_with(b"{") && path.extension().is_none_or(|extension| extension != "json") {
+    let is_object =
+        path.exists() && !path.is_dir() && peek::text_at_start(path).map_err(reading)?.trim_start().starts_with('{');
+    if !is_object && path.extension().is_none_or(|extension| extension != "json") {
         return Ok(None);
     }
     let mut source = Vec::new();

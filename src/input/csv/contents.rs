@@ -18,6 +18,7 @@ pub struct Contents {
     pub is_long: bool,
     pub counts_gpus_only: bool,
     pub is_from_rocprofv3: bool,
+    pub(super) lacks_line_end: bool,
     pub(super) line_count: u64,
     /// How many rows the fast path read, so that a test can tell that it ran.
     pub(super) skipped_rows: u64,
@@ -45,6 +46,7 @@ impl Contents {
         self.skipped_rows += part.skipped_rows;
         (self.is_long, self.is_from_rocprofv3) = (part.is_long, part.is_from_rocprofv3);
         self.counts_gpus_only |= part.counts_gpus_only;
+        self.lacks_line_end |= part.lacks_line_end;
         let differs_from_next =
             |last: RecordId| self.records.launch(last) != self.records.launch(RecordId::new(last.index() + 1));
         last.filter(|_| has_more).is_none_or(differs_from_next)

@@ -48,12 +48,15 @@ fn merge_pieces(
     // With an ID and exact times, no second launch can look the same.
     let is_unique = contents.records.id(first).is_some() && is_timed(&contents.records, first);
     let (mut values, mut repeats) = (IndexMap::<CounterId, f64>::default(), 0);
-    for &piece in pieces {
+    for (at, &piece) in pieces.iter().enumerate() {
         let records = &contents.records;
+        let is_replay = at > 0 && is_unique && replays(records, pieces[at - 1], piece);
         let repeated: Vec<_> = records.pairs(piece).filter(|(counter, _)| values.contains_key(counter)).collect();
         if !repeated.is_empty() && !is_unique {
             merged.push(with_values(contents, first, &mem::take(&mut values)));
             first = piece;
+        } else if is_replay {
+            // The first value of a counter stays, as it does between passes.
         } else if let Some((counter, _)) = repeated.iter().find(|(counter, value)| values[counter] != *value) {
             let cause = format!("this dispatch has a second value for {}", quote(records.counter_name(*counter)));
             let next_step = "keep one row per dispatch and counter; add up rows that are per instance";
@@ -67,6 +70,13 @@ fn merge_pieces(
     }
     merged.push(with_values(contents, first, &values));
     Ok(repeats)
+}
+
+/// `rocprofv3 --replay-mode kernel` writes the rows of every counter group under one dispatch, so a counter can return
+/// after another one. Rows for the instances of a counter would follow each other directly.
+fn replays(records: &Records, earlier: RecordId, piece: RecordId) -> bool {
+    let counters = |record| records.counters_in(records.set(record));
+    piece.index() == earlier.index() + 1 && counters(earlier).last() != counters(piece).first()
 }
 
 fn is_timed(records: &Records, record: RecordId) -> bool {

@@ -125,6 +125,7 @@ fn read_part(file: &DataFile, part: &Part, tuning: Tuning, progress: &Progress) 
         is_long,
         is_from_rocprofv3,
         counts_gpus_only: columns.counts_gpus_only,
+        lacks_line_end: table.lacks_line_end,
         line_count: table.line() - 1,
         ..contents
     })
@@ -133,6 +134,9 @@ fn read_part(file: &DataFile, part: &Part, tuning: Tuning, progress: &Progress) 
 /// The steps that need all the rows of a file.
 fn complete(contents: &mut Contents, file: &DataFile, warnings: &mut Vec<InputWarning>) -> Result<()> {
     contents.require_all_ids_or_none(&file.path)?;
+    if contents.lacks_line_end {
+        warnings.push(InputWarning::NoLineEnd(file.name.clone()));
+    }
     mark_padded_timestamps(&mut contents.records);
     if contents.is_long {
         let places = merge_rows::merge(contents, &file.path)?;

@@ -182,7 +182,7 @@ fn scan(
     values: &mut Vec<f64>,
     mut config: impl FnMut(usize, usize) -> Option<usize>,
 ) -> Option<Scanned> {
-    let (mut own, mut span) = (OwnFields::default(), Span { start: Timestamp::Absent, end: Timestamp::Absent });
+    let (mut own, mut span) = (OwnFields::default(), Span::ABSENT);
     let mut places = Places::default();
     values.clear();
     // Each step starts after a comma, and leaves `at` on the byte that ends its last cell.

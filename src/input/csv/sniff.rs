@@ -23,6 +23,8 @@ pub struct HeaderInfo {
     pub counters: Vec<String>,
     /// Whether it has a column that a profiler would write, and a list of kernels kept by hand would not.
     pub is_from_profiler: bool,
+    /// Whether its rows have the times or the counters of single dispatches.
+    pub has_dispatches: bool,
 }
 
 /// `None` for any other file.
@@ -39,6 +41,9 @@ pub fn sniff_header(path: &Path) -> Result<Option<HeaderInfo>> {
     Ok((!OWN_OUTPUTS.iter().any(is_own)).then(|| HeaderInfo {
         is_trace: is_trace(&table.header),
         has_times,
+        has_dispatches: has_times
+            || has(ColumnRole::CounterName)
+            || has(launch_columns[0]) && names.iter().any(|name| is_counter(&name)),
         counters: names.iter().filter(is_counter).cloned().collect(),
         is_from_profiler: has_times || has(ColumnRole::CounterName) || launch_columns.into_iter().any(has),
     }))

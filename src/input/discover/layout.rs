@@ -3,74 +3,78 @@
 use std::path::{Path, PathBuf};
 
 use crate::input::csv::sniff::{HeaderInfo, sniff_header};
-use crate::input::discover::folder::{csv_stem, find_file, list_files, list_folders};
+use crate::input::discover::folder::{csv_stem, list_files, list_folders};
 use crate::input::discover::names;
 use crate::input::file::{DataFile, Format, Layout};
-use crate::input::formats::recognize;
-use crate::util::collections::{HashSet, IndexMap};
+use crate::input::formats::{Recognized, recognize};
+use crate::util::collections::{HashSet, group_by};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
 use crate::util::paths::file_name;
 use crate::util::wording::list_lines;
 
 /// Below a pass folder come the host, and whatever the user has put in the output's name.
-const PASS_DEPTH: usize = 3;
+pub const PASS_DEPTH: usize = 3;
 
 pub struct Detected {
     pub folder: PathBuf,
     /// In the order in which they win.
     pub files: Vec<DataFile>,
-    /// What looks like input, and is not among them.
-    pub unread: Vec<PathBuf>,
 }
 
 struct Folder<'a> {
     path: &'a Path,
-    /// The files in it, and those in it or in its pass folders.
+    /// The files in it.
     here: Vec<PathBuf>,
+    /// The files in it or in its pass folders.
     nearby: Vec<PathBuf>,
+    /// Whether several counter files of no known layout are all read.
+    as_ranks: bool,
 }
 
-/// With `as_ranks`, several counter files of no known layout are all read.
 pub fn detect_layout(path: &Path, as_ranks: bool) -> Result<Option<Detected>> {
     let here = candidates(list_files(path, 1)?);
-    let (mut nearby, mut elsewhere) = (here.clone(), Vec::new());
-    for inner in list_folders(path)? {
-        match names::pass_number(&file_name(&inner)) {
-            Some(_) => nearby.extend(candidates(list_files(&inner, PASS_DEPTH)?)),
-            None => elsewhere.push(inner),
+    let mut nearby = here.clone();
+    for inner in list_folders(path)?.iter().filter(|inner| names::pass_number(&file_name(inner)).is_some()) {
+        nearby.extend(candidates(list_files(inner, PASS_DEPTH)?));
+    }
+    let folder = Folder { path, here, nearby: without_links_to_others(nearby), as_ranks };
+    // The first layout that has files is read. The files of the others must be copies.
+    let layouts = [
+        Folder::joined,
+        Folder::counter_collections,
+        Folder::file_per_pass,
+        Folder::unknown_names,
+        Folder::side_files_alone,
+        Folder::per_process,
+    ];
+    for layout in layouts {
+        let mut files = layout(&folder)?;
+        if !files.is_empty() {
+            let is_side_file = |file: &DataFile| file.level.is_some() || file.name.to_lowercase().starts_with("sq");
+            files.sort_by_cached_key(|file| {
+                (file.layout != Layout::FilePerProcess && is_side_file(file), natural_key(&file.name))
+            });
+            offer_traces(&mut files, &folder.nearby);
+            return Ok(Some(Detected { folder: path.to_owned(), files }));
         }
     }
-    let folder = Folder { path, here, nearby: without_links_to_others(nearby) };
-    let Some(mut files) = folder.choose(as_ranks)? else { return Ok(None) };
-    let is_side_file = |file: &DataFile| file.level.is_some() || file.name.to_lowercase().starts_with("sq");
-    files.sort_by_cached_key(|file| {
-        (file.layout != Layout::FilePerProcess && is_side_file(file), natural_key(&file.name))
-    });
-    let mut unread = folder.unread(&files);
-    if files[0].layout == Layout::FilePerProcess {
-        let below = elsewhere.iter().flat_map(|inner| list_files(inner, PASS_DEPTH).unwrap_or_default());
-        let is_of_process = |path: &PathBuf| {
-            names::is_results_database(path) || csv_stem(path).is_some_and(|stem| names::is_collection(&stem))
-        };
-        let below: Vec<PathBuf> = below.filter(is_of_process).filter(|path| !is_converted(path)).collect();
-        unread.extend(without_links_to_others([&folder.nearby[..], &below].concat()).split_off(folder.nearby.len()));
-    }
-    Ok(Some(Detected { folder: path.to_owned(), files, unread }))
+    folder.refuse_foreign_files().map(|()| None)
 }
 
 /// A file that the user has named.
-pub fn single(path: &Path) -> Detected {
+pub fn single(path: &Path) -> Result<Detected> {
     let folder = path.parent().unwrap_or(path);
-    // The reader reports what is wrong with a file that is not recognized.
-    let recognized = path.is_file().then(|| recognize(path).ok()).flatten().flatten();
-    let by_name = if names::is_database(path) { Format::Database } else { Format::Csv };
-    let format = recognized.map_or(by_name, |recognized| recognized.format());
-    let mut file = DataFile::new(folder, path.to_owned(), Layout::SingleFile, format);
-    if format == Format::Csv && !names::prefix(path).is_empty() {
-        file.trace = find_file(folder, &format!("{}_{}.csv", names::prefix(path), names::TRACE_ENDING));
+    let recognized = if path.is_file() { recognize(path)? } else { None };
+    // The CSV reader says what is wrong with a file that is not recognized.
+    let format = recognized.map_or(Ok(Format::Csv), |recognized| recognized.format())?;
+    let mut files = vec![DataFile::new(folder, path.to_owned(), Layout::SingleFile, format)];
+    if path.is_file() {
+        // Other runs may lie beside a file, so only a trace of its own name counts.
+        let beside = list_files(folder, 1).unwrap_or_default();
+        files[0].trace = trace_named_like(&files[0], &traces_among(&beside));
     }
-    Detected { folder: folder.to_owned(), files: vec![file], unread: Vec::new() }
+    Ok(Detected { folder: folder.to_owned(), files })
 }
 
 impl Folder<'_> {
@@ -78,75 +82,103 @@ impl Folder<'_> {
         paths.into_iter().map(|path| DataFile::new(self.path, path, layout, format)).collect()
     }
 
-    fn choose(&self, as_ranks: bool) -> Result<Option<Vec<DataFile>>> {
-        let side_files = named(&self.here, |stem| stem.starts_with("sq") && stem.contains("_level"));
-        let with_side_files =
-            |paths: Vec<PathBuf>, layout| self.files([paths, side_files.clone()].concat(), layout, Format::Csv);
-        let collections = named(&self.nearby, names::is_collection);
-        // rocprof v2 puts its results into a folder per pass too.
-        let mut per_pass = [(&self.here, "results_"), (&self.here, "pmc_perf_"), (&self.nearby, "results_")]
-            .into_iter()
-            .map(|(paths, prefix)| passes_named(paths, prefix))
-            .filter(|paths| !paths.is_empty());
-        if let Some(joined) = named(&self.here, |stem| stem == "pmc_perf").pop() {
-            let mut files = with_side_files(vec![joined], Layout::Joined);
-            let sources = per_pass.next().or(Some(collections).filter(|paths| !paths.is_empty()));
-            files[0].joined_from = sources.map(|paths| with_side_files(paths, Layout::FilePerPass)).unwrap_or_default();
-            return Ok(Some(files));
-        }
-        if !collections.is_empty() {
-            return self.per_process(collections);
-        }
-        if let Some(paths) = per_pass.next() {
-            return Ok(Some(with_side_files(paths, Layout::FilePerPass)));
-        }
-        let has_databases = self.nearby.iter().any(|path| names::is_results_database(path) && recognize(path).is_ok());
-        let unknown = self.here.iter().filter(|path| !side_files.contains(path) && names::prefix(path).is_empty());
-        match self.by_header(unknown, as_ranks) {
-            Ok(files) if !has_databases && !files.is_empty() => Ok(Some(files)),
-            Err(error) if !has_databases => Err(error),
-            _ if !side_files.is_empty() => Ok(Some(with_side_files(Vec::new(), Layout::FilePerPass))),
-            _ => self.per_process(Vec::new()),
-        }
+    fn side_files(&self) -> Vec<PathBuf> {
+        named(&self.here, |stem| stem.starts_with("sq") && stem.contains("_level"))
     }
 
-    /// rocprofv3's output. Of the files of one process, the counter CSV wins, then the trace, then the database.
-    fn per_process(&self, collections: Vec<PathBuf>) -> Result<Option<Vec<DataFile>>> {
+    /// Empty if `paths` is.
+    fn with_side_files(&self, paths: Vec<PathBuf>, layout: Layout) -> Vec<DataFile> {
+        let side_files = if paths.is_empty() { Vec::new() } else { self.side_files() };
+        self.files([paths, side_files].concat(), layout, Format::Csv)
+    }
+
+    fn joined(&self) -> Result<Vec<DataFile>> {
+        let mut files = self.with_side_files(named(&self.here, |stem| stem == "pmc_perf"), Layout::Joined);
+        if let Some(joined) = files.first_mut() {
+            joined.joined_from = self.file_per_pass()?;
+            if joined.joined_from.is_empty() {
+                joined.joined_from = self.with_side_files(self.collections(), Layout::FilePerPass);
+            }
+        }
+        Ok(files)
+    }
+
+    fn collections(&self) -> Vec<PathBuf> {
+        let mut paths = named(&self.nearby, names::is_collection);
+        let has_originals =
+            !named(&self.here, |stem| stem.starts_with("results_") || stem.starts_with("pmc_perf")).is_empty();
+        paths.retain(|path| !(has_originals && names::is_operator_copy(path)));
+        paths
+    }
+
+    fn counter_collections(&self) -> Result<Vec<DataFile>> {
+        if self.collections().is_empty() { Ok(Vec::new()) } else { self.per_process() }
+    }
+
+    fn file_per_pass(&self) -> Result<Vec<DataFile>> {
+        // rocprof v2 puts its results into a folder per pass too.
+        let places = [(&self.here, "results_"), (&self.here, "pmc_perf_"), (&self.nearby, "results_")];
+        let mut passes = places.into_iter().map(|(paths, prefix)| passes_named(paths, prefix));
+        Ok(self.with_side_files(passes.find(|paths| !paths.is_empty()).unwrap_or_default(), Layout::FilePerPass))
+    }
+
+    fn side_files_alone(&self) -> Result<Vec<DataFile>> {
+        Ok(self.files(self.side_files(), Layout::FilePerPass, Format::Csv))
+    }
+
+    /// rocprofv3's output. Of the files of one process, those with counters win, and then CSV over the database.
+    fn per_process(&self) -> Result<Vec<DataFile>> {
         let process = |path: &PathBuf| (path.parent().map(Path::to_owned), names::prefix(path));
-        let mut traces: IndexMap<_, PathBuf> = (named(&self.nearby, |stem| stem.ends_with(names::TRACE_ENDING))
-            .into_iter())
-        .map(|path| (process(&path), path))
-        .collect();
-        let has_csv: HashSet<_> = collections.iter().map(process).chain(traces.keys().cloned()).collect();
+        let (collections, mut traces) = (self.collections(), traces_among(&self.nearby));
+        let mut counted: HashSet<_> = collections.iter().map(process).collect();
+        let traced: HashSet<_> = traces.iter().map(process).collect();
+        let mut databases = Vec::new();
+        for path in self.nearby.iter().filter(|path| names::is_database(path)) {
+            let is_read = if !names::is_results_database(path) {
+                matches!(recognize(path), Ok(Some(Recognized::Database { .. })))
+            } else if counted.contains(&process(path)) {
+                false
+            } else if traced.contains(&process(path)) {
+                matches!(recognize(path), Ok(Some(Recognized::Database { has_counters: true })))
+                    && counted.insert(process(path))
+            } else {
+                true
+            };
+            if is_read {
+                databases.push(path.clone());
+            }
+        }
+        traces.retain(|path| !counted.contains(&process(path)));
         let mut files = self.files(collections, Layout::FilePerProcess, Format::Csv);
-        files.iter_mut().for_each(|file| file.trace = traces.swap_remove(&process(&file.path)));
-        if let ([file], 1) = (&mut files[..], traces.len())
+        // The only trace gives its times to the only counter file, if that has none.
+        if let ([file], [_]) = (&files[..], &traces[..])
             && sniff_header(&file.path)?.is_some_and(|header| !header.has_times)
         {
-            file.trace = traces.pop().map(|(_, path)| path);
+            traces.clear();
         }
-        files.extend(self.files(traces.into_values(), Layout::FilePerProcess, Format::Trace));
-
-        let databases = self.nearby.iter().filter(|path| names::is_database(path));
-        let databases =
-            databases.filter(|path| !(names::is_results_database(path) && has_csv.contains(&process(path))));
-        let (databases, others): (Vec<_>, Vec<_>) =
-            databases.cloned().partition(|path| names::is_results_database(path) || recognize(path).is_ok());
+        files.extend(self.files(traces, Layout::FilePerProcess, Format::Trace));
         files.extend(self.files(databases, Layout::FilePerProcess, Format::Database));
-        // Another program's database is worth an error only where there is nothing else.
-        if let Some(other) = others.first().filter(|_| files.is_empty()) {
-            recognize(other)?;
-        }
-        Ok(Some(files).filter(|files| !files.is_empty()))
+        Ok(files)
     }
 
-    fn by_header<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>, as_ranks: bool) -> Result<Vec<DataFile>> {
-        let (mut tables, mut fault) = (Vec::<(PathBuf, HeaderInfo)>::new(), None);
-        for path in paths.filter(|path| csv_stem(path).is_some()) {
-            match sniff_header(path) {
-                Ok(found) => tables.extend(found.map(|found| (path.clone(), found))),
-                Err(error) => fault = fault.or(Some(error)),
+    /// CSV files whose names say nothing, by their headers.
+    fn unknown_names(&self) -> Result<Vec<DataFile>> {
+        let is_database = |path: &PathBuf| matches!(recognize(path), Ok(Some(Recognized::Database { .. })));
+        if self.nearby.iter().any(|path| names::is_results_database(path) && is_database(path)) {
+            return Ok(Vec::new());
+        }
+        let (side_files, mut tables, mut fault) = (self.side_files(), Vec::<(PathBuf, HeaderInfo)>::new(), None);
+        for path in named(&self.here, |_| true) {
+            if !side_files.contains(&path) && names::prefix(&path).is_empty() {
+                match sniff_header(&path) {
+                    Ok(header) => tables.extend(header.map(|header| (path, header))),
+                    Err(error) => fault = fault.or(Some(error)),
+                }
             }
+        }
+        // A list of kernels that someone keeps beside a trace is not the workload.
+        if !traces_among(&self.nearby).is_empty() {
+            tables.retain(|(_, table)| table.has_dispatches);
         }
         for is_better in [|table: &HeaderInfo| table.is_from_profiler, |table: &HeaderInfo| !table.is_trace] {
             if tables.iter().any(|(_, table)| is_better(table)) {
@@ -160,7 +192,7 @@ impl Folder<'_> {
         let layout = match tables.len() {
             0 => return fault.map_or(Ok(Vec::new()), Err),
             1 => Layout::SingleFile,
-            all if as_ranks || only_times == 1 && only_counters.len() == all - 1 => Layout::FilePerPass,
+            all if self.as_ranks || only_times == 1 && only_counters.len() == all - 1 => Layout::FilePerPass,
             _ => {
                 let files = list_lines(tables.iter().map(|(path, _)| path.display()));
                 let next_step = "pass one of these files, or --ranks if each is a rank of one job";
@@ -177,25 +209,63 @@ impl Folder<'_> {
         Ok(tables.into_iter().map(file).collect())
     }
 
-    fn unread(&self, files: &[DataFile]) -> Vec<PathBuf> {
-        let read: HashSet<&PathBuf> = files.iter().flat_map(DataFile::paths).collect();
-        let looks_like_input = |path: &&PathBuf| {
-            let name = file_name(path).to_lowercase();
-            match csv_stem(path) {
-                // rocprof-compute keeps what it has converted.
-                Some(stem) if stem.ends_with(names::TRACE_ENDING) => false,
-                Some(stem) => sniff_header(path)
-                    .map_or(names::is_collection(&stem), |found| found.is_some_and(|found| found.is_from_profiler)),
-                None if names::is_database(path) => false,
-                None => {
-                    name.contains("results.db.")
-                        || name.contains(".csv.")
-                            && ["counter_collection", "pmc_perf", "results_"].iter().any(|part| name.contains(part))
-                }
+    /// A format that we do not read is worth an error only where there is nothing else.
+    fn refuse_foreign_files(&self) -> Result<()> {
+        for path in self.nearby.iter().filter(|path| may_hold_dispatches(path) && csv_stem(path).is_none()) {
+            match recognize(path) {
+                Ok(Some(Recognized::Foreign(foreign))) => return Err(foreign.error),
+                Err(error) if names::is_database(path) => return Err(error),
+                _ => {}
             }
-        };
-        self.nearby.iter().filter(|path| !read.contains(path)).filter(looks_like_input).cloned().collect()
+        }
+        Ok(())
     }
+}
+
+/// Whether its ending is that of a profile, so that a look inside is worth the time.
+pub fn may_hold_dispatches(path: &Path) -> bool {
+    const ENDINGS: [&str; 7] = ["csv", "db", "json", "pftrace", "perfetto-trace", "otf2", "rpd"];
+    file_name(path).to_lowercase().split('.').skip(1).any(|ending| ENDINGS.contains(&ending))
+        && !names::is_auxiliary(path)
+}
+
+fn traces_among(paths: &[PathBuf]) -> Vec<PathBuf> {
+    named(paths, |stem| stem.ends_with(names::TRACE_ENDING))
+}
+
+/// Gives each counter file the trace that can supply its times: the one of its name, or else the only one there is.
+fn offer_traces(files: &mut [DataFile], paths: &[PathBuf]) {
+    let read: HashSet<PathBuf> = files.iter().map(|file| file.path.clone()).collect();
+    let free = traces_among(paths).into_iter().filter(|path| !read.contains(path));
+    let by_place = group_by(free, |path| (path.parent().map(Path::to_owned), names::prefix(path)));
+    let all: Vec<PathBuf> = by_place.values().flatten().cloned().collect();
+    for file in files.iter_mut().filter(|file| file.format == Format::Csv) {
+        let same_process = by_place.get(&(file.path.parent().map(Path::to_owned), names::prefix(&file.path)));
+        file.trace = match same_process {
+            Some(traces) => traces.first().cloned(),
+            None if file.layout == Layout::FilePerProcess => None,
+            None => trace_named_like(file, &all),
+        };
+    }
+    if let [only] = &all[..]
+        && files.iter().all(|file| file.trace.is_none())
+        && files[0].format == Format::Csv
+    {
+        files[0].trace = Some(only.clone());
+    }
+}
+
+/// `moe_kernel_trace.csv` for `moe_counters.csv`, but not for `moe_big_counter_collection.csv`.
+fn trace_named_like(file: &DataFile, traces: &[PathBuf]) -> Option<PathBuf> {
+    let (stem, prefix) = (csv_stem(&file.path).filter(|_| file.format == Format::Csv)?, names::prefix(&file.path));
+    let fits = |start: &str| match prefix.as_str() {
+        "" => {
+            !start.is_empty()
+                && stem.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '-', '.']))
+        }
+        _ => prefix == start,
+    };
+    traces.iter().filter(|trace| fits(&names::prefix(trace))).max_by_key(|trace| names::prefix(trace).len()).cloned()
 }
 
 fn named(paths: &[PathBuf], test: impl Fn(&str) -> bool) -> Vec<PathBuf> {
@@ -211,22 +281,11 @@ fn passes_named(paths: &[PathBuf], prefix: &str) -> Vec<PathBuf> {
     named(paths, |stem| stem.starts_with(prefix)).into_iter().filter(is_pass).collect()
 }
 
-fn is_converted(path: &Path) -> bool {
-    csv_stem(path).is_some_and(|stem| stem.ends_with("_trace"))
-}
-
-/// Without the files that profilers write besides counters. Of `x.csv` and `x.csv.gz`, only the first.
+/// Without the files that profilers write besides dispatches. Of `x.csv` and `x.csv.gz`, only the first.
 fn candidates(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    const OTHERS: [&str; 5] = ["sysinfo", "timestamps", "pmc_dispatch_info", "pmc_kernel_top", "roofline"];
-    let is_other = |stem: String| {
-        OTHERS.contains(&stem.as_str())
-            || ["agent_info", "_kernel_stats", "_domain_stats"].iter().any(|ending| stem.ends_with(ending))
-            || ["kernel_symbols_", "pc_sampling"].iter().any(|part| stem.contains(part))
-            || stem.starts_with("ps_file")
-            || names::is_streaming(&stem)
-    };
-    paths.retain(|path| !csv_stem(path).is_some_and(is_other));
-    paths.dedup_by(|a, b| a.parent() == b.parent() && csv_stem(a).is_some() && csv_stem(a) == csv_stem(b));
+    paths.retain(|path| !names::is_auxiliary(path));
+    let mut seen = HashSet::default();
+    paths.retain(|path| csv_stem(path).is_none_or(|stem| seen.insert(path.with_file_name(stem))));
     paths
 }
 

@@ -1,4 +1,4 @@
-//! What the names of rocprofv3's files and folders say.
+//! What the names of profilers' files and folders say.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub fn is_collection(stem: &str) -> bool {
     COUNTER_ENDINGS.iter().any(|ending| stem.ends_with(ending)) && !is_streaming(stem)
 }
 
-pub fn is_streaming(stem: &str) -> bool {
+fn is_streaming(stem: &str) -> bool {
     stem.starts_with("spm_counter") || stem.contains("_spm_counter")
 }
 
@@ -24,6 +24,35 @@ pub fn is_database(path: &Path) -> bool {
 
 pub fn is_results_database(path: &Path) -> bool {
     file_name(path).to_lowercase().ends_with(DATABASE_ENDING)
+}
+
+/// Whether a profiler gives this name to a file with dispatches, also with a further ending such as `.zst` or `-wal`.
+pub fn is_of_profiler(path: &Path) -> bool {
+    let name = file_name(path).to_lowercase();
+    let is_table = |stem: &str| {
+        is_collection(stem)
+            || stem.ends_with(TRACE_ENDING)
+            || stem.starts_with("pmc_perf")
+            || stem.starts_with("results_pmc_perf")
+    };
+    name.contains(DATABASE_ENDING) || name.split_once(".csv").is_some_and(|(stem, _)| is_table(stem))
+}
+
+/// Whether a profiler writes it beside its dispatches, with summaries, samples or the machine's description.
+pub fn is_auxiliary(path: &Path) -> bool {
+    const NAMES: [&str; 5] = ["sysinfo", "timestamps", "pmc_dispatch_info", "pmc_kernel_top", "roofline"];
+    csv_stem(path).is_some_and(|stem| {
+        NAMES.contains(&stem.as_str())
+            || ["agent_info", "_kernel_stats", "_domain_stats"].iter().any(|ending| stem.ends_with(ending))
+            || ["kernel_symbols_", "pc_sampling"].iter().any(|part| stem.contains(part))
+            || stem.starts_with("ps_file")
+            || is_streaming(&stem)
+    })
+}
+
+/// rocprof-compute copies its results under these names, to match them with the operators of PyTorch.
+pub fn is_operator_copy(path: &Path) -> bool {
+    ["torch_trace", "ml_api_trace"].iter().any(|start| file_name(path).starts_with(start))
 }
 
 /// What the files of one process have in common: `700` of `700_kernel_trace.csv`. Empty for other files.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::input::discover::folder::{list_files, list_folders};
-use crate::input::discover::layout::Detected;
+use crate::input::discover::layout::{Detected, PASS_DEPTH, may_hold_dispatches};
 use crate::input::discover::{layout, names};
 use crate::input::file::{DataFile, Layout};
 use crate::input::warning::InputWarning;
@@ -21,6 +21,8 @@ pub struct WorkloadFiles {
     pub folder: PathBuf,
     /// Rank by rank, in the order in which they win.
     pub files: Vec<DataFile>,
+    /// The other files in and below its folders that may hold dispatches.
+    pub passed_over: Vec<PathBuf>,
     pub as_ranks: bool,
     pub warnings: Vec<InputWarning>,
 }
@@ -31,11 +33,11 @@ pub fn discover(path: &Path, as_ranks: bool) -> Result<WorkloadFiles> {
     if about.is_dir() {
         search.visit(path, 0);
     } else {
-        search.workloads.push(layout::single(path));
+        search.workloads.push(layout::single(path)?);
     }
     let Search { workloads, faults, .. } = search;
     // A rank that cannot be read must not vanish, but a folder beside the workload is no reason to stop.
-    if let Some(fault) = faults.first().filter(|_| workloads.is_empty() || as_ranks) {
+    if let Some((_, fault)) = faults.first().filter(|_| workloads.is_empty() || as_ranks) {
         return Err(fault.clone());
     }
     let folder = match &workloads[..] {
@@ -52,16 +54,33 @@ pub fn discover(path: &Path, as_ranks: bool) -> Result<WorkloadFiles> {
             return Err(Error::new(cause, "pass one of these folders, or --ranks if each is a rank of one job"));
         }
     };
-    let mut warnings: Vec<_> = faults.into_iter().map(|fault| InputWarning::FolderSkipped(fault.cause)).collect();
-    let unread: Vec<String> =
-        workloads.iter().flat_map(|workload| &workload.unread).map(|path| relative(path, &folder)).collect();
-    warnings.extend((!unread.is_empty()).then_some(InputWarning::Unread(unread)));
+    let searched = workloads.iter().map(|workload| &workload.folder).chain(faults.iter().map(|(folder, _)| folder));
+    let passed_over = if about.is_dir() { passed_over(searched, &workloads) } else { Vec::new() };
+    let warnings = faults.into_iter().map(|(_, fault)| InputWarning::FolderSkipped(fault.cause)).collect();
     let mut files: Vec<DataFile> = workloads.into_iter().flat_map(|workload| workload.files).collect();
     files.iter_mut().for_each(|file| file.name = relative(&file.path, &folder));
     if as_ranks {
         number_ranks(&mut files);
     }
-    Ok(WorkloadFiles { folder, files, as_ranks, warnings })
+    Ok(WorkloadFiles { folder, files, passed_over, as_ranks, warnings })
+}
+
+fn passed_over<'a>(folders: impl Iterator<Item = &'a PathBuf>, workloads: &[Detected]) -> Vec<PathBuf> {
+    let files = || workloads.iter().flat_map(|workload| &workload.files);
+    let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    let mut seen: HashSet<PathBuf> =
+        files().flat_map(|file| [file].into_iter().chain(&file.joined_from)).map(|file| real(&file.path)).collect();
+    let is_of_rocprof_compute = files().any(|file| file.layout != Layout::FilePerProcess);
+    let is_wanted = |path: &PathBuf| !(is_of_rocprof_compute && names::is_operator_copy(path));
+    let mut paths = Vec::new();
+    for folder in folders {
+        paths.extend(list_files(folder, 1).unwrap_or_default());
+        for inner in list_folders(folder).unwrap_or_default().into_iter().filter(is_wanted) {
+            paths.extend(list_files(&inner, PASS_DEPTH).unwrap_or_default());
+        }
+    }
+    paths.retain(|path| may_hold_dispatches(path) && is_wanted(path) && path.is_file() && seen.insert(real(path)));
+    paths
 }
 
 /// A rank is a folder. rocprofv3 puts the folders of hosts inside those of passes.
@@ -79,7 +98,8 @@ fn number_ranks(files: &mut [DataFile]) {
 struct Search {
     as_ranks: bool,
     workloads: Vec<Detected>,
-    faults: Vec<Error>,
+    /// Each with its folder.
+    faults: Vec<(PathBuf, Error)>,
     /// Links can lead to a folder twice.
     visited: HashSet<PathBuf>,
 }
@@ -100,20 +120,20 @@ impl Search {
                     .for_each(|inner| self.visit(inner, depth + 1));
             }
             Ok(None) => {}
-            Err(fault) => self.faults.push(fault),
+            Err(fault) => self.faults.push((folder.to_owned(), fault)),
         }
     }
 }
 
 impl WorkloadFiles {
-    /// Every file of the workload that any command may read.
+    /// Every file of the workload that any command may read, besides the profiles that it passes over.
     pub fn paths(&self) -> Vec<PathBuf> {
         let own = self.files.iter().flat_map(DataFile::paths).cloned();
         let folders: IndexSet<&Path> =
             self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
         let describes = |path: &PathBuf| {
             let name = file_name(path).to_lowercase();
-            ["sysinfo.csv", "roofline.csv", "profiling_config.yaml", "agent_info.csv"]
+            ["sysinfo.csv", "roofline.csv", "timestamps.csv", "profiling_config.yaml", "agent_info.csv"]
                 .iter()
                 .any(|known| name.trim_end_matches(".gz").ends_with(known))
         };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::input::copies::Originals;
 use crate::input::discover::names;
 use crate::input::file::{Format, Layout};
 use crate::input::passes::split::split_passes;
@@ -10,6 +11,7 @@ use crate::input::workload::InputFile;
 use crate::profile::store::ids::{CounterId, FileId};
 use crate::profile::store::launch::ProcessKey;
 use crate::profile::store::recording::{Process, Recording};
+use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::Time;
 use crate::util::collections::{HashMap, IndexSet};
 use crate::util::error::{Error, Result};
@@ -31,6 +33,10 @@ impl ProcessTrace<'_> {
     /// A trace has no column for it, but is named after it.
     pub fn pid(&self) -> Option<u64> {
         self.process.key.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.period.zip(other.period).is_some_and(|(left, right)| left.0 <= right.1 && right.0 <= left.1)
     }
 }
 
@@ -77,17 +83,31 @@ pub fn of_files<'a>(
             });
         }
     }
-    drop_traced_processes(&mut traces, warnings);
+
     traces
 }
 
-/// Beside processes with counters, those that were only traced are left out, as rocprofv3's CSV leaves them out.
-fn drop_traced_processes(traces: &mut Vec<ProcessTrace>, warnings: &mut Vec<InputWarning>) {
-    if traces.iter().any(|trace| !trace.counters.is_empty()) {
-        let is_traced = |trace: &mut ProcessTrace| trace.counters.is_empty() && trace.file.found.format != Format::Csv;
-        let files: IndexSet<String> =
-            traces.extract_if(.., is_traced).map(|trace| trace.file.found.name.clone()).collect();
-        warnings.extend((!files.is_empty()).then(|| InputWarning::OnlyTraced(files.into_iter().collect())));
+/// Beside processes with counters, those that were only traced are left out, as rocprofv3's CSV leaves them out. One
+/// that ran at another time than all of those is of another run.
+pub fn drop_traced_processes(records: &Records, traces: &mut Vec<ProcessTrace>, warnings: &mut Vec<InputWarning>) {
+    let is_traced = |trace: &ProcessTrace| trace.counters.is_empty() && trace.file.found.format != Format::Csv;
+    if traces.iter().all(|trace| trace.counters.is_empty()) || !traces.iter().any(is_traced) {
+        return;
+    }
+    let traced: Vec<ProcessTrace> = traces.extract_if(.., |trace| is_traced(trace)).collect();
+    let counted = Originals::new(records, traces.iter().flat_map(|trace| trace.process.records.iter().copied()));
+    let mut others = IndexSet::default();
+    for trace in traced {
+        let file = trace.file.found.name.clone();
+        let dispatches = trace.process.records.iter().filter(|&&record| !counted.has(records.span(record))).count();
+        if !traces.iter().any(|other| trace.overlaps(other)) {
+            others.insert(file);
+        } else if dispatches > 0 {
+            warnings.push(InputWarning::LeftOut { file, dispatches });
+        }
+    }
+    if !others.is_empty() {
+        warnings.push(InputWarning::NotCopies(others.into_iter().collect()));
     }
 }
 

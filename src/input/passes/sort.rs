@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::input::discover::names;
-use crate::input::file::Layout;
+use crate::input::file::{DataFile, Layout};
 use crate::input::passes::process_trace::ProcessTrace;
 use crate::input::warning::InputWarning;
 use crate::profile::store::ids::CounterId;
@@ -39,8 +39,8 @@ pub fn into_passes<'a>(
     for trace in traces {
         let same_file = last.filter(|&(file, _)| file == trace.process.file && trace.is_files_only_pass);
         let pass = same_file.map(|(_, pass)| pass).or_else(|| sorter.find(&trace));
-        if pass.is_none() && sorter.only_repeats(&trace) {
-            warnings.push(InputWarning::RepeatedPass(trace.file.found.name.clone()));
+        if pass.is_none() {
+            warnings.extend(sorter.repeated_by(&trace).map(|earlier| repeat_warning(earlier, &trace)));
         }
         last = Some((trace.process.file, sorter.add(trace, pass)));
     }
@@ -73,15 +73,15 @@ impl<'a> Sorter<'a> {
         }
         let found = &trace.file.found;
         found.layout == Layout::FilePerProcess
-            || found.level.is_none() && (self.as_ranks || is_other_process && overlap(earlier, trace))
+            || found.level.is_none() && (self.as_ranks || is_other_process && earlier.overlaps(trace))
     }
 
-    /// Whether an earlier pass has all its counters, so that its values would go unused.
-    fn only_repeats(&self, trace: &ProcessTrace) -> bool {
-        let has_all = |&pass: &usize| shared(&trace.counters, &self.counters[pass]) == trace.counters.len();
-        let is_repeat = self.by_counters.contains_key(&trace.counters)
-            || trace.counters.first().and_then(|counter| self.by_counter.get(counter)).is_some_and(has_all);
-        is_repeat && trace.file.found.level.is_none()
+    /// A process of an earlier pass that has all its counters, so that its values would go unused.
+    fn repeated_by(&self, trace: &ProcessTrace) -> Option<&ProcessTrace<'a>> {
+        let has_all = |&&pass: &&usize| shared(&trace.counters, &self.counters[pass]) == trace.counters.len();
+        let alike = self.by_counters.get(&trace.counters).and_then(|passes| passes.first());
+        let pass = alike.or_else(|| self.by_counter.get(trace.counters.first()?).filter(has_all))?;
+        self.passes[*pass].first().filter(|_| trace.file.found.level.is_none())
     }
 
     fn add(&mut self, trace: ProcessTrace<'a>, pass: Option<usize>) -> usize {
@@ -104,20 +104,27 @@ impl<'a> Sorter<'a> {
     }
 }
 
+/// A profiler that was asked for the same counters twice numbers both passes. Other files come from two runs or ranks.
+fn repeat_warning(earlier: &ProcessTrace, trace: &ProcessTrace) -> InputWarning {
+    let (first, second) = (&earlier.file.found, &trace.file.found);
+    let is_numbered = |file: &DataFile| file.pass.is_some() || file.name.contains("pmc_perf_");
+    if earlier.process.file == trace.process.file || is_numbered(first) && is_numbered(second) {
+        InputWarning::RepeatedPass(second.name.clone())
+    } else {
+        InputWarning::RepeatedRun { first: first.name.clone(), second: second.name.clone() }
+    }
+}
+
 fn fingerprint(trace: &ProcessTrace, pass: usize) -> Option<(PathBuf, ProcessKey, (Time, Time), usize)> {
     let owner = Some(trace.process.key).filter(|owner| owner.is_known())?;
     Some((trace.file.found.path.parent()?.to_owned(), owner, trace.period?, pass))
-}
-
-fn overlap(left: &ProcessTrace, right: &ProcessTrace) -> bool {
-    left.period.zip(right.period).is_some_and(|(left, right)| left.0 <= right.1 && right.0 <= left.1)
 }
 
 /// rocprofv3 names files after the process. Other prefixes, at other times, suggest runs that were kept side by side.
 fn unrelated_files(pass: &[ProcessTrace]) -> Option<InputWarning> {
     let without_pid = |trace: &ProcessTrace| names::without_pid(&trace.file.found.path, trace.process.key.pid);
     let is_unrelated = |pair: &[ProcessTrace]| {
-        let is_rank = pair[0].process.key != pair[1].process.key && overlap(&pair[0], &pair[1]);
+        let is_rank = pair[0].process.key != pair[1].process.key && pair[0].overlaps(&pair[1]);
         pair[0].process.file != pair[1].process.file && without_pid(&pair[0]) != without_pid(&pair[1]) && !is_rank
     };
     let found = &pass[0].file.found;

@@ -1,5 +1,7 @@
 //! The dispatches of one process, without their counters.
 
+use std::collections::hash_map::Entry;
+
 use crate::input::rocpd::database::Database;
 use crate::profile::store::ids::NameId;
 use crate::profile::store::launch::{Field, Fields};
@@ -23,7 +25,7 @@ const FIELDS: [(&str, Field); 11] = [
     ("workgroup_size_y", Field::WorkgroupY),
     ("workgroup_size_z", Field::WorkgroupZ),
 ];
-const OTHERS: [&str; 5] = ["kernel_id", "agent_id", "?event_id", "start", "end"];
+const OTHERS: [&str; 6] = ["kernel_id", "agent_id", "?event_id", "start", "end", "?region_name_id"];
 const REGISTERS: [Field; 3] = [Field::ArchVgpr, Field::AccumVgpr, Field::Sgpr];
 
 struct Symbol {
@@ -40,14 +42,23 @@ pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Rec
     let (mut records, mut events, mut fields) = (Records::default(), Packed::default(), Fields::default());
     fields.set(Field::Guid, guid);
     let columns: Vec<&str> = OTHERS.into_iter().chain(FIELDS.map(|(column, _)| column)).collect();
-    let mut near = 0;
+    let (mut near, mut ranges) = (0, HashMap::default());
     database.select("kernel_dispatch", suffix, &columns, "", |row| {
         let get = |column| database.integer(row, column);
         let (symbol_id, agent, event) = (get(0)?, get(1)?, get(2)?);
         let unknown = |what| database.damaged(format_args!("a dispatch names {what} that it does not describe"));
         let symbol =
             symbols.get_mut(&symbol_id).filter(|symbol| !symbol.name.is_empty()).ok_or_else(|| unknown("a kernel"))?;
-        let kernel = *symbol.kernel.get_or_insert_with(|| records.add_name(symbol.name.clone()));
+        // With `--kernel-rename`, the ROCTx range around a dispatch is its name, as it is in rocprofv3's CSV.
+        let renamed = match ranges.entry(get(5)?) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let name = range_name(database, suffix, *new.key())?;
+                *new.insert(name.map(|name| records.add_name(name)))
+            }
+        };
+        let kernel =
+            renamed.unwrap_or_else(|| *symbol.kernel.get_or_insert_with(|| records.add_name(symbol.name.clone())));
         for (column, (_, field)) in (OTHERS.len()..).zip(FIELDS) {
             fields.set(field, get(column)?);
         }
@@ -65,6 +76,20 @@ pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Rec
         Ok(())
     })?;
     Ok((records, events))
+}
+
+/// `None` for a dispatch outside any range, which has the empty string.
+fn range_name(database: &Database, suffix: &str, id: Option<u64>) -> Result<Option<String>> {
+    let mut name = String::new();
+    if let Some(id) = id
+        && database.has_rows("string", suffix)?
+    {
+        database.select("string", suffix, &["string"], &format!("WHERE id = {id}"), |row| {
+            name = database.text(row, 0)?;
+            Ok(())
+        })?;
+    }
+    Ok(Some(name).filter(|name| !name.is_empty()))
 }
 
 fn symbols(database: &Database, suffix: &str) -> Result<HashMap<Option<u64>, Symbol>> {

@@ -11,7 +11,7 @@ use crate::profile::store::launch::Field;
 use crate::profile::store::recording::{Pass, Process, Recording};
 use crate::profile::store::records::Records;
 use crate::profile::warning::Guess;
-use crate::util::collections::HashMap;
+use crate::util::collections::{HashMap, HashSet};
 
 /// What must be equal for two launches to be alike: the kernel, and the fields of a `Basis`.
 type LaunchKey = (KernelId, [Option<u64>; 3]);
@@ -27,6 +27,10 @@ struct Basis {
 impl Basis {
     fn key(self, records: &Records, record: RecordId) -> LaunchKey {
         (records.config(record).kernel, self.fields.map(|field| records.field(record, field?)))
+    }
+
+    fn without_sizes(self) -> Self {
+        Self { fields: self.fields.map(|field| field.filter(|&field| field == Field::Gpu)), ..self }
     }
 
     fn queue(self, records: &Records, job: &Job, process: ProcessId, record: RecordId) -> (LaunchKey, usize) {
@@ -98,7 +102,9 @@ impl<'a> Matcher<'a> {
     pub fn assign(&mut self, number: usize, rows: &mut Rows) -> Option<Vec<u32>> {
         let (records, pass, basis) = (&self.recording.records, &self.recording.passes[number], self.basis(number));
         let (partners, is_guess) = self.job.pair(records, pass, basis.fields.contains(&Some(Field::Gpu)));
-        self.guesses.extend((is_guess && basis.pairs_processes).then_some(Guess::Processes));
+        if is_guess && basis.pairs_processes {
+            self.guesses.insert(Guess::Processes);
+        }
         let all = || records_in(pass).map(|(process, record)| (partners[process].process, record));
         if number == 0 {
             pass.processes.iter().zip(&partners).for_each(|(own, partner)| rows.add_all(partner.process, &own.records));
@@ -115,7 +121,9 @@ impl<'a> Matcher<'a> {
         // A file without GPU IDs is no guess if it has the very same dispatch IDs.
         let is_proven = gpus.contains(&0) && is_repeat && records.id(rows.heads[0]).is_some();
         let is_off_gpu = !basis.fields.contains(&Some(Field::Gpu)) && gpus[0] + gpus[1] > 1;
-        self.guesses.extend((is_off_gpu && !is_proven).then_some(Guess::Gpus));
+        if is_off_gpu && !is_proven {
+            self.guesses.insert(Guess::Gpus);
+        }
         // The usual case needs no tables.
         if is_repeat {
             return None;
@@ -125,16 +133,31 @@ impl<'a> Matcher<'a> {
         let (mut waiting, mut row_of) = (HashMap::default(), Vec::new());
         for (process, &Partner { process: partner, is_replay }) in pass.processes.iter().zip(&partners) {
             let ids_agree = basis.pairs_processes && self.by_id.agree(records, basis, rows, process, partner);
-            for &record in &process.records {
-                let by_id = ids_agree.then(|| self.by_id.get(records, partner, record)).flatten();
-                let row = if ids_agree && is_replay {
-                    by_id
-                } else {
+            let by_id: Vec<Option<u32>> =
+                process.records.iter().map(|&record| self.by_id.get(records, partner, record)).collect();
+            let mut found: Vec<Option<u32>> = if ids_agree && is_replay {
+                by_id.clone()
+            } else {
+                let take = |&record: &RecordId| {
                     self.queues[&basis].take(basis.queue(records, &self.job, partner, record), &mut waiting)
                 };
-                self.guesses.extend((by_id.is_some() && by_id != row).then_some(Guess::Launches));
-                row_of.push(row.unwrap_or_else(|| rows.add(partner, record)));
+                process.records.iter().map(take).collect()
+            };
+            if ids_agree && by_id.iter().zip(&found).any(|(by_id, row)| by_id.is_some() && by_id != row) {
+                self.guesses.insert(Guess::Launches);
             }
+            if basis.pairs_processes
+                && would_count_twice(&by_id, &found)
+                && self.by_id.agree(records, basis.without_sizes(), rows, process, partner)
+            {
+                found = by_id;
+            }
+            row_of.extend(
+                found
+                    .into_iter()
+                    .zip(&process.records)
+                    .map(|(row, &record)| row.unwrap_or_else(|| rows.add(partner, record))),
+            );
         }
         Some(row_of)
     }
@@ -144,13 +167,25 @@ impl<'a> Matcher<'a> {
         let on_gpu = self.recording.always_joins_on_gpu || !other.gpus.is_disjoint(&self.common_gpus);
         let pairs_processes = first.processes == other.processes || !first.is_anonymous && !other.is_anonymous;
 
-        self.guesses.extend((!pairs_processes && (first.shares_gpus || other.shares_gpus)).then_some(Guess::Processes));
+        if !pairs_processes && (first.shares_gpus || other.shares_gpus) {
+            self.guesses.insert(Guess::Processes);
+        }
         let fields = [
             (by_size && first.has_grid && other.has_grid).then_some(Field::Grid),
             (by_size && first.has_workgroup && other.has_workgroup).then_some(Field::Workgroup),
             on_gpu.then_some(Field::Gpu),
         ];
         Basis { fields, pairs_processes }
+    }
+}
+
+/// Whether matching by size leaves dispatches over on both sides that their IDs would pair. That happens where a grid
+/// depends on the data, and so differs from pass to pass. A pass that lacks a dispatch leaves them on one side only.
+fn would_count_twice(by_id: &[Option<u32>], by_size: &[Option<u32>]) -> bool {
+    let has_new_one = by_id.iter().zip(by_size).any(|(by_id, by_size)| by_id.is_some() && by_size.is_none());
+    has_new_one && {
+        let taken: HashSet<&u32> = by_size.iter().flatten().collect();
+        by_id.iter().flatten().any(|row| !taken.contains(row))
     }
 }
 

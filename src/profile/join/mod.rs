@@ -58,6 +58,9 @@ pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>
     };
     if passes.len() > 1 {
         warn_of_disagreement(records, &joined, passes.len(), warnings);
+        if !recording.joins_by_kernel_only {
+            warn_of_sizes(records, &joined, warnings);
+        }
     }
     joined
 }
@@ -122,5 +125,16 @@ fn warn_of_disagreement(records: &Records, joined: &Joined, passes: usize, warni
     match joined.records.iter().filter(is_mismatched).count() {
         0 => {}
         dispatches => warnings.push(ProfileWarning::ResourcesDiffer(dispatches)),
+    }
+}
+
+fn warn_of_sizes(records: &Records, joined: &Joined, warnings: &mut Vec<ProfileWarning>) {
+    let grid = |record: &RecordId| records.field(*record, Field::Grid);
+    let differ = |passes: &&[RecordId]| {
+        grid(&passes[0]).is_some_and(|first| passes[1..].iter().filter_map(grid).any(|other| other != first))
+    };
+    match joined.records.iter().filter(differ).count() {
+        0 => {}
+        dispatches => warnings.push(ProfileWarning::SizesDiffer(dispatches)),
     }
 }

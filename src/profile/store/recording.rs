@@ -5,7 +5,7 @@ use std::ops::Range;
 use strum::{EnumString, VariantNames};
 
 use crate::profile::counter_name::Spellings;
-use crate::profile::store::ids::{ConfigId, FileId, RecordId};
+use crate::profile::store::ids::{ConfigId, CounterId, FileId, RecordId};
 use crate::profile::store::launch::ProcessKey;
 use crate::profile::store::records::Records;
 
@@ -67,6 +67,16 @@ impl Recording {
     pub fn records_of(&self, file: FileId) -> Vec<RecordId> {
         let range = &self.files[file.index()].range;
         (range.start.index()..range.end.index()).map(RecordId::new).collect()
+    }
+
+    /// The records of each file.
+    pub fn files(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = RecordId> + Clone> {
+        self.files.iter().map(|file| (file.range.start.index()..file.range.end.index()).map(RecordId::new))
+    }
+
+    /// In any letter case.
+    pub fn find_counter(&self, name: &str) -> Option<CounterId> {
+        self.spellings.find(&self.records, name)
     }
 
     pub fn is_multiplexed(&self) -> bool {

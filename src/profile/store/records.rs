@@ -211,6 +211,13 @@ impl Records {
         self.counters_in(self.set(record)).iter().copied().zip(self.values.starting_at(record).iter().copied())
     }
 
+    /// A lookup of one counter's value by record.
+    pub fn values_of(&self, counter: CounterId) -> impl Fn(RecordId) -> Option<f64> {
+        let position = |set| self.counters_in(SetId::new(set)).iter().position(|&other| other == counter);
+        let positions: Vec<Option<usize>> = (0..self.set_count()).map(position).collect();
+        move |record| Some(self.values.starting_at(record)[positions[self.set(record).index()]?])
+    }
+
     pub fn replace_spans(&mut self, span_of: impl Fn(&Self, RecordId) -> Span) {
         let mut spans = Spans::default();
         self.all().for_each(|record| spans.push(span_of(self, record)));
@@ -252,6 +259,7 @@ impl Records {
 
         self.values.append(other.values, |own| counters[own.index()]);
         self.spans.has_odd_ones |= other.spans.has_odd_ones;
+        self.spans.has_zeros |= other.spans.has_zeros;
         let columns = self.own.iter_mut().chain(&mut self.spans.columns);
         for (column, more) in columns.zip(other.own.into_iter().chain(other.spans.columns)) {
             column.append(&more);

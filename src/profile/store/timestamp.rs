@@ -30,6 +30,7 @@ pub struct Span {
 }
 
 impl Span {
+    pub const ABSENT: Self = Self { start: Timestamp::Absent, end: Timestamp::Absent };
     /// Start and end, unless they are absent, reversed, or left at 0 by a profiler that took no time.
     #[inline]
     pub fn times(self) -> Option<(Time, Time)> {

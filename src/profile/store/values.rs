@@ -75,6 +75,17 @@ impl Values {
         self.set = self.set.iter().map(|set| renamed[set as usize]).collect();
     }
 
+    /// Takes the values of `counter` out of some rows.
+    pub(crate) fn discard(&mut self, counter: CounterId, records: &[RecordId]) {
+        let mut rows: Vec<RecordId> = (0..self.set.len()).map(RecordId::new).collect();
+        for &record in records {
+            let pairs = self.counters_in(self.set(record)).iter().zip(self.starting_at(record));
+            let (counters, values): (Vec<CounterId>, Vec<f64>) = pairs.filter(|(other, _)| **other != counter).unzip();
+            rows[record.index()] = self.push(&counters, &values);
+        }
+        self.keep(&rows);
+    }
+
     /// Keeps these rows, in this order.
     pub fn keep(&mut self, kept: &[RecordId]) {
         for column in [&mut self.set, &mut self.position] {

@@ -26,6 +26,8 @@ pub struct Table {
     line: u64,
     ends: Vec<u32>,
     marks: RefCell<DecimalMarks>,
+    /// Whether the last row that was read lacks its line end, as that of a cut-off file does.
+    pub lacks_line_end: bool,
 }
 
 impl Table {
@@ -58,7 +60,7 @@ impl Table {
     }
 
     fn new(header: Header, window: Window) -> Self {
-        Self { header, window, line: 1, ends: Vec::new(), marks: RefCell::default() }
+        Self { header, window, line: 1, ends: Vec::new(), marks: RefCell::default(), lacks_line_end: false }
     }
 
     /// Whether ranges of the file can be read on their own. Ask before reading a row.
@@ -135,6 +137,7 @@ impl Table {
                 return Err(Error::at(&self.header.path, line, cause, REPROFILE));
             }
             let cells = Cells { bytes: self.window.consumed(length), ends: &self.ends };
+            self.lacks_line_end = !matches!(cells.bytes.last(), Some(b'\n' | b'\r'));
             return Ok(Some(Row { cells, line, header: &self.header, marks: &self.marks }));
         }
     }

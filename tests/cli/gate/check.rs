@@ -258,6 +258,24 @@ fn mistakes_in_the_rules() {
 }
 
 #[test]
+fn a_reduction_in_a_formula_chooses_the_statistic() {
+    let sandbox = Sandbox::empty();
+    sandbox.write_launches("w.csv", "Kernel_Name,A", [(100, "k,1"), (200, "k,2"), (900, "k,9")]);
+    let value = |code, formula: &str| {
+        sandbox.write(
+            "r.yaml",
+            format!("rules: [{{formula: '{}', min: 0}}]", formula.replace("ns", "End_Timestamp - Start_Timestamp")),
+        );
+        let run = sandbox.expect(code, "pmcdump check w.csv --rules r.yaml --json --strict");
+        serde_json::from_str(&run.stdout)
+            .map_or(run.stderr, |report: serde_json::Value| report["results"][0]["value"].to_string())
+    };
+    let formulas = ["MAX(A)", "2 * MIN(A)", "SUM(ns) / 100", "AVG(ns)", "SUM(ns) / SUM(A)", "A"];
+    assert_eq!(formulas.map(|formula| value(0, formula)), ["9.0", "2.0", "12.0", "400.0", "100.0", "2.0"]);
+    assert_snapshot!(value(2, "MAX(End_Timestamp) - MIN(Start_Timestamp)"));
+}
+
+#[test]
 fn doubts_about_rules_and_baselines() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules:\n- {formula: MAX(Z), max: 1}\n- {kernel: conv, metric: IPC, min: 1}\n");

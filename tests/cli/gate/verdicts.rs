@@ -131,7 +131,7 @@ fn a_pattern_keeps_its_text_and_finds_short_names() {
 fn strict_json_agrees_with_the_exit_code() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules: [{formula: SUM(End_Timestamp - Start_Timestamp), min: 1}]");
-    let run = sandbox.expect(1, "pmcdump check -q fixtures/mi325x --rules r.yaml --json --strict");
+    let run = sandbox.expect(1, "pmcdump check -q fixtures/mi325x --rules r.yaml --json --strict --gpu MI100");
     assert_eq!(serde_json::from_str::<Value>(&run.stdout).unwrap()["verdict"], "fail");
     assert_snapshot!(run.stderr);
 }

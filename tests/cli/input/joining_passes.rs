@@ -5,8 +5,9 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use rusqlite::{Connection, params};
+use rusqlite::params;
 
+use crate::input::jobs::create_database;
 use crate::sandbox::{Sandbox, seeded};
 
 const PASSES: usize = 3;
@@ -79,20 +80,7 @@ impl Job {
 }
 
 fn add_to_database(sandbox: &Sandbox, name: &str, pid: usize, pass: usize, launches: &[Launch]) {
-    std::fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
-    let database = Connection::open(sandbox.path(name)).unwrap();
-    let schema = format!(
-        "PRAGMA synchronous = OFF;
-         CREATE TABLE rocpd_metadata_{pid} AS SELECT 'schema_version' AS tag, '3' AS value;
-         CREATE TABLE rocpd_info_pmc_{pid} AS SELECT 1 AS id, 'C{pass}' AS name;
-         CREATE TABLE rocpd_info_agent_{pid} AS SELECT 1 AS id, {} AS logical_index;
-         CREATE TABLE rocpd_info_kernel_symbol_{pid} AS SELECT 0 AS id, 'k0' AS display_name UNION SELECT 1, 'k1';
-         CREATE TABLE rocpd_pmc_event_{pid} (event_id, pmc_id, value);
-         CREATE TABLE rocpd_kernel_dispatch_{pid} (dispatch_id, event_id, kernel_id, grid_size_x, start, end, pid DEFAULT {pid},
-             agent_id DEFAULT 1, grid_size_y, grid_size_z, workgroup_size_x, workgroup_size_y, workgroup_size_z);",
-        launches[0].gpu
-    );
-    database.execute_batch(&schema).unwrap();
+    let database = create_database(sandbox, name, pid as u64, launches[0].gpu, &[&format!("C{pass}")]);
     for launch in launches {
         let [id, kernel, grid, start, value] =
             [launch.id, launch.kernel, launch.grid, launch.start, launch.value].map(|number| number as i64);

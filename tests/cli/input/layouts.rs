@@ -103,7 +103,7 @@ fn a_launch_that_a_pass_lacks_is_kept() {
 fn stacked_passes_in_any_row_order() {
     let rows = ["1,k,10,11,A,1", "1,k,10,11,B,2", "2,k,20,21,A,3", "2,k,20,21,B,", "1,k,30,31,C,5", "2,k,40,41,C,6"];
     for order in [[0, 1, 2, 3, 4, 5], [0, 1, 4, 2, 3, 5], [0, 2, 1, 3, 4, 5]] {
-        let file = LONG.to_owned() + &order.map(|row| rows[row]).join("\n");
+        let file = LONG.to_owned() + &order.map(|row| rows[row]).join("\n") + "\n";
         assert_reads(&[("pmc_perf.csv", &file)], &["Start_Timestamp", "A", "B", "C"], &["10|1|2|5", "20|3||6"]);
     }
 }

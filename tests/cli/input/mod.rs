@@ -2,10 +2,13 @@
 
 mod bad_input;
 mod gpu;
+mod impossible_values;
+mod jobs;
 mod joining_passes;
 mod kernel_names;
 mod layouts;
 mod random_workloads;
 mod rocpd;
 mod runs_and_ranks;
+mod stale_files;
 mod untidy;

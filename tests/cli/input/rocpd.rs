@@ -32,7 +32,6 @@ fn the_order_of_rows_and_what_is_no_dispatch_do_not_matter() {
     ] {
         assert_eq!(counters(&edited(statements)), expected, "{statements}");
     }
-    assert_eq!(counters(&edited("DELETE FROM rocpd_pmc_event@ WHERE event_id = 1")), expected[1..]);
 }
 
 /// A range has about 262,144 rows, so the first cut falls within the third dispatch and must move to its end.
@@ -52,15 +51,62 @@ fn rows_in_several_ranges_add_up() {
 }
 
 #[test]
-fn a_process_is_read_once_and_csv_wins() {
+fn a_process_is_read_once() {
     let sandbox = edited("");
     let expected = counters(&sandbox);
     sandbox.ok("cp w/100_results.db 'w/merged #1?.db'");
     assert_eq!(counters(&sandbox), expected);
-    sandbox
-        .ok("rm w/merged*; printf 'Kernel_Name,Counter_Name,Counter_Value\\nk,A,1\\n' > w/100_counter_collection.csv");
-    sandbox.ok(&format!("{DUMP} --strict"));
-    assert_eq!(sandbox.columns("x_counters.csv", &["A"]), ["1"]);
+}
+
+#[test]
+fn a_replayed_counter_keeps_its_first_sum() {
+    // Counter 1 is SQ_WAVES, here with two instances, and counter 0 is TCC_HIT_sum.
+    for rows in [
+        "(1, 3), (1, 4), (0, 50), (1, 30), (1, 40), (0, 60)",
+        "(0, 50), (0, 60), (1, 3), (1, 4)",
+        "(1, 3), (1, 4), (1, 30), (1, 40), (0, 50), (1, 5), (1, 6)",
+    ] {
+        let sandbox = edited(&format!(
+            "DELETE FROM rocpd_pmc_event@; DELETE FROM rocpd_kernel_dispatch@ WHERE event_id > 1; \
+             INSERT INTO rocpd_pmc_event@ SELECT NULL, 1, * FROM (VALUES {rows})"
+        ));
+        assert_eq!(counters(&sandbox), ["0|12000000000252798|7|50"], "{rows}");
+    }
+}
+
+#[test]
+fn a_range_takes_the_place_of_the_kernels_name() {
+    let sandbox = edited(
+        "CREATE TABLE rocpd_string@ AS SELECT 1 AS id, '' AS string UNION SELECT 2, 'decode'; \
+         ALTER TABLE rocpd_kernel_dispatch@ ADD region_name_id DEFAULT 1; \
+         UPDATE rocpd_kernel_dispatch@ SET region_name_id = 2 WHERE dispatch_id IN (1, 2)",
+    );
+    counters(&sandbox);
+    let is_renamed: Vec<bool> =
+        sandbox.columns("x_counters.csv", &["Kernel_Name"]).iter().map(|name| name == "decode").collect();
+    assert_eq!(is_renamed, [false, true, true, false, false]);
+}
+
+#[test]
+fn what_a_database_lacks_is_missing_and_counted() {
+    let sandbox = edited(
+        "DELETE FROM rocpd_pmc_event@ WHERE event_id IN (1, 2); \
+         UPDATE rocpd_pmc_event@ SET value = NULL WHERE id = (SELECT max(id) FROM rocpd_pmc_event@ WHERE pmc_id = 1)",
+    );
+    assert_snapshot!(sandbox.ok(DUMP).stderr);
+    assert_eq!(sandbox.columns("x_counters.csv", &["Dispatch_ID", "SQ_WAVES"]), ["2|2048", "3|65536", "4|"]);
+}
+
+#[test]
+fn an_unfinished_or_cut_database_is_refused() {
+    let shown = [
+        "echo x > w/100_results.db-journal",
+        "mv w real; mkdir w; ln -s ../real/100_results.db w; echo x > real/100_results.db-wal",
+        "truncate -s -100 w/100_results.db",
+    ];
+    let shown = shown.map(|damage| edited("").expect(2, &format!("{damage}; {DUMP}")).stderr);
+    assert_snapshot!(shown.concat());
+    edited("").ok(&format!("touch w/100_results.db-wal; {DUMP} --strict"));
 }
 
 #[test]
@@ -73,10 +119,7 @@ fn the_environment_is_not_shown_and_nothing_appears_beside_it() {
 
 #[test]
 fn doubts_and_errors() {
-    let twice = edited("INSERT INTO rocpd_pmc_event@ VALUES (NULL, 5, 0, 1)");
-    twice.write("w/100_results.db-journal", "x");
-    let mut shown = twice.ok(DUMP).stderr;
-    shown += &edited("DELETE FROM rocpd_pmc_event@").show(0, "pmcdump info w | head -1");
+    let mut shown = edited("DELETE FROM rocpd_pmc_event@").show(0, "pmcdump info w | head -1");
     for statements in [
         "UPDATE rocpd_metadata@ SET value = '4.0.0'",
         "DROP TABLE rocpd_metadata@; DROP TABLE rocpd_kernel_dispatch@; CREATE TABLE compute_metric (id)",

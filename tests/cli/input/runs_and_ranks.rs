@@ -109,11 +109,11 @@ fn ranks_in_folders_and_files() {
         let [same, slow] = [1, 1 + rank / 2].map(|value| process(700, 2, "A", value, rank * HOUR));
         sandbox.write(&format!("old/node{rank}/700_counter_collection.csv"), same);
         sandbox.write(&format!("new/pmc_1/node{rank}/700_counter_collection.csv"), slow);
-        sandbox.write(&format!("v1/run-{rank}.csv"), format!("Index,KernelName,gpu-id,A\n0,k,0,{rank}\n"));
+        sandbox.write(&format!("v1/run-{rank}.csv"), format!("Index,KernelName,gpu-id,A\n0,k,0,1{rank}\n"));
         sandbox.write(&format!("overlapping/results_{rank}.csv"), process(rank, rank, "A", rank + 1, 0));
     }
     sandbox.ok("pmcdump -p v1 --ranks --name x --dump-values counter --strict");
-    assert_eq!(sandbox.columns("x_counters.csv", &["Rank", "A"]), ["0|0", "1|1", "2|2"]);
+    assert_eq!(sandbox.columns("x_counters.csv", &["Rank", "A"]), ["0|10", "1|11", "2|12"]);
     sandbox.ok("pmcdump -p overlapping --name x --dump-values counter --strict");
     assert_eq!(sandbox.rows("x_counters.csv").len(), 9);
     assert_snapshot!(
@@ -147,7 +147,8 @@ fn input_that_is_not_read_gets_a_warning_and_a_stray_file_none() {
     sandbox.ok("ln -s ../../elsewhere w/pmc_1/host && ln -s host w/pmc_1/latest && ln -s nowhere w/dangling.csv");
     sandbox.ok("pmcdump -p w --name x --dump-values counter --strict");
     assert_eq!(sandbox.rows("x_counters.csv").len(), 6);
-    sandbox.ok("mkdir w/retry; for to in 'pmc_1/3_counter_collection (1).csv' 4_counter_collection.csv.zst retry/5_counter_collection.csv; do cp elsewhere/* \"w/$to\"; done");
+    sandbox.write("elsewhere.csv", process(2, 3, "A", 1, 9));
+    sandbox.ok("mkdir w/retry; for to in 'pmc_1/3_counter_collection (1).csv' 4_counter_collection.csv.zst retry/5_counter_collection.csv; do cp elsewhere.csv \"w/$to\"; done");
     sandbox.ok("mkdir -p top/two && mv w top && cp elsewhere/* top/two/a.csv && cp elsewhere/* top/two/b.csv");
     assert_snapshot!(sandbox.show(0, "pmcdump -q -p top --dump-values counter"));
 }

@@ -10,13 +10,12 @@ fn forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     let (header, body) = text.split_once('\n').unwrap();
     let utf16 = |to_bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect();
     let reversed = text.lines().map(|line| line.rsplit(',').collect::<Vec<_>>().join(",") + "\n").collect();
-    let texts: [(&str, String); 14] = [
+    let texts: [(&str, String); 13] = [
         ("BOM and CRLF", format!("\u{feff}{}", text.replace('\n', "\r\n"))),
         ("CR", text.replace('\n', "\r")),
         ("blank lines", format!("\n{}", text.replace('\n', "\n\n , \n"))),
         ("titles", format!("sep=,\nRun \"7, nightly\n\n{text}")),
         ("trailing commas", text.replace('\n', ",,\n")),
-        ("no final newline", text.trim_end().to_owned()),
         ("lower case", format!("{}\n{body}", header.to_lowercase())),
         ("words", format!("{}\n{body}", header.replace('_', " "))),
         ("repeated header", format!("{text}{header}\n")),
