@@ -7,6 +7,7 @@ mod jobs;
 mod joining_passes;
 mod kernel_names;
 mod layouts;
+mod random_damage;
 mod random_workloads;
 mod rocpd;
 mod runs_and_ranks;
