@@ -5,5 +5,6 @@ pub mod console;
 pub mod flags;
 pub mod progress_bar;
 pub mod report_files;
+pub mod runs;
 pub mod session;
 pub mod signals;

@@ -1,127 +1,97 @@
-//! The difference between two runs in one quantity, with its noise.
-//!
-//! Noise within a run is measured. Noise between runs cannot be, so timed quantities get a floor.
+//! The change of one value between the old runs and the new ones, and the noise that it must pass.
 
-use crate::compare::launches::MIN_LAUNCHES;
-use crate::compare::noise::median_with_interval;
-use crate::compare::statistics::Statistic;
-use crate::compare::summary::{Group, Summary};
+use crate::compare::matching::{Amount, Runs};
+use crate::compare::pairing::Sides;
+use crate::formula::quantity::Kind;
 
 /// A kernel with less of the time than this is a small one.
 pub const MIN_SHARE: f64 = 0.01;
-/// Unchanged real runs differ by up to 0.8%, and short kernels by up to 0.32 µs.
-const FLOOR_SHARE: f64 = 0.01;
-const FLOOR_NS: f64 = 500.0;
-/// A lone launch can meet cold caches and page faults, and differed by up to 88%.
-const FEW_LAUNCHES_FLOOR_NS: f64 = 50_000.0;
+/// Real jobs drift by this part of a small kernel's limit, so by 0.2% of their time.
+const DRIFT_PER_SHARE: f64 = 0.2;
+/// Timestamps of unchanged dispatches differ by this much.
+const FLOOR_NS: f64 = 250.0;
+/// The floor counts at least this many dispatches, as a few have no mean to steady them.
+const MIN_FLOOR_DISPATCHES: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Direction {
+    Rise,
+    Drop,
+}
+
+impl Direction {
+    pub fn sign(self) -> f64 {
+        if self == Self::Rise { 1.0 } else { -1.0 }
+    }
+}
+
+/// What a change is measured against.
+#[derive(Debug, Clone, Copy)]
+pub struct Scale {
+    pub kind: Kind,
+    /// The time of all kernels that are compared on this device. 0 if it is not known.
+    pub total_ns: f64,
+    pub min_share: f64,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Change {
+    /// The median of the old runs, or the better of the two in the middle.
     pub before: f64,
+    /// The best of the new runs.
     pub now: f64,
-    /// Signed. For paired launches it is the median of their differences, and not `now - before`.
-    pub difference: f64,
-    /// Where the true difference lies, 95 times in 100.
-    pub interval: [f64; 2],
-    /// Before and now. A median hides a slow tail, which the mean shows.
-    pub means: Option<[f64; 2]>,
-    /// What a difference must pass to mean anything. 0 unless the quantity is timed.
+    /// The positions of those two runs on their sides.
+    pub runs: Sides<usize>,
+    /// How much worse than `before` the worst old run is.
+    pub spread: f64,
+    /// What unchanged runs can differ by. 0 for a count.
     pub floor: f64,
-    /// On the side that has fewer.
-    pub launches: usize,
+    /// Of the time, on the side where it is larger. 1 without times.
+    pub share: f64,
 }
 
 impl Change {
-    /// Launch by launch if the counts are equal, which cancels a drift that both runs have.
-    pub fn between_groups(old: &Group, new: &Group, is_timed: bool) -> Option<Self> {
-        let (before, now) = (old.sample.as_ref()?, new.sample.as_ref()?);
-        let (difference, interval) = if before.count == now.count {
-            let mut differences: Vec<f64> = now.values.iter().zip(&before.values).map(|(now, old)| now - old).collect();
-            median_with_interval(&mut differences)
-        } else {
-            unpaired((before.median, before.interval), (now.median, now.interval))
-        };
-        let launches = old.launches.min(new.launches);
-        let duration = old.time.or(new.time).map(|time| time.median);
+    /// `worse` is the direction that a rule limits. `None` if a side has no amount.
+    pub fn of(amounts: &Runs<Amount>, worse: Direction, scale: Scale) -> Option<Self> {
+        let Sides { old, new } = amounts.as_ref().map(|side| {
+            let mut best_first: Vec<_> =
+                side.iter().enumerate().filter_map(|(run, amount)| Some((run, (*amount)?))).collect();
+            best_first.sort_by(|a, b| (worse.sign() * a.1.value).total_cmp(&(worse.sign() * b.1.value)));
+            best_first
+        });
+        let worst = old.last()?.1;
+        let (old_run, before) = old[(old.len() - 1) / 2];
+        let (new_run, now) = *new.first()?;
+        let ns = before.work.ns.max(now.work.ns);
         Some(Self {
-            before: before.median,
-            now: now.median,
-            difference,
-            interval,
-            means: Some([before.mean, now.mean]),
-            floor: if is_timed { floor(before.median, duration, launches) } else { 0.0 },
-            launches,
+            before: before.value,
+            now: now.value,
+            runs: Sides { old: old_run, new: new_run },
+            spread: (worst.value - before.value).abs(),
+            floor: floor(if before.work.ns > 0.0 { before } else { now }, scale),
+            share: if ns > 0.0 && scale.total_ns > 0.0 { ns / scale.total_ns } else { 1.0 },
         })
     }
 
-    /// Over the whole kernel. Only the median has an interval.
-    pub fn between_kernels(old: &Summary, new: &Summary, statistic: Statistic, is_timed: bool) -> Option<Self> {
-        let (earlier, later) = (old.statistics.as_ref().ok()?, new.statistics.as_ref().ok()?);
-        let (before, now, is_median) = (earlier.get(statistic), later.get(statistic), statistic == Statistic::Median);
-        let (difference, interval) = match is_median {
-            true => unpaired((before, earlier.median_interval), (now, later.median_interval)),
-            false => (now - before, [now - before; 2]),
-        };
-        let launches = old.dispatches.min(new.dispatches);
-        // A sum takes the floor once for each launch.
-        let typical = if statistic == Statistic::Sum { Statistic::Mean } else { statistic };
-        let duration = old.durations.or(new.durations).map(|durations| durations.get(typical));
-        Some(Self {
-            before,
-            now,
-            difference,
-            interval,
-            means: is_median.then_some([earlier.mean, later.mean]),
-            floor: if is_timed { floor(before, duration, launches) } else { 0.0 },
-            launches,
-        })
-    }
-
-    pub fn is_beyond_noise(&self) -> bool {
-        self.interval[0] > 0.0 || self.interval[1] < 0.0
-    }
-
-    pub fn is_beyond_floor(&self) -> bool {
-        self.difference.abs() > self.floor
-    }
-
-    pub fn is_real(&self) -> bool {
-        self.is_beyond_noise() && self.is_beyond_floor()
+    pub fn difference(&self) -> f64 {
+        self.now - self.before
     }
 
     /// The difference as a share of the earlier value. Infinite if that is 0.
-    pub fn share(&self) -> f64 {
-        if self.difference == 0.0 { 0.0 } else { self.difference / self.before.abs() }
+    pub fn relative(&self) -> f64 {
+        if self.now == self.before { 0.0 } else { self.difference() / self.before.abs() }
+    }
+
+    pub fn is_beyond_floor(&self) -> bool {
+        self.difference().abs() > self.floor
     }
 }
 
-/// The difference of two medians. Each end of its interval adds, in quadrature, the two arms that push it that way.
-fn unpaired((before, old): (f64, [f64; 2]), (now, new): (f64, [f64; 2])) -> (f64, [f64; 2]) {
-    let difference = now - before;
-    (
-        difference,
-        [difference - (now - new[0]).hypot(old[1] - before), difference + (new[1] - now).hypot(before - old[0])],
-    )
-}
-
-/// The floor is given in time, and applies to the value in proportion to the duration.
-fn floor(value: f64, duration: Option<f64>, launches: usize) -> f64 {
-    let time = if launches < MIN_LAUNCHES { FEW_LAUNCHES_FLOOR_NS } else { FLOOR_NS };
-    value.abs() * (FLOOR_SHARE + duration.filter(|&duration| duration > 0.0).map_or(0.0, |duration| time / duration))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn arms_add_in_quadrature() {
-        assert_eq!(unpaired((100.0, [95.0, 104.0]), (110.0, [107.0, 122.0])), (10.0, [5.0, 23.0]));
+/// The floor is a time, and applies to the value in proportion.
+fn floor(Amount { value, work }: Amount, scale: Scale) -> f64 {
+    if scale.kind == Kind::Count || work.ns <= 0.0 {
+        return 0.0;
     }
-
-    #[test]
-    fn the_floor_scales_with_the_value() {
-        assert_eq!([3, 2].map(|launches| floor(200.0, Some(50_000.0), launches)), [4.0, 202.0]);
-        assert_eq!(floor(-200.0, None, 1), 2.0);
-    }
+    let drift = DRIFT_PER_SHARE * scale.min_share.min(MIN_SHARE) * scale.total_ns;
+    value.abs() * drift.max(FLOOR_NS * work.dispatches.max(MIN_FLOOR_DISPATCHES) as f64) / work.ns
 }

@@ -2,10 +2,11 @@
 
 pub mod caveat;
 pub mod change;
-pub mod groups;
-pub mod launches;
-pub mod noise;
+pub mod devices;
+pub mod dispatches;
+pub mod matching;
+pub mod mismatch;
 pub mod pairing;
-pub mod sample;
 pub mod statistics;
 pub mod summary;
+pub mod work;

@@ -1,8 +1,8 @@
-//! The median, the mean, the extremes and the sum of some values.
+//! The statistics that a rule can name, and the trimmed mean that it gets otherwise.
 
 use strum::{EnumString, VariantNames};
 
-use crate::compare::noise::median_with_interval;
+use crate::formula::quantity::Kind;
 use crate::util::stats;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
@@ -20,24 +20,19 @@ pub struct Statistics {
     pub max: f64,
     pub mean: f64,
     pub median: f64,
-    pub median_interval: [f64; 2],
     pub min: f64,
     pub sum: f64,
 }
 
 impl Statistics {
     /// `None` without values, or if they add up to infinity.
-    pub fn of(values: &[f64]) -> Option<Self> {
-        Self::of_blocks(values, &mut values.to_vec(), None)
-    }
-
-    /// The median and the mean weigh each block once. The extremes and the sum are over `all` dispatches.
-    pub fn of_blocks(all: &[f64], medians: &mut [f64], means: Option<&[f64]>) -> Option<Self> {
-        let (median, median_interval) = (!medians.is_empty()).then(|| median_with_interval(medians))?;
-        let sum = stats::sum(all);
-        let mean = means.map_or(sum / all.len() as f64, stats::mean);
+    ///
+    /// The extremes and the sum are over `all` dispatches. The median and the mean weigh each block of a multiplexed
+    /// run once, and so take the blocks' `medians` and `means`. Elsewhere a block is one dispatch.
+    pub fn of(all: &[f64], medians: &[f64], means: &[f64]) -> Option<Self> {
+        let (sum, mean, median) = (stats::sum(all), stats::mean(means), stats::median(&mut medians.to_vec()));
         let is_finite = [sum, mean, median].iter().all(|value| value.is_finite());
-        is_finite.then(|| Self { max: stats::max(all), mean, median, median_interval, min: stats::min(all), sum })
+        is_finite.then(|| Self { max: stats::max(all), mean, median, min: stats::min(all), sum })
     }
 
     pub fn get(&self, statistic: Statistic) -> f64 {
@@ -48,5 +43,37 @@ impl Statistics {
             Statistic::Max => self.max,
             Statistic::Sum => self.sum,
         }
+    }
+}
+
+/// The mean without the tenth of the values that cold caches and interruptions spoil. `None` without values.
+///
+/// Those are the largest durations. A rate or a number of cycles can be spoilt either way, and a count not at all.
+pub fn trimmed_mean(values: &mut [f64], kind: Kind) -> Option<f64> {
+    let count = values.len();
+    let tenth = count.div_ceil(10);
+    let kept = match kind {
+        _ if count == 0 => return None,
+        Kind::Count => return Some(stats::mean(values)),
+        Kind::Duration => 0..(count - tenth).max(1),
+        Kind::Timed => tenth.min((count - 1) / 2)..count - tenth.min((count - 1) / 2),
+    };
+    values.select_nth_unstable_by(kept.end - 1, f64::total_cmp);
+    values[..kept.end].select_nth_unstable_by(kept.start, f64::total_cmp);
+    Some(stats::mean(&values[kept]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_is_trimmed_in_its_own_way() {
+        let means = |values: &[f64]| {
+            [Kind::Duration, Kind::Timed, Kind::Count].map(|kind| trimmed_mean(&mut values.to_vec(), kind).unwrap())
+        };
+        assert_eq!(means(&[7.0]), [7.0; 3]);
+        assert_eq!(means(&[9.0, 3.0]), [3.0, 6.0, 6.0]);
+        assert_eq!(means(&[10.0, 10.0, 119.0, 10.0, 1.0, 10.0, 10.0, 10.0, 10.0, 10.0]), [9.0, 10.0, 20.0]);
     }
 }

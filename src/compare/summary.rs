@@ -1,20 +1,22 @@
-//! One quantity of one kernel, reduced to what a comparison needs.
+//! One quantity of one kernel in one run, reduced to what a comparison needs.
 
 use std::collections::BTreeSet;
 
 use crate::compare::caveat::{Blanks, Caveat};
-use crate::compare::launches::{GroupKey, GroupTime, Launches, Shape};
-use crate::compare::sample::Sample;
-use crate::compare::statistics::{Statistic, Statistics};
+use crate::compare::dispatches::{Grouped, Shape};
+use crate::compare::statistics::{Statistic, Statistics, trimmed_mean};
+use crate::compare::work::Work;
 use crate::eval::columns::Columns;
 use crate::eval::per_dispatch::PerDispatch;
 use crate::eval::remarks::Remarks;
 use crate::formula::ast::{Formula, Node};
+use crate::formula::quantity::Kind;
 use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashSet, IndexSet};
 use crate::util::stats;
+use crate::util::stats::kept_positions;
 
 #[derive(Debug, Clone)]
 pub struct Summary {
@@ -24,113 +26,193 @@ pub struct Summary {
     pub incomplete: usize,
     pub statistics: Result<Statistics, Caveat>,
     pub remarks: Vec<Caveat>,
-    /// `None` without timestamps.
-    pub durations: Option<Statistics>,
+    /// The plain sum of the durations. `None` without timestamps.
+    pub total_ns: Option<f64>,
     /// The time of the warm-ups.
     pub skipped_ns: f64,
-    /// Sorted. A baseline of version 1 has none.
-    pub groups: Vec<Group>,
+    /// A baseline of version 1 has none.
+    pub devices: Vec<OnDevice>,
 }
 
-/// Launches of one shape on one GPU, or the leftover of several shapes.
 #[derive(Debug, Clone)]
-pub struct Group {
-    pub key: GroupKey,
-    pub launches: usize,
-    pub incomplete: usize,
-    pub time: Option<GroupTime>,
-    /// `None` if no launch has a value.
-    pub sample: Option<Sample>,
+pub struct OnDevice {
+    /// Its position among the run's devices.
+    pub device: usize,
+    /// `None` without values, and in a baseline of version 2.
+    pub statistics: Option<Statistics>,
+    /// Sorted.
+    pub shapes: Vec<ShapeValue>,
+    /// For a chart: some values from all along the run, in order. A baseline file has none.
+    pub sample: Vec<f64>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ShapeValue {
+    pub shape: Shape,
+    pub work: Work,
+    /// The trimmed mean. `None` if more than half of the dispatches have no value.
+    pub value: Option<f64>,
+}
+
+/// The values of the dispatches that have one, in the order of their groups.
+#[derive(Default)]
+struct Values {
+    all: Vec<f64>,
+    /// In a multiplexed run, the medians and the means of its blocks.
+    blocks: Option<(Vec<f64>, Vec<f64>)>,
+}
+
+/// Where a group or a device starts in `Values`: among all values, and among the blocks.
+type Mark = (usize, usize);
+
+impl Values {
+    fn mark(&self) -> Mark {
+        (self.all.len(), self.blocks.as_ref().map_or(self.all.len(), |(medians, _)| medians.len()))
+    }
+
+    fn means_since(&self, (value, block): Mark) -> &[f64] {
+        self.blocks.as_ref().map_or(&self.all[value..], |(_, means)| &means[block..])
+    }
+
+    fn statistics_since(&self, mark: Mark) -> Option<Statistics> {
+        let all = &self.all[mark.0..];
+        let medians = self.blocks.as_ref().map_or(all, |(medians, _)| &medians[mark.1..]);
+        Statistics::of(all, medians, self.means_since(mark))
+    }
 }
 
 impl Summary {
     /// `formula` must be expanded.
-    pub fn of(formula: &Formula, columns: &Columns, imputation: &Imputation, launches: &Launches) -> Self {
-        let dispatches = launches.groups.members();
-        let without_value = |problem| Self {
+    pub fn of(formula: &Formula, columns: &Columns, imputation: &Imputation, grouped: &Grouped) -> Self {
+        let dispatches = grouped.members.members();
+        let mut summary = Self {
             dispatches: dispatches.len(),
             incomplete: 0,
-            statistics: Err(problem),
-            remarks: Vec::new(),
-            durations: launches.durations,
-            skipped_ns: launches.skipped_ns,
-            groups: Vec::new(),
+            statistics: Err(Caveat::AllSkipped { skip: grouped.skip }),
+            remarks: formula.left_out().map(Caveat::LeftOut).collect(),
+            total_ns: grouped.total_ns,
+            skipped_ns: grouped.skipped_ns,
+            devices: Vec::new(),
         };
-        let reads_counters = formula.reads_counters();
         if dispatches.is_empty() {
-            without_value(Caveat::AllSkipped { skip: launches.skip })
-        } else if formula.nodes == [Node::None] {
-            without_value(Caveat::NoFormula)
-        } else {
-            // Without a counter nothing is imputed, so each dispatch is a sample even under multiplexing.
-            let blocks = Some(imputation).filter(|imputation| reads_counters && !imputation.is_empty());
-            let empty =
-                Self { remarks: formula.left_out().map(Caveat::LeftOut).collect(), ..without_value(Caveat::NotFinite) };
-            empty.with_values(
-                PerDispatch::of(formula, columns, columns.trusted(imputation), dispatches),
-                blocks,
-                launches,
-            )
+            return summary;
         }
-    }
+        if formula.nodes == [Node::None] {
+            return Self { statistics: Err(Caveat::NoFormula), ..summary };
+        }
+        let PerDispatch { values, missing } =
+            PerDispatch::of(formula, columns, columns.trusted(imputation), dispatches);
+        // Without a counter nothing is imputed, so each dispatch is a sample even under multiplexing.
+        let blocks = Some(imputation).filter(|imputation| formula.reads_counters() && !imputation.is_empty());
+        let collected = summary.add_devices(&values, formula.kind(), blocks, grouped);
 
-    fn with_values(
-        mut self,
-        PerDispatch { values, missing }: PerDispatch,
-        blocks: Option<&Imputation>,
-        launches: &Launches,
-    ) -> Self {
         let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
         let why = Blanks { missing: missing.into_iter().collect(), remarks };
-        let (mut all, mut medians) = (Vec::with_capacity(values.len()), Vec::with_capacity(values.len()));
-        let (mut means, mut groups) = (Vec::new(), Vec::new());
-        let mut rest = values.as_slice();
-        for (dispatches, &(key, time)) in launches.groups.iter().zip(&launches.keys) {
-            let own;
-            (own, rest) = rest.split_at(dispatches.len());
-            let (first_value, first_sample) = (all.len(), medians.len());
-            all.extend(own.iter().map(|(value, _)| *value).filter(|value| !value.is_nan()));
-            match blocks {
-                Some(imputation) => independent_blocks(own, imputation, dispatches).iter().for_each(|block| {
-                    medians.push(stats::median(&mut block.to_vec()));
-                    means.push(stats::mean(block));
-                }),
-                None => medians.extend_from_slice(&all[first_value..]),
-            }
-            let incomplete = dispatches.len() - (all.len() - first_value);
-            let sample = Sample::of(&medians[first_sample..]);
-            groups.push(Group { key, launches: dispatches.len(), incomplete, time, sample });
-        }
-        self.incomplete = self.dispatches - all.len();
-        let Some(statistics) = Statistics::of_blocks(&all, &mut medians, blocks.map(|_| &means[..])) else {
-            return Self {
-                statistics: Err(if all.is_empty() { Caveat::NoValue(why) } else { Caveat::NotFinite }),
-                ..self
-            };
+        summary.incomplete = dispatches.len() - collected.all.len();
+        let statistics = match &summary.devices[..] {
+            [only] => only.statistics,
+            _ => collected.statistics_since((0, 0)),
         };
-        let (without, dispatches) = (self.incomplete, self.dispatches);
-        self.remarks.extend((without > 0).then_some(Caveat::SomeWithoutValue { without, dispatches, why }));
-        self.remarks.extend(remarks.contains(Remarks::IMPUTED).then_some(Caveat::Imputed { samples: medians.len() }));
-        self.remarks.extend(remarks.contains(Remarks::CLAMPED).then_some(Caveat::Clamped));
-        Self { statistics: Ok(statistics), groups, ..self }
+        let Some(statistics) = statistics else {
+            let problem = if collected.all.is_empty() { Caveat::NoValue(why) } else { Caveat::NotFinite };
+            return Self { statistics: Err(problem), ..summary };
+        };
+        if summary.incomplete > 0 {
+            let (without, dispatches) = (summary.incomplete, summary.dispatches);
+            summary.remarks.push(Caveat::SomeWithoutValue { without, dispatches, why });
+        }
+        if remarks.contains(Remarks::IMPUTED) {
+            summary.remarks.push(Caveat::Imputed { samples: collected.mark().1 });
+        }
+        if remarks.contains(Remarks::CLAMPED) {
+            summary.remarks.push(Caveat::Clamped);
+        }
+        Self { statistics: Ok(statistics), ..summary }
+    }
+
+    fn add_devices(
+        &mut self,
+        values: &[(f64, Remarks)],
+        kind: Kind,
+        blocks: Option<&Imputation>,
+        grouped: &Grouped,
+    ) -> Values {
+        let mut collected =
+            Values { all: Vec::with_capacity(values.len()), blocks: blocks.map(|_| Default::default()) };
+        let (members, bounds) = (grouped.members.members(), grouped.members.bounds());
+        let mut next_group = 0;
+        for groups in grouped.by_device() {
+            let (device_mark, first) = (collected.mark(), bounds[next_group] as usize);
+            let mut shapes = Vec::with_capacity(groups.len());
+            for group in groups {
+                let (mark, range) = (collected.mark(), bounds[next_group] as usize..bounds[next_group + 1] as usize);
+                next_group += 1;
+                collected
+                    .all
+                    .extend(values[range.clone()].iter().map(|(value, _)| *value).filter(|value| !value.is_nan()));
+                if let Some((imputation, (medians, means))) = blocks.zip(collected.blocks.as_mut()) {
+                    for block in independent_blocks(&values[range.clone()], imputation, &members[range.clone()]).iter()
+                    {
+                        medians.push(stats::median(&mut block.to_vec()));
+                        means.push(stats::mean(block));
+                    }
+                }
+                let has_enough = 2 * (collected.all.len() - mark.0) >= range.len();
+                let value = trimmed_mean(&mut collected.means_since(mark).to_vec(), kind);
+                let value = value.filter(|value| has_enough && value.is_finite());
+                shapes.push(ShapeValue { shape: group.shape, work: group.work, value });
+            }
+            let mut sampled: Vec<usize> =
+                kept_positions(bounds[next_group] as usize - first).map(|at| first + at).collect();
+            sampled.sort_unstable_by_key(|&at| members[at]);
+            self.devices.push(OnDevice {
+                device: groups[0].device,
+                statistics: collected.statistics_since(device_mark),
+                shapes: if grouped.is_total && kind == Kind::Duration { added_up(&shapes) } else { shapes },
+                sample: sampled.into_iter().map(|at| values[at].0).filter(|value| !value.is_nan()).collect(),
+            });
+        }
+        collected
     }
 
     pub fn value(&self, statistic: Statistic) -> Option<f64> {
         self.statistics.as_ref().ok().map(|statistics| statistics.get(statistic))
     }
 
-    pub fn total_ns(&self) -> Option<f64> {
-        self.durations.map(|durations| durations.sum)
-    }
-
-    /// Of all groups, one after the other.
-    pub fn sample(&self) -> Option<Sample> {
-        Sample::merged(&self.groups.iter().filter_map(|group| group.sample.as_ref()).collect::<Vec<_>>())
-    }
-
     pub fn shapes(&self) -> BTreeSet<Shape> {
-        self.groups.iter().filter_map(|group| group.key.shape).collect()
+        self.devices.iter().flat_map(|on| &on.shapes).map(|known| known.shape).collect()
     }
+
+    /// All that an older baseline can be compared with: the whole kernel as one shape, trimmed by its largest value.
+    pub fn as_one_device(&self) -> Vec<OnDevice> {
+        let Ok(statistics) = self.statistics else { return Vec::new() };
+        let others = (self.dispatches.saturating_sub(self.incomplete + 1)) as f64;
+        let value = if others > 0.0 { (statistics.sum - statistics.max) / others } else { statistics.mean };
+        let work = Work { dispatches: self.dispatches, ns: self.total_ns.unwrap_or(0.0) };
+        vec![OnDevice {
+            device: 0,
+            statistics: Some(statistics),
+            shapes: vec![ShapeValue { shape: Shape::default(), work, value: Some(value) }],
+            sample: self.devices.first().map(|first| first.sample.clone()).unwrap_or_default(),
+        }]
+    }
+}
+
+impl OnDevice {
+    pub fn work(&self) -> Work {
+        self.shapes.iter().map(|shape| shape.work).sum()
+    }
+}
+
+/// A total of durations needs no shapes. One entry has those with a value, and one the others.
+fn added_up(shapes: &[ShapeValue]) -> Vec<ShapeValue> {
+    let total = |has_value: bool| {
+        let chosen = || shapes.iter().filter(|shape| shape.value.is_some() == has_value);
+        let work: Work = chosen().map(|shape| shape.work).sum();
+        let sum: Option<f64> = chosen().map(|shape| Some(shape.value? * shape.work.dispatches as f64)).sum();
+        ShapeValue { shape: Shape::default(), work, value: sum.map(|sum| sum / work.dispatches as f64) }
+    };
+    [true, false].map(total).into_iter().filter(|total| total.work.dispatches > 0).collect()
 }
 
 /// The values by block. A block that only repeats values of the one before it is no new sample.

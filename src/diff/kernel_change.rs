@@ -1,19 +1,22 @@
-//! How one quantity of a kernel moved, by the groups, noise and floors of the gate.
+//! How one quantity of a kernel moved, by the gate's comparison.
 
-use crate::compare::change::Change;
-use crate::compare::groups::{GroupName, Pair, pair_groups};
-use crate::compare::launches::{Device, MIN_LAUNCHES};
-use crate::compare::statistics::Statistic;
-use crate::compare::summary::Summary;
+use crate::compare::change::{Change, Direction, MIN_SHARE, Scale};
+use crate::compare::devices::{Busiest, DeviceId};
+use crate::compare::matching::{Method, Runs};
+use crate::compare::mismatch::RunInfo;
+use crate::compare::pairing::Sides;
+use crate::compare::summary::{OnDevice, Summary};
+use crate::formula::quantity::Kind;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub struct KernelChange {
-    /// Of the group with the most at stake among those that moved, else of the largest.
+    /// On the pair of devices where it moved most.
     pub change: Change,
-    pub group: GroupName,
-    /// `None` if the runs have too few shapes in common, so that the kernel was compared as a whole.
-    pub pair: Option<Pair>,
-    /// Whether it is beyond the noise, the floor and the threshold.
+    /// Their positions among the devices of their runs.
+    pub devices: Sides<usize>,
+    /// The new one, if the kernel runs on several.
+    pub device: Option<DeviceId>,
+    /// Whether it is beyond the noise floor and the threshold.
     pub has_moved: bool,
 }
 
@@ -26,53 +29,61 @@ pub enum TimeFinding {
     Unclear,
 }
 
-impl KernelChange {
-    /// `threshold` is a share. `None` if a side has no value.
-    pub fn between(before: &Summary, now: &Summary, is_timed: bool, threshold: f64, gpus: &[Device]) -> Option<Self> {
-        let has_moved = |change: &Change| change.is_real() && change.share().abs() >= threshold;
-        let weight = |pair: &Pair| {
-            pair.sides()
-                .into_iter()
-                .flatten()
-                .map(|group| group.time.map_or(group.launches as f64, |time| time.total))
-                .sum::<f64>()
-        };
-        let pairs = pair_groups(before, now);
-        let (all, names) = (pairs.iter().map(weight).sum::<f64>(), GroupName::of_all(&pairs, gpus));
-        let compared: Vec<_> = pairs
-            .into_iter()
-            .zip(names)
-            .filter_map(|(pair, name)| Some((pair.change(is_timed)?, name, pair)))
-            .collect();
-        if compared.is_empty() || 2.0 * compared.iter().map(|(.., pair)| weight(pair)).sum::<f64>() < all {
-            let change = Change::between_kernels(before, now, Statistic::Median, is_timed)?;
-            return Some(Self { change, group: GroupName::default(), pair: None, has_moved: has_moved(&change) });
-        }
-        let stake = |(change, _, pair): &(Change, _, Pair)| {
-            weight(pair) * if has_moved(change) { change.share().abs().min(1e6) } else { 1.0 }
-        };
-        let (change, group, pair) = compared
-            .into_iter()
-            .max_by(|a, b| has_moved(&a.0).cmp(&has_moved(&b.0)).then(stake(a).total_cmp(&stake(b))))?;
-        Some(Self { change, group, pair: Some(pair), has_moved: has_moved(&change) })
+/// What all kernels of two runs are compared by.
+pub struct Comparer<'a> {
+    runs: Sides<&'a RunInfo>,
+    is_main: Sides<Vec<bool>>,
+    /// Of each device of the old run.
+    total_ns: Vec<f64>,
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(runs: Sides<&'a RunInfo>) -> Self {
+        let busiest = runs.map(|run| Busiest::of(&run.devices));
+        let wanted = busiest.old.count().max(busiest.new.count());
+        Self { runs, is_main: busiest.map(|side| side.main(wanted)), total_ns: runs.old.compute_ns() }
     }
 
-    /// For a time. It is unclear if it moved within the noise, or if the noise could hide a move of twice the
-    /// threshold.
+    /// `threshold` is a share. `None` if a side has no value.
+    pub fn compare(&self, summaries: Sides<&Summary>, kind: Kind, threshold: f64) -> Option<KernelChange> {
+        let method = Method { kind, statistic: None, is_total: false };
+        let placed = summaries.zip(self.is_main.as_ref()).map(|(summary, is_main)| {
+            let has_main = summary.devices.iter().any(|on| is_main[on.device]);
+            vec![summary.devices.iter().filter(|on| is_main[on.device] || !has_main).collect()]
+        });
+        let pairs = method.pair_devices(placed);
+        let on_pair = |pair: &Runs<&OnDevice>| {
+            let devices = Sides { old: pair.old[0]?.device, new: pair.new[0]?.device };
+            let amounts = method.matched(pair).common.unwrap_or_else(|| pair.each(|on| method.whole(on)));
+            let scale = Scale { kind, total_ns: self.total_ns[devices.old], min_share: MIN_SHARE };
+            let change = Change::of(&method.per_dispatch(&amounts), Direction::Rise, scale)?;
+            Some(KernelChange {
+                change,
+                devices,
+                device: (pairs.len() > 1).then(|| self.runs.new.devices[devices.new].id),
+                has_moved: change.is_beyond_floor() && change.relative().abs() >= threshold,
+            })
+        };
+        // A job waits for its slowest device, so one that got slower is the news.
+        let rank = |moved: &KernelChange| (moved.has_moved, kind == Kind::Duration && moved.change.difference() > 0.0);
+        let size = |moved: &KernelChange| moved.change.relative().abs();
+        pairs.iter().filter_map(on_pair).max_by(|a, b| rank(a).cmp(&rank(b)).then(size(a).total_cmp(&size(b))))
+    }
+}
+
+impl KernelChange {
+    /// For a time. It is unclear if it passed the threshold but not the noise floor.
     pub fn finding(&self, threshold: f64) -> TimeFinding {
-        let Change { before, difference, interval: [low, high], floor, launches, .. } = self.change;
-        let small = (threshold * before).max(if launches < MIN_LAUNCHES { 0.0 } else { floor });
         match self.has_moved {
-            true if difference > 0.0 => TimeFinding::Slower,
+            true if self.change.difference() > 0.0 => TimeFinding::Slower,
             true => TimeFinding::Faster,
-            false if difference.abs() <= small && high.max(-low) <= 2.0 * small => TimeFinding::Same,
+            false if self.change.relative().abs() <= threshold => TimeFinding::Same,
             false => TimeFinding::Unclear,
         }
     }
 
     /// The logarithm of the ratio, so that half is as far as double. `offset` is added to both values.
     pub fn log_ratio(&self, offset: f64) -> f64 {
-        let Change { before, difference, .. } = self.change;
-        (((before + difference).abs() + offset) / (before.abs() + offset)).ln()
+        ((self.change.now.abs() + offset) / (self.change.before.abs() + offset)).ln()
     }
 }

@@ -3,18 +3,16 @@
 pub mod kernel_change;
 pub mod run_summary;
 
-use std::fmt;
-use std::fmt::Display;
 use std::str::FromStr;
 
 use regex::Regex;
-use strum::IntoStaticStr;
 
 use crate::compare::change::MIN_SHARE;
+use crate::compare::mismatch::mismatches;
 use crate::compare::pairing::{Sides, pair_kernels};
-use crate::diff::kernel_change::{KernelChange, TimeFinding};
+use crate::diff::kernel_change::{Comparer, KernelChange, TimeFinding};
 use crate::diff::run_summary::{KernelSummary, LAUNCH_COLUMNS, Quantity, RunSummary};
-use crate::gpu::description::GpuDifference;
+use crate::formula::quantity::Kind;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::launch::Field;
 use crate::util::collections::{HashMap, HashSet, IndexMap};
@@ -52,19 +50,6 @@ pub struct Diff<'a> {
     /// The metrics that only one of the workloads has the counters for.
     pub one_sided: usize,
     pub warnings: Vec<Warning>,
-}
-
-#[derive(IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-enum DiffWarning {
-    GpusDiffer(GpuDifference),
-}
-
-impl Display for DiffWarning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::GpusDiffer(GpuDifference { what, old, new }) = self;
-        write!(f, "the {what} differs, so a change may not be the program's: {old} in the old run, {new} in the new")
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
@@ -105,7 +90,7 @@ pub struct MetricChange<'a> {
 impl<'a> Diff<'a> {
     pub fn new(runs: [&'a RunSummary; 2], renamings: &[Renaming], threshold: f64) -> Result<Self> {
         let total =
-            |run: &RunSummary| run.kernels.iter().filter_map(|kernel| kernel.time.total_ns()).reduce(|a, b| a + b);
+            |run: &RunSummary| run.kernels.iter().filter_map(|kernel| kernel.time.total_ns).reduce(|a, b| a + b);
         let key = |quantity: &'a Quantity| (quantity.metric.as_ref().map(|(table, _)| table), &quantity.name);
         let old_places: HashMap<_, usize> = runs[0].quantities.iter().map(key).zip(0..).collect();
         let shared: Vec<[usize; 2]> = runs[1]
@@ -116,21 +101,19 @@ impl<'a> Diff<'a> {
             .collect();
         let metrics = runs.iter().flat_map(|run| &run.quantities).filter(|own| own.metric.is_some()).count();
         let shared_metrics = shared.iter().filter(|[_, new]| runs[1].quantities[*new].metric.is_some()).count();
+        let infos = Sides { old: &runs[0].info, new: &runs[1].info };
         let mut diff = Self {
             total_ns: runs.map(total),
             threshold,
             kernels: Vec::new(),
             one_sided: metrics.saturating_sub(2 * shared_metrics),
-            warnings: runs[0]
-                .gpu
-                .difference(&runs[1].gpu)
-                .map(DiffWarning::GpusDiffer)
-                .iter()
-                .map(Warning::of)
-                .collect(),
+            warnings: mismatches(infos).iter().map(Warning::of).collect(),
         };
-        diff.kernels =
-            pair_summaries(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, runs[1], &shared)).collect();
+        let comparer = Comparer::new(infos);
+        diff.kernels = pair_summaries(runs, renamings)?
+            .into_iter()
+            .map(|sides| diff.compare(sides, runs[1], &shared, &comparer))
+            .collect();
         diff.kernels.sort_by(|a, b| b.has_moved().cmp(&a.has_moved()).then(b.stake().total_cmp(&a.stake())));
         Ok(diff)
     }
@@ -140,8 +123,9 @@ impl<'a> Diff<'a> {
         sides: [Option<&'a KernelSummary>; 2],
         run: &'a RunSummary,
         shared: &[[usize; 2]],
+        comparer: &Comparer,
     ) -> KernelDiff<'a> {
-        let percent = |side: usize| Some(100.0 * sides[side]?.time.total_ns()? / self.total_ns[side]?);
+        let percent = |side: usize| Some(100.0 * sides[side]?.time.total_ns? / self.total_ns[side]?);
         let status = match sides {
             [Some(old), Some(new)] if old.kernel == new.kernel => KernelStatus::Paired,
             [Some(_), Some(_)] => KernelStatus::Renamed,
@@ -164,18 +148,16 @@ impl<'a> Diff<'a> {
         };
         let [Some(old), Some(new)] = sides else { return diff };
         let threshold = self.threshold * if diff.is_main() { 1.0 } else { SMALL_KERNEL_FACTOR };
-        diff.time = KernelChange::between(&old.time, &new.time, true, threshold, &run.gpus);
+        diff.time = comparer.compare(Sides { old: &old.time, new: &new.time }, Kind::Duration, threshold);
         diff.finding = diff.time.as_ref().map_or(TimeFinding::Unclear, |time| time.finding(threshold));
         diff.launch = launch_changes(old, new);
 
         let change = |&[earlier, later]: &[usize; 2]| {
             let quantity = &run.quantities[later];
-            let moved = KernelChange::between(
-                &old.values[earlier],
-                &new.values[later],
-                quantity.is_timed,
+            let moved = comparer.compare(
+                Sides { old: &old.values[earlier], new: &new.values[later] },
+                quantity.kind,
                 self.threshold,
-                &run.gpus,
             )?;
             Some(MetricChange { quantity, moved })
         };
@@ -185,7 +167,7 @@ impl<'a> Diff<'a> {
         moved.sort_by(|a, b| {
             b.size()
                 .total_cmp(&a.size())
-                .then(b.moved.change.difference.abs().total_cmp(&a.moved.change.difference.abs()))
+                .then(b.moved.change.difference().abs().total_cmp(&a.moved.change.difference().abs()))
         });
         // Cycles are counted in another pass than the time, and so are a clock of their own.
         let cycles = moved.iter().find(|change| change.quantity.name == "GRBM_GUI_ACTIVE").map(|change| &change.moved);
@@ -197,7 +179,9 @@ impl<'a> Diff<'a> {
             };
             match change.quantity {
                 Quantity { metric: None, .. } => diff.counters.push(change),
-                Quantity { is_timed: true, .. } if clocks.iter().any(mirrors) => diff.follows_time.push(change),
+                Quantity { kind: Kind::Timed | Kind::Duration, .. } if clocks.iter().any(mirrors) => {
+                    diff.follows_time.push(change)
+                }
                 _ => diff.changes.push(change),
             }
         }
@@ -220,20 +204,13 @@ impl<'a> KernelDiff<'a> {
     }
 
     pub fn total_ns(&self) -> [Option<f64>; 2] {
-        self.sides.map(|side| side?.time.total_ns())
+        self.sides.map(|side| side?.time.total_ns)
     }
 
     /// The time that it gained or lost if it moved, else all its time.
     fn stake(&self) -> f64 {
         match &self.time {
-            Some(time) if self.has_moved() => {
-                let launches = time
-                    .pair
-                    .as_ref()
-                    .and_then(|pair| pair.now.as_ref())
-                    .map_or(self.kernel().time.dispatches, |group| group.launches);
-                time.change.difference.abs() * launches as f64
-            }
+            Some(time) if self.has_moved() => time.change.difference().abs() * self.kernel().time.dispatches as f64,
             _ => self.total_ns().into_iter().flatten().fold(0.0, f64::max),
         }
     }

@@ -1,13 +1,14 @@
 //! All that a diff needs of one workload, so that the two are never in memory together.
 
 use crate::analysis::Analysis;
-use crate::compare::launches::{Device, Kernels, Launches};
+use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
+use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
 use crate::config::configs::Configs;
 use crate::config::metric::MetricId;
 use crate::eval::columns::Columns;
 use crate::formula::ast::{DURATION, Formula, Node};
-use crate::gpu::description::Gpu;
+use crate::formula::quantity::Kind;
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
@@ -17,10 +18,10 @@ use crate::util::error::Result;
 use crate::util::parallel;
 
 pub struct RunSummary {
-    pub gpu: Gpu,
+    pub info: RunInfo,
     /// Whether it has counters, and the configs have no metrics for its GPU.
     pub lacks_metrics: bool,
-    pub gpus: Vec<Device>,
+
     /// Those that the workload has the inputs for.
     pub quantities: Vec<Quantity>,
     pub kernels: Vec<KernelSummary>,
@@ -33,7 +34,7 @@ pub struct Quantity {
     /// A metric's table and ID.
     pub metric: Option<(String, MetricId)>,
     pub unit: String,
-    pub is_timed: bool,
+    pub kind: Kind,
 }
 
 pub struct KernelSummary {
@@ -59,7 +60,7 @@ pub const LAUNCH_COLUMNS: [Option<Field>; 8] = [
 
 impl RunSummary {
     pub fn of(analysis: &Analysis, selected: &[DispatchId]) -> Result<Self> {
-        let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
+        let profile = &analysis.profile;
         let has_counters = profile.counters().len() > 0;
         let configs = if has_counters { analysis.catalog()?.configs_if_any()? } else { None };
         let columns = Columns::new(profile, configs);
@@ -67,25 +68,25 @@ impl RunSummary {
         all.extend(counters(profile));
         let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
 
-        let kernels = Kernels::new(profile, &analysis.options.filter, selected);
-        let (imputation, names): (_, Vec<&Kernel>) = (kernels.imputation(0), kernels.all().collect());
+        let kernels = Kernels::new(profile, selected, DeviceKey::ProcessAndGpu);
+        let (imputation, chosen) = (kernels.imputation(0), kernels.selected());
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let summarize = |&kernel: &usize| {
-            let launches = kernels.launches(&[kernel], 0);
-            let thinned = launches.thinned();
-            KernelSummary {
-                kernel: names[kernel].clone(),
-                time: Summary::of(&duration, &columns, &imputation, &launches),
+            let grouped = kernels.group(&[kernel], false, 0);
+            let thinned = grouped.thinned();
+            let summary = KernelSummary {
+                kernel: kernels.kernel(kernel).clone(),
+                time: Summary::of(&duration, &columns, &imputation, &grouped),
                 values: formulas.iter().map(|formula| Summary::of(formula, &columns, &imputation, &thinned)).collect(),
                 columns: LAUNCH_COLUMNS.iter().map(|&column| distinct(profile, &thinned, column)).collect(),
-            }
+            };
+            (summary, thinned)
         };
-        let chosen: Vec<usize> = (0..names.len()).filter(|&kernel| kernels.is_selected(kernel)).collect();
-        let summaries = parallel::map(analysis.options.parallelism.threads, &chosen, summarize);
+        let (summaries, grouped): (Vec<_>, Vec<_>) =
+            parallel::map(analysis.options.parallelism.threads, &chosen, summarize).into_iter().unzip();
         Ok(Self {
-            gpu: gpu.clone(),
+            info: RunInfo::of(analysis, kernels.devices(chosen.into_iter().zip(&grouped)))?,
             lacks_metrics: has_counters && configs.is_none(),
-            gpus: kernels.gpus,
             quantities,
             kernels: summaries,
         })
@@ -102,7 +103,7 @@ fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Result<
         if has_inputs && formula.reads_counters() {
             let (name, unit) = (metric.name.clone(), metric.unit().to_owned());
             found.push((
-                Quantity { name, metric: Some((metric.table.clone(), metric.id)), unit, is_timed: formula.is_timed() },
+                Quantity { name, metric: Some((metric.table.clone(), metric.id)), unit, kind: formula.kind() },
                 formula,
             ));
         }
@@ -113,15 +114,15 @@ fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Result<
 fn counters(profile: &Profile) -> impl Iterator<Item = (Quantity, Formula)> {
     profile.counters().filter(|(_, name)| split_channel(name).1.is_none() && !is_accumulator(name)).map(|(_, name)| {
         let formula = Formula { nodes: vec![Node::Name(name.to_owned())] };
-        (Quantity { name: name.to_owned(), metric: None, unit: String::new(), is_timed: formula.is_timed() }, formula)
+        (Quantity { name: name.to_owned(), metric: None, unit: String::new(), kind: formula.kind() }, formula)
     })
 }
 
-fn distinct(profile: &Profile, launches: &Launches, column: Option<Field>) -> Vec<u64> {
+fn distinct(profile: &Profile, grouped: &Grouped, column: Option<Field>) -> Vec<u64> {
     let value = |&each: &DispatchId| {
         column.map_or_else(|| workgroups(profile.fields(each)), |field| profile.field(each, field))
     };
-    let mut values: Vec<u64> = launches.groups.members().iter().filter_map(value).collect();
+    let mut values: Vec<u64> = grouped.members.members().iter().filter_map(value).collect();
     values.sort_unstable();
     let mut runs: Vec<&[u64]> = values.chunk_by(u64::eq).collect();
     runs.sort_by_key(|run| std::cmp::Reverse(run.len()));

@@ -7,39 +7,78 @@ use crate::formula::operator::{Operator, Reduction};
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::store::launch::LaunchColumn;
 
+/// Parts of the names of the counters that count cycles, and so differ between runs of the same work.
+const CYCLE_WORDS: [&str; 9] = ["GRBM_", "CYCLE", "_ACCUM", "LEVEL", "WAIT", "BUSY", "STALL", "LATENCY", "GATE_EN"];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Kind {
+    /// The time of a dispatch, in any unit.
+    Duration,
+    /// Anything else that depends on a clock, such as a rate or a number of cycles.
+    Timed,
+    #[default]
+    Count,
+}
+
 impl Formula {
     pub fn reads_counters(&self) -> bool {
         self.names().any(|name| LaunchColumn::named(name).is_none())
     }
 
-    /// Whether it depends on the clock, and so differs from run to run even for the same work.
-    pub fn is_timed(&self) -> bool {
-        self.names().any(|name| is_timestamp(name) || name.to_ascii_uppercase().starts_with("GRBM_"))
+    pub fn kind(&self) -> Kind {
+        let is_timed = |name: &str| {
+            let capitals = name.to_ascii_uppercase();
+            is_timestamp(name) || CYCLE_WORDS.iter().any(|word| capitals.contains(word))
+        };
+        let mut at = self.without_factors(self.nodes.len() - 1);
+        if let Node::Reduce(_, operands) = &self.nodes[at] {
+            at = self.without_factors(operands[0]);
+        }
+        match self.names().any(is_timed) {
+            true if self.is_end_minus_start(at) => Kind::Duration,
+            true => Kind::Timed,
+            false => Kind::Count,
+        }
     }
 
-    pub fn is_duration(&self) -> bool {
+    /// Whether only the code and its launch decide it, so that even a tiny kernel has no noise.
+    pub fn is_exact(&self) -> bool {
+        let is_exact = |name: &str| match LaunchColumn::named(name) {
+            Some(_) => !is_timestamp(name),
+            None => name.starts_with("SQ_INSTS") || name == "SQ_WAVES",
+        };
+        self.names().all(is_exact)
+    }
+
+    pub fn is_nanoseconds(&self) -> bool {
+        let last = self.nodes.len() - 1;
+        self.is_end_minus_start(if let Node::Reduce(_, operands) = &self.nodes[last] { operands[0] } else { last })
+    }
+
+    fn is_end_minus_start(&self, at: usize) -> bool {
         let column = |id: usize| if let Node::Name(name) = &self.nodes[id] { LaunchColumn::named(name) } else { None };
-        match &self.nodes[..] {
-            [_, _, Node::Apply(Operator::Subtract, _)]
-            | [_, _, Node::Apply(Operator::Subtract, _), Node::Reduce(..)] => {
-                [0, 1].map(column) == [Some(LaunchColumn::End), Some(LaunchColumn::Start)]
-            }
-            _ => false,
+        matches!(&self.nodes[at], Node::Apply(Operator::Subtract, operands)
+        if column(operands[0]) == Some(LaunchColumn::End) && column(operands[1]) == Some(LaunchColumn::Start))
+    }
+
+    /// The node under any changes of unit, such as `x` in `x / 1e6`.
+    fn without_factors(&self, mut at: usize) -> usize {
+        let is_factor = |id: usize| matches!(self.nodes[id], Node::Number(value) if value > 0.0);
+        loop {
+            at = match &self.nodes[at] {
+                Node::Apply(Operator::Multiply | Operator::Divide, operands) if is_factor(operands[1]) => operands[0],
+                Node::Apply(Operator::Multiply, operands) if is_factor(operands[0]) => operands[1],
+                _ => return at,
+            };
         }
     }
 
     /// The reduction that gives its value, if at most a change of unit follows, as in `SUM(x) / 1e6`.
     pub fn outer_reduction(&self) -> Option<Reduction> {
-        let is_factor = |id: usize| matches!(self.nodes[id], Node::Number(value) if value > 0.0);
-        let mut at = self.nodes.len() - 1;
-        loop {
-            at = match &self.nodes[at] {
-                Node::Reduce(reduction, _) => return Some(*reduction),
-                Node::Apply(Operator::Multiply | Operator::Divide, operands) if is_factor(operands[1]) => operands[0],
-                Node::Apply(Operator::Multiply, operands) if is_factor(operands[0]) => operands[1],
-                _ => return None,
-            };
+        if let Node::Reduce(reduction, _) = &self.nodes[self.without_factors(self.nodes.len() - 1)] {
+            return Some(*reduction);
         }
+        None
     }
 
     /// Whether a reduction, such as `SUM`, has a timestamp among its operands.

@@ -1,166 +1,248 @@
-//! Pairs each rule's kernels with those of the baseline. Whatever is not comparable is unjudged, never a pass.
+//! Judges the new runs by each rule. Whatever is not comparable is unjudged, never a pass.
 
-use std::collections::BTreeMap;
-
+use crate::compare::change::MIN_SHARE;
+use crate::compare::devices::{Busiest, Device};
+use crate::compare::matching::Method;
+use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::{Sides, pair_kernels};
+use crate::compare::statistics::Statistic;
 use crate::compare::summary::Summary;
-use crate::gate::reason::Reason;
-use crate::gate::result::{Context, RuleResult};
+use crate::formula::quantity::Kind;
+use crate::gate::bounds::{judge_bounds, lacking_values};
+use crate::gate::limits::Assessment;
+use crate::gate::lookup;
+use crate::gate::lookup::{Lookup, RunValues};
+use crate::gate::reason::{Reason, RunNote};
+use crate::gate::repeats::Chosen;
+use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::snapshot::{RuleStats, Snapshot};
-use crate::gate::verdict::Verdict;
-use crate::gate::waiver;
+use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Run, Snapshot};
+use crate::gate::tolerances::{Comparison, KernelRuns};
 use crate::gpu::spec::Spec;
-use crate::profile::kernel::Kernel;
-use crate::util::collections::{HashMap, HashSet, IndexMap, group_by};
+use crate::profile::kernel::{COLLECTIVES, Kernel};
+use crate::util::collections::IndexSet;
+use crate::util::stats;
 
-type ByKernel<'a> = IndexMap<&'a Kernel, &'a Summary>;
+/// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
+const MAX_SKIPPED_SHARE: f64 = 0.05;
 
-/// The baseline's summaries of what a rule is about.
-struct Earlier<'a, 's> {
-    kernels: &'s ByKernel<'a>,
-    remarks: Vec<Reason>,
+pub struct Judgement<'a> {
+    pub results: Vec<RuleResult<'a>>,
+    /// What was left out of the comparison as a whole.
+    pub notes: Vec<RunNote>,
 }
 
-/// `current` has an entry for each rule.
-pub fn judge<'a>(rules: &'a Rules, current: &'a Snapshot, baseline: Option<&'a Snapshot>) -> Vec<RuleResult<'a>> {
-    let stored = baseline.map(|baseline| Stored::new(baseline, current));
-    let judge_one = |(rule, measured)| {
-        let earlier = stored.as_ref().ok_or(Reason::NoBaseline).and_then(|stored| stored.comparable(rule, measured));
-        judge_rule(&Context { rule, measured, gpus: &current.gpus }, &earlier)
-    };
-    let mut lines: Vec<RuleResult> = rules.list.iter().zip(&current.rules).flat_map(judge_one).collect();
-    let doubt = |side: &Snapshot| side.invalid_reason.clone().map(Reason::Invalid);
-    for line in &mut lines {
-        let earlier = baseline.filter(|_| line.rule.limits.need_baseline()).and_then(doubt);
-        let doubts = [doubt(current), earlier.map(|reason| Reason::InBaseline(reason.into()))];
-        line.findings.extend(doubts.into_iter().flatten().map(|reason| (Verdict::Unjudged, reason)));
-    }
-    lines
-}
-
-fn judge_rule<'a>(context: &Context<'a>, earlier: &Result<Earlier<'a, '_>, Reason>) -> Vec<RuleResult<'a>> {
-    let (rule, kernels) = (context.rule, &context.measured.kernels);
-    let unjudged =
-        |kernel, reason| RuleResult { findings: vec![(Verdict::Unjudged, reason)], ..RuleResult::new(context, kernel) };
-    if kernels.is_empty() {
-        let (pattern, exclude) = (context.measured.kernel.clone(), context.measured.exclude.clone());
-        return vec![unjudged(None, Reason::NoKernel { pattern, exclude })];
-    }
-    let renamed = earlier.as_ref().map_err(Reason::clone).and_then(|earlier| earlier.renamed(rule, kernels));
-    let stored = earlier.iter().flat_map(|earlier| earlier.kernels.keys().copied());
-    let old = stored.filter(|kernel| rule.together || rule.covers(kernel));
-    let pairs = pair_kernels(old, kernels.keys(), renamed.as_ref().map(Option::as_slice).unwrap_or_default());
-    let summary_of = |old: &Kernel| Some(earlier.as_ref().ok()?.kernels[old]);
-    let mut lines = Vec::new();
-    for (old, new) in pairs.iter().filter_map(|pair| Some((pair.old, pair.new?))) {
-        // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
-        let old = old.filter(|_| renamed.is_ok() || rule.baseline_kernel.is_none() || kernels.len() > 1);
-        let partner =
-            old.and_then(summary_of).ok_or_else(|| renamed.clone().err().unwrap_or(Reason::NotInBaseline(None)));
-        let mut line = RuleResult::judged(context, (!rule.together).then_some(new), &kernels[new], partner);
-        if rule.limits.need_baseline() {
-            line.remarks.extend(earlier.iter().flat_map(|earlier| earlier.remarks.clone()));
-        }
-        lines.push(line);
-    }
-    waiver::apply(&mut lines);
-    if rule.limits.need_baseline() {
-        let gone = pairs.iter().filter(|pair| pair.new.is_none()).filter_map(|pair| pair.old);
-        lines.extend(
-            gone.map(|old| RuleResult { before: summary_of(old), ..unjudged(Some(old), Reason::OnlyInBaseline) }),
-        );
-    }
-    lines
-}
-
-/// What must be equal for stored values to serve a rule. A total cannot be taken apart, so it needs the same patterns.
-type Key<'a> = (&'a str, usize, Option<(&'a [String], &'a Option<String>, &'a Option<String>)>);
-
-fn key(measured: &RuleStats) -> Key<'_> {
-    let patterns = measured.together.as_deref().map(|filter| (filter, &measured.kernel, &measured.exclude));
-    (&measured.formula, measured.skip, patterns)
-}
-
-/// A baseline, ready to be asked for the values of each rule.
-struct Stored<'a> {
-    baseline: &'a Snapshot,
+struct Judge<'a> {
+    chosen: Chosen<'a>,
+    lookups: Vec<Lookup<'a>>,
+    baseline: Option<&'a Snapshot>,
     current: &'a Snapshot,
-    by_formula: IndexMap<&'a str, Vec<&'a RuleStats>>,
-    /// With the `kernel` patterns that they were stored for.
-    by_key: HashMap<Key<'a>, (ByKernel<'a>, HashSet<&'a Option<String>>)>,
+    allows_less_work: bool,
 }
 
-impl<'a> Stored<'a> {
-    fn new(baseline: &'a Snapshot, current: &'a Snapshot) -> Self {
-        let merge = |(key, entries): (_, Vec<&'a RuleStats>)| {
-            (
-                key,
-                (
-                    entries.iter().flat_map(|entry| &entry.kernels).collect(),
-                    entries.iter().map(|entry| &entry.kernel).collect(),
-                ),
-            )
-        };
-        let by_key = group_by(&baseline.rules, |rule| key(rule)).into_iter().map(merge).collect();
-        Self { baseline, current, by_key, by_formula: group_by(&baseline.rules, |rule| rule.formula.as_str()) }
+/// Each run of `current` has an entry for each rule.
+pub fn judge<'a>(
+    rules: &'a Rules,
+    current: &'a Snapshot,
+    baseline: Option<&'a Snapshot>,
+    allows_less_work: bool,
+) -> Judgement<'a> {
+    let old = baseline.map_or(&[][..], |baseline| &baseline.runs);
+    let chosen = Chosen::new(old, &current.runs, allows_less_work);
+    let lookups = chosen.runs.old.iter().map(|run| Lookup::new(run)).collect();
+    let judge = Judge { chosen, lookups, baseline, current, allows_less_work };
+    let mut notes = judge.notes(rules);
+    let mut results = Vec::new();
+    for (index, rule) in rules.list.iter().enumerate() {
+        let old = judge.old_values(index);
+        let has_values = |run: &RunValues| run.kernels.values().any(|summary| summary.statistics.is_ok());
+        if rule.is_optional && !old.iter().flatten().any(has_values) {
+            notes.push(RunNote::RuleLeftOut(rule.label()));
+        } else {
+            results.extend(judge.judge_rule(rule, index, old));
+        }
     }
+    // Only a complete run that passes is worth storing.
+    if allows_less_work || results.iter().any(|line| line.verdict() != Verdict::Pass) {
+        let is_gain =
+            |reason: &Reason| reason.decision().is_some_and(|decision| decision.assessment == Assessment::Gain);
+        results.iter_mut().for_each(|line| line.remarks.retain(|remark| !is_gain(remark)));
+    }
+    Judgement { results, notes }
+}
 
-    /// Entries are found by formula, so rules can be renamed, reordered and given other limits.
-    fn comparable(&self, rule: &Rule, measured: &'a RuleStats) -> Result<Earlier<'a, '_>, Reason> {
-        let (before, now) = (&self.baseline.gpu, &self.current.gpu);
-        if let Some(difference) = before.difference(now) {
-            return Err(Reason::OtherMachine(difference));
+impl<'a> Judge<'a> {
+    fn notes(&self, rules: &Rules) -> Vec<RunNote> {
+        let (runs, mut notes) = (&self.chosen.runs, Vec::new());
+        let info = &runs.new[0].info;
+        let leaves_collectives_out =
+            |rule: &Rule| rule.exclude.as_ref().is_some_and(|pattern| pattern.as_str() == COLLECTIVES);
+        if info.collective_share() > 0.0 && rules.list.iter().any(leaves_collectives_out) {
+            notes.push(RunNote::Collectives(info.collective_share()));
         }
-        let found = self.by_key.get(&key(measured)).filter(|(kernels, _)| !(rule.together && kernels.is_empty()));
-        let (kernels, patterns) = found.ok_or_else(|| self.why_absent(measured))?;
-        let mut remarks = Vec::new();
-        if !patterns.contains(&None) && !patterns.contains(&measured.kernel) {
-            remarks.push(Reason::OtherPattern);
+        let is_main = Busiest::of(&info.devices).main(self.main_devices());
+        let minor = info.devices.iter().zip(is_main).filter(|(device, is_main)| !is_main && !device.work.is_empty());
+        let minor: Vec<f64> = minor.map(|(device, _)| device.ns()).collect();
+        if !minor.is_empty() && self.baseline.is_some_and(|baseline| baseline.version >= 3) {
+            let share = stats::sum(&minor) / info.devices.iter().map(Device::ns).sum::<f64>();
+            notes.push(RunNote::MinorDevices { devices: minor.len(), share });
         }
-        if let Some((before, now)) =
-            before.text(Spec::RocmVersion).zip(now.text(Spec::RocmVersion)).filter(|(a, b)| a != b)
+        let given =
+            Sides { old: self.baseline.map_or(0, |baseline| baseline.runs.len()), new: self.current.runs.len() };
+        if given.both().any(|runs| runs > 1) {
+            notes.push(RunNote::Runs { used: runs.as_ref().map(Vec::len), given });
+        }
+        let versions = runs.as_ref().map(|side| side.first()?.info.gpu.text(Spec::RocmVersion).map(str::to_owned));
+        if let Sides { old: Some(old), new: Some(new) } = versions
+            && old != new
         {
-            remarks.push(Reason::OtherRocm { now: now.to_owned(), before: before.to_owned() });
+            notes.push(RunNote::OtherRocm(Sides { old, new }));
         }
-
-        Ok(Earlier { kernels, remarks })
+        notes
     }
 
-    fn why_absent(&self, wanted: &RuleStats) -> Reason {
-        let namesake = || self.baseline.rules.iter().find(|stored| stored.subject == wanted.subject);
-        match self.by_formula.get(wanted.formula.as_str()) {
-            None => namesake().map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
-                now: wanted.formula.clone(),
-                before: stored.formula.clone(),
-            }),
-            Some(entries) if entries.iter().all(|stored| stored.skip != wanted.skip) => {
-                Reason::OtherSkip { now: wanted.skip, before: entries[0].skip }
-            }
-            Some(_) => Reason::OtherTogether { is_together: wanted.together.is_some() },
+    /// How many devices count.
+    fn main_devices(&self) -> usize {
+        let firsts = self.chosen.runs.as_ref().both().filter_map(|side| side.first());
+        firsts.map(|run| Busiest::of(&run.info.devices).count()).max().unwrap_or(0)
+    }
+
+    /// The rule's values in each baseline run that has them.
+    fn old_values(&self, index: usize) -> Result<Vec<RunValues<'a>>, Reason> {
+        if let Some(other_gpu) = self.chosen.mismatches.iter().find(|found| matches!(found, Mismatch::GpusDiffer(_))) {
+            return Err(Reason::Mismatch(other_gpu.clone()));
         }
+        let wanted = &self.chosen.runs.new[0].rules[index];
+        let mut values = self.lookups.iter().map(|lookup| lookup.values(wanted));
+        let first = values.next().ok_or(Reason::NoBaseline)??;
+        Ok([first].into_iter().chain(values.flatten()).collect())
+    }
+
+    fn judge_rule(&self, rule: &'a Rule, index: usize, old: Result<Vec<RunValues<'a>>, Reason>) -> Vec<RuleResult<'a>> {
+        let stats = &self.chosen.runs.new[0].rules[index];
+        // An older baseline has some values only for the whole kernel.
+        let version = self.baseline.map_or(NEWEST_VERSION, |baseline| baseline.version);
+        let is_whole = version == 1 || version == 2 && (rule.together || rule.statistic.is_some());
+        let statistic = rule.statistic.or((is_whole || !rule.limits.need_baseline()).then_some(Statistic::Median));
+        let method = Method { kind: stats.kind, statistic, is_total: rule.together };
+        let new_line = |scope| RuleResult::new(rule, &stats.unit, method, scope);
+
+        let values_of = |run: &&'a Run| RunValues {
+            info: &run.info,
+            kernels: run.rules[index].kernels.iter().collect(),
+            is_complete: true,
+        };
+        let (old, problem) = old.map_or_else(|reason| (Vec::new(), Some(reason)), |old| (old, None));
+        let runs = Sides { old, new: self.chosen.runs.new.iter().map(values_of).collect() };
+        let kernels: Sides<IndexSet<&Kernel>> =
+            runs.as_ref().map(|side| side.iter().flat_map(|run| run.kernels.keys().copied()).collect());
+        if kernels.new.is_empty() {
+            let mut line = new_line(LineScope::NoKernel);
+            line.leave_unjudged(Reason::NoKernel { pattern: stats.kernel.clone(), exclude: stats.exclude.clone() });
+            return vec![line];
+        }
+        let renamed = lookup::renamed(rule, kernels.as_ref());
+        let renaming = renamed.clone().ok().flatten();
+        let covered = kernels.old.iter().copied().filter(|kernel| rule.together || rule.covers(kernel));
+
+        let mut entries = Vec::new();
+        for names in pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()) {
+            let summaries = runs
+                .as_ref()
+                .zip(names)
+                .map(|(side, kernel)| side.iter().map(|run| run.kernels.get(&kernel?).copied()).collect::<Vec<_>>());
+            let line = names.new.map(|kernel| {
+                let mut line = new_line(if rule.together { LineScope::Together } else { LineScope::Kernel(kernel) });
+                let present =
+                    runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?)));
+                judge_bounds(&mut line, &present.collect::<Vec<_>>());
+                line.summaries.old = summaries.old.iter().flatten().copied().next();
+                let wholes = line.summaries.map(|summary| summary?.value(statistic.unwrap_or(Statistic::Median)));
+                line.values.old = wholes.old.filter(|_| wholes.new == line.values.new);
+                // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
+                let is_unpaired = names.old.is_none() || kernels.new.len() == 1;
+                let why_not = problem.clone().or_else(|| renamed.clone().err().filter(|_| is_unpaired));
+                if rule.limits.need_baseline() && line.findings.iter().all(|(verdict, _)| *verdict == Verdict::Fail) {
+                    let is_unstored = names.old.is_none() && runs.old.iter().any(|run| !run.is_complete);
+                    let why_not = why_not.or(is_unstored.then_some(Reason::OtherPattern));
+                    why_not
+                        .or_else(|| lacking_in_baseline(rule, &summaries.old))
+                        .into_iter()
+                        .for_each(|reason| line.leave_unjudged(reason));
+                }
+                line
+            });
+            entries.push(KernelRuns { names, summaries, line });
+        }
+
+        let mut doubts = Vec::from_iter(self.chosen.runs.new[0].info.invalid_reason.clone().map(Reason::Invalid));
+        let mut lines = if rule.limits.need_baseline() && problem.is_none() {
+            let comparison =
+                Comparison::new(new_line(LineScope::NoKernel), stats, &runs, is_whole, self.main_devices());
+            doubts.extend(self.doubts(stats, renaming.is_some(), comparison.missing_share(&entries)));
+            comparison.judge(entries)
+        } else {
+            entries.into_iter().filter_map(|entry| entry.line).collect()
+        };
+        waive_skipped(&mut lines);
+        let has_other_filters = doubts.iter().any(|doubt| matches!(doubt, Reason::OtherFilter { .. }));
+        for line in &mut lines {
+            // A total over other dispatches says nothing, while the value of one dispatch still does.
+            if has_other_filters && (line.method.is_total || statistic == Some(Statistic::Sum)) {
+                line.findings.retain(|(_, reason)| reason.decision().is_none());
+            }
+            doubts.iter().for_each(|doubt| line.leave_unjudged(doubt.clone()));
+        }
+        lines
+    }
+
+    /// Why no tolerance of a rule can pass. `missing_share` is that of the rule's own kernels.
+    fn doubts(&self, stats: &RuleStats, has_renaming: bool, missing_share: Option<f64>) -> Vec<Reason> {
+        let invalid = self.chosen.runs.old[0].info.invalid_reason.clone();
+        let mut doubts = Vec::from_iter(invalid.map(|reason| Reason::InBaseline(Reason::Invalid(reason).into())));
+        let filters = self.baseline.and_then(|baseline| baseline.filters.as_ref()).zip(self.current.filters.as_ref());
+        if let Some((option, values)) = filters.and_then(|(old, new)| Filters::difference(Sides { old, new })) {
+            doubts.push(Reason::OtherFilter { option, values });
+            return doubts;
+        }
+        let applies = |mismatch: &&Mismatch| match mismatch {
+            Mismatch::CountersOnOneSide { .. } => stats.kind != Kind::Count,
+            // The whole run's work goes by names, and so would miss the renamed kernel.
+            Mismatch::LessWork(_) => !has_renaming,
+            _ => true,
+        };
+        let mut mismatches: Vec<Mismatch> = self.chosen.mismatches.iter().filter(applies).cloned().collect();
+        if mismatches.is_empty() && !self.allows_less_work {
+            mismatches.extend(missing_share.map(Mismatch::LessWork));
+        }
+        doubts.extend(mismatches.into_iter().map(Reason::Mismatch));
+        doubts
     }
 }
 
-impl<'a> Earlier<'a, '_> {
-    /// The kernel that `baseline_kernel` pairs with one of another name, or why a new kernel has no partner.
-    fn renamed(
-        &self,
-        rule: &Rule,
-        current: &'a BTreeMap<Kernel, Summary>,
-    ) -> Result<Option<Sides<&'a Kernel>>, Reason> {
-        let Some(pattern) = &rule.baseline_kernel else {
-            let mut gone = self.kernels.keys().filter(|kernel| !current.contains_key(kernel));
-            let only = gone.next().filter(|_| gone.next().is_none());
-            return Err(Reason::NotInBaseline(only.map(|kernel| kernel.short_name().to_owned())));
-        };
-        let is_new = |kernel: &&Kernel| current.len() == 1 || !self.kernels.contains_key(kernel);
-        let new: Vec<&Kernel> = current.keys().filter(is_new).collect();
-        let old: Vec<&Kernel> = self.kernels.keys().copied().filter(|kernel| rule.was_named(kernel)).collect();
-        match old[..] {
-            _ if new.len() > 1 => Err(Reason::SeveralRenamed(new.len())),
-            [old] => Ok(new.first().map(|&new| Sides { old, new })),
-            _ => Err(Reason::OldNameMatches { pattern: pattern.to_string(), kernels: old.len() }),
+/// The reason of the first run that has the kernel, if no run has enough values.
+fn lacking_in_baseline(rule: &Rule, summaries: &[Option<&Summary>]) -> Option<Reason> {
+    let lacks: Option<Vec<Reason>> = summaries.iter().flatten().map(|summary| lacking_values(rule, summary)).collect();
+    Some(Reason::InBaseline(lacks?.into_iter().next()?.into()))
+}
+
+/// A real job has kernels that run only once, at its start. Their warm-ups tell whether they are small.
+fn waive_skipped(lines: &mut [RuleResult]) {
+    let ns =
+        |summary: Option<&Summary>| summary.map_or(0.0, |summary| summary.total_ns.unwrap_or(0.0) + summary.skipped_ns);
+    let total: f64 = lines.iter().map(|line| ns(line.summaries.new)).sum();
+    let small_share = |line: &RuleResult| {
+        let share = ns(line.summaries.new).max(ns(line.summaries.old)) / total;
+        let is_skipped = matches!(&line.findings[..], [(_, reason)] if reason.is_all_skipped());
+        (is_skipped && share < line.rule.min_share.unwrap_or(MIN_SHARE)).then_some(share)
+    };
+    if lines.iter().filter_map(small_share).sum::<f64>() >= MAX_SKIPPED_SHARE {
+        return;
+    }
+    for line in lines {
+        if let Some(share) = small_share(line) {
+            line.findings.clear();
+            line.waive(Reason::SkippedAndSmall(share));
         }
     }
 }

@@ -1,9 +1,17 @@
-//! What a rule allows.
+//! What a rule allows, and the decision on one change.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::fmt::Display;
 
+use crate::compare::change::{Change, Direction, Scale};
+use crate::compare::matching::{Amount, Runs};
 use crate::util::wording::{amount, difference};
+
+/// A change that only rounding puts over its tolerance is within it.
+const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// The spread of the baseline's runs widens a tolerance to at most this many times itself.
+const MAX_WIDENING: f64 = 2.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Tolerance {
@@ -45,14 +53,82 @@ pub struct Limits {
     pub max_rise: Option<Tolerance>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Decision {
+    pub change: Change,
+    pub direction: Direction,
+    pub tolerance: Tolerance,
+    pub assessment: Assessment,
+    /// Whether a sum was judged without its slowest dispatches.
+    pub is_trimmed: bool,
+}
+
+/// Worst first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assessment {
+    Over,
+    Waived(Waiver),
+    Within,
+    /// A change in the good direction that would fail in the bad one.
+    Gain,
+}
+
+/// Why a change that is over its tolerance does not count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Waiver {
+    Spread,
+    Floor,
+    Small,
+}
+
+impl Decision {
+    pub fn worst_first(&self, other: &Self) -> Ordering {
+        let size = |decision: &Self| decision.direction.sign() * decision.change.relative();
+        self.assessment.cmp(&other.assessment).then(size(other).total_cmp(&size(self)))
+    }
+}
+
 impl Limits {
     pub fn need_baseline(&self) -> bool {
         self.max_drop.is_some() || self.max_rise.is_some()
     }
 
-    /// Each tolerance with the sign of the differences that it limits.
-    pub fn tolerances(&self) -> impl Iterator<Item = (f64, Tolerance)> {
-        [(-1.0, self.max_drop), (1.0, self.max_rise)].into_iter().filter_map(|(sign, most)| Some((sign, most?)))
+    /// The bound that the value breaks.
+    pub fn broken_by(&self, value: f64) -> Option<f64> {
+        self.min.filter(|&min| value < min).or(self.max.filter(|&max| value > max))
+    }
+
+    /// The tolerances alone, `slack` times as wide. An absolute one is also taken once for each of `dispatches`.
+    pub fn widened(&self, slack: f64, dispatches: usize) -> Self {
+        let widen = |Tolerance { amount, is_percent }| Tolerance {
+            amount: amount * slack * if is_percent { 1.0 } else { dispatches as f64 },
+            is_percent,
+        };
+        Self { max_drop: self.max_drop.map(widen), max_rise: self.max_rise.map(widen), ..Self::default() }
+    }
+
+    /// By the tolerance that comes off worse. `None` if a side has no amount.
+    pub fn decide(&self, amounts: &Runs<Amount>, scale: Scale) -> Option<Decision> {
+        let tolerances = [(Direction::Drop, self.max_drop), (Direction::Rise, self.max_rise)];
+        let decide = |(direction, tolerance): (Direction, Option<Tolerance>)| {
+            let (tolerance, change) = (tolerance?, Change::of(amounts, direction, scale)?);
+            let size = direction.sign() * change.difference();
+            let allowed = tolerance.allowed(change.before) + ROUNDING * change.now.abs().max(change.before.abs());
+            let waiver = if change.share < scale.min_share {
+                Some(Waiver::Small)
+            } else if !change.is_beyond_floor() {
+                Some(Waiver::Floor)
+            } else {
+                (size.abs() <= change.spread.min(MAX_WIDENING * allowed)).then_some(Waiver::Spread)
+            };
+            let assessment = match waiver {
+                _ if size > allowed => waiver.map_or(Assessment::Over, Assessment::Waived),
+                None if size < -allowed => Assessment::Gain,
+                _ => Assessment::Within,
+            };
+            Some(Decision { change, direction, tolerance, assessment, is_trimmed: false })
+        };
+        tolerances.into_iter().filter_map(decide).min_by(Decision::worst_first)
     }
 
     pub fn words(&self, unit: &str) -> String {

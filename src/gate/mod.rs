@@ -1,19 +1,18 @@
-//! The CI gate: rules, the statistics that they ask for, verdicts and stored baselines.
+//! The CI gate: rules, the values that they ask for, verdicts and stored baselines.
 
 pub mod baseline_change;
-pub mod decide;
-pub mod init;
+pub mod bounds;
+pub mod defaults;
 pub mod judge;
 pub mod limits;
+pub mod lookup;
 pub mod measure;
 pub mod reason;
+pub mod repeats;
 pub mod result;
 pub mod rules;
-#[cfg(test)]
-mod simulation;
 pub mod snapshot;
 pub mod stored;
 pub mod subject;
-pub mod verdict;
-pub mod waiver;
+pub mod tolerances;
 pub mod warning;

@@ -1,19 +1,23 @@
-//! Why a line did not pass, and what else to know about it.
+//! Why a line has its verdict, and what else to know about it.
 
 use std::collections::BTreeSet;
+use std::fmt;
+use std::fmt::Display;
 
 use crate::compare::caveat::Caveat;
-use crate::compare::change::Change;
-use crate::compare::groups::GroupName;
-use crate::compare::launches::Shape;
+use crate::compare::devices::DeviceId;
+use crate::compare::dispatches::Shape;
+use crate::compare::mismatch::Mismatch;
+use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
-use crate::gate::decide::{Violation, ViolationKind};
-use crate::gate::limits::{Tolerance, exact};
-use crate::gpu::description::GpuDifference;
+use crate::gate::limits::{Assessment, Decision, Waiver, exact};
+use crate::profile::kernel::Kernel;
+use crate::util::collections::IndexSet;
 use crate::util::escape::{quote, shorten};
-use crate::util::wording::{amount, count, difference, list_inline, round_up, rounded};
+use crate::util::wording::{amount, count, difference, list_inline, percent, rounded};
 
 const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
+const LISTED_KERNELS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
@@ -25,8 +29,9 @@ pub enum Reason {
     TooIncomplete {
         incomplete: usize,
         dispatches: usize,
-        statistic: Statistic,
+        statistic: Option<Statistic>,
     },
+    ShapeWithoutValue(Shape),
     InBaseline(Box<Reason>),
     OutOfBounds {
         value: f64,
@@ -36,33 +41,34 @@ pub enum Reason {
         value: f64,
         bound: f64,
     },
-    Violation(Violation),
-    InGroup(GroupName, Box<Reason>),
-    /// How many more groups have the verdict of the worst.
-    OtherGroups {
-        others: usize,
-        groups: usize,
+    Decided(Decision),
+    /// On the worst device. `over` of all `devices` break the limit.
+    OnDevice {
+        id: DeviceId,
+        over: usize,
+        devices: usize,
+        reason: Box<Reason>,
     },
-    OneSided {
-        is_new: bool,
+    /// With its share of the time.
+    SkippedAndSmall(f64),
+    OnMinorDevices,
+    SmallKernels {
+        kernels: usize,
+        min_share: f64,
     },
-    /// Shares are of the time of the rule's kernels.
-    Waived {
-        groups: usize,
-        of: usize,
-        share: f64,
-    },
-    NotWaived {
-        added: f64,
-    },
-    Gain(Change),
-    OtherTogether {
-        is_together: bool,
-    },
+    OneSided(Sides<Vec<Kernel>>),
+    JudgedAsUnmatched,
 
     NoBaseline,
     Invalid(String),
-    OtherMachine(GpuDifference),
+    Mismatch(Mismatch),
+    OtherFilter {
+        option: &'static str,
+        values: Sides<String>,
+    },
+    OtherTogether {
+        is_together: bool,
+    },
     OtherSkip {
         now: usize,
         before: usize,
@@ -72,7 +78,7 @@ pub enum Reason {
         before: String,
     },
     FormulaNotStored,
-    OnlyInBaseline,
+    OtherPattern,
     /// With the name that it may have had.
     NotInBaseline(Option<String>),
     SeveralRenamed(usize),
@@ -80,23 +86,51 @@ pub enum Reason {
         pattern: String,
         kernels: usize,
     },
+    OtherShapes(Sides<BTreeSet<Shape>>),
+    OtherCount(Sides<usize>),
+}
 
-    OtherPattern,
-    OtherRocm {
-        now: String,
-        before: String,
+/// What holds for a comparison as a whole.
+#[derive(Debug, Clone, PartialEq)]
+pub enum RunNote {
+    /// With their share of the time.
+    Collectives(f64),
+    MinorDevices {
+        devices: usize,
+        share: f64,
     },
-    OtherSizes {
-        now: BTreeSet<Shape>,
-        before: BTreeSet<Shape>,
+    Runs {
+        used: Sides<usize>,
+        given: Sides<usize>,
     },
-    OtherCount {
-        now: usize,
-        before: usize,
-    },
+    RuleLeftOut(String),
+    OtherRocm(Sides<String>),
 }
 
 impl Reason {
+    /// `place` is the worst device, how many break the limit, and how many there are.
+    pub fn on(self, place: Option<(DeviceId, usize, usize)>) -> Self {
+        match place {
+            Some((id, over, devices)) => Self::OnDevice { id, over, devices, reason: self.into() },
+            None => self,
+        }
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        match self {
+            Self::OnDevice { reason, .. } => reason.decision(),
+            Self::Decided(decision) => Some(decision),
+            _ => None,
+        }
+    }
+
+    pub fn is_all_skipped(&self) -> bool {
+        match self {
+            Self::InBaseline(reason) => reason.is_all_skipped(),
+            other => matches!(other, Self::Of(Caveat::AllSkipped { .. })),
+        }
+    }
+
     /// `unit` is that of the rule's values.
     pub fn words(&self, unit: &str) -> String {
         match self {
@@ -107,59 +141,55 @@ impl Reason {
                 format!("no kernel{}; `pmcdump info` shows the kernels", conditions.join(" and"))
             }
             Self::Of(caveat) => caveat.to_string(),
-            Self::TooIncomplete { incomplete, dispatches, statistic } => {
-                format!(
-                    "there is no value in {incomplete} of {}, too many for the {statistic}",
-                    count(*dispatches, "dispatch")
-                )
+            Self::TooIncomplete { incomplete, dispatches, statistic } => format!(
+                "there is no value in {incomplete} of {}, too many {}",
+                count(*dispatches, "dispatch"),
+                statistic.map_or("to judge".into(), |statistic| format!("for the {statistic}"))
+            ),
+            Self::ShapeWithoutValue(shape) if shape.grid.is_none() => {
+                "most dispatches of a shape or device have no value".into()
             }
+            Self::ShapeWithoutValue(shape) => format!("most dispatches with grid/workgroup {shape} have no value"),
             Self::InBaseline(reason) => format!("in the baseline, {}", reason.words(unit)),
             Self::OutOfBounds { value, bound } => out_of_bounds(*value, *bound, unit),
             Self::SomeOutOfBounds { value, bound } => {
                 format!("at least one dispatch is out of bounds: {}", out_of_bounds(*value, *bound, unit))
             }
-            Self::Violation(violation) => violation_words(violation, unit),
-            Self::InGroup(name, reason) => match (name.to_string(), &**reason) {
-                (name, _) if name.is_empty() => reason.words(unit),
-                (name, Self::Violation(Violation { change, .. }) | Self::Gain(change)) => {
-                    format!(
-                        "{name} ({} -> {}): {}",
-                        amount(change.before, unit),
-                        amount(change.now, unit),
-                        reason.words(unit)
-                    )
-                }
-                (name, _) => format!("{name}: {}", reason.words(unit)),
-            },
-            Self::OtherGroups { others, groups } => format!("likewise {others} more of its {groups} groups"),
-            Self::OneSided { is_new } => format!(
-                "launched only {}; {WRITE_AGAIN}, or compare across shapes and GPUs with `statistic: mean` or `sum`",
-                if *is_new { "here" } else { "in the baseline" }
-            ),
-            Self::Waived { groups, of, share } => {
-                let what = if *of > 1 { format!("{groups} of {of} groups ") } else { String::new() };
-                let share = if *share < 1e-4 { "under 0.01".into() } else { format!("{:.2}", 100.0 * share) };
-                format!("waived: {what}cannot be judged, with {share}% of the time")
+            Self::Decided(decision) => decided(decision, unit),
+            Self::OnDevice { id, over: 0, reason, .. } => format!("on {id}, {}", reason.words(unit)),
+            Self::OnDevice { id, over, devices, reason } => {
+                format!("on {id}, {} ({over} of {devices} devices)", reason.words(unit))
             }
-            Self::NotWaived { added } => {
-                format!("not waived, as the small groups together added {}% to the time", rounded(100.0 * added))
-            }
-            Self::Gain(change) => {
+            Self::SkippedAndSmall(share) => {
                 format!(
-                    "{} by {}, a gain beyond the tolerance; to keep it, write the baseline again",
-                    verb(change.difference),
-                    size(change.difference.abs(), change.before, true, unit)
+                    "waived: `skip` leaves no dispatch of this kernel, which has {} of the time",
+                    percent(100.0 * share)
                 )
+            }
+            Self::OnMinorDevices => "waived: it runs only on devices with under 1% of the busiest one's time".into(),
+            Self::SmallKernels { kernels, min_share } => {
+                format!("{kernels} kernels with under {}% of the time each", rounded(100.0 * min_share))
+            }
+            Self::OneSided(kernels) => one_sided(kernels),
+            Self::JudgedAsUnmatched => {
+                "the baseline has no dispatch like these, so they count among the added kernels".into()
+            }
+            Self::NoBaseline => "there is no baseline".into(),
+            Self::Invalid(why) => why.clone(),
+            Self::Mismatch(less @ Mismatch::LessWork(_)) => {
+                format!("{less}, or pass --allow-less-work if that is intended")
+            }
+            Self::Mismatch(mismatch) => mismatch.to_string(),
+            Self::OtherFilter { option, values } => {
+                let Sides { old, new } = values.as_ref().map(|values| {
+                    if values.is_empty() { format!("no {option}") } else { format!("`{option} {values}`") }
+                });
+                format!("the baseline was stored with {old}, and this check has {new}; pass the same filters to both")
             }
             Self::OtherTogether { is_together: true } => {
                 format!("the baseline has no total of these kernels; {WRITE_AGAIN}")
             }
             Self::OtherTogether { .. } => format!("the baseline has these kernels only together; {WRITE_AGAIN}"),
-            Self::Invalid(why) => why.clone(),
-            Self::NoBaseline => "there is no baseline".into(),
-            Self::OtherMachine(GpuDifference { what, old: before, new: now }) => {
-                format!("the {what} differs: {now} here, {before} in the baseline")
-            }
             Self::OtherSkip { now, before } => {
                 format!("`skip` is {now} here and {before} in the baseline; {WRITE_AGAIN}")
             }
@@ -168,10 +198,12 @@ impl Reason {
                 format!("the formula differs: {now} here, {before} in the baseline; {WRITE_AGAIN}")
             }
             Self::FormulaNotStored => format!("the baseline has no rule with this formula; {WRITE_AGAIN}"),
-            Self::OnlyInBaseline => "the kernel is in the baseline only".into(),
+            Self::OtherPattern => {
+                format!("the baseline was stored for other patterns, and lacks this kernel; {WRITE_AGAIN}")
+            }
             Self::NotInBaseline(old_name) => {
                 let old_name = shorten(old_name.as_deref().unwrap_or("OLD_NAME"), 60);
-                format!("the kernel is not in the baseline; if it was renamed, add `baseline_kernel: {old_name}`")
+                format!("a kernel is not in the baseline; if it was renamed, add `baseline_kernel: {old_name}`")
             }
             Self::SeveralRenamed(new) => {
                 format!("`baseline_kernel` stands for one kernel, but {new} are new; narrow `kernel`")
@@ -180,20 +212,54 @@ impl Reason {
                 let kernels = if *kernels == 0 { "no kernel".into() } else { count(*kernels, "kernel") };
                 format!("`baseline_kernel` {} matches {kernels} of the baseline", quote(pattern))
             }
-            Self::OtherPattern => "the baseline was written for another `kernel` pattern".into(),
-            Self::OtherRocm { now, before } => format!("ROCm {now} here, {before} in the baseline"),
-            Self::OtherSizes { now, before } => {
-                let only = |own: &BTreeSet<Shape>, other| match list_inline(own.difference(other)) {
+            Self::OtherShapes(Sides { old, new }) => {
+                let only = |these: &BTreeSet<Shape>, others| match list_inline(these.difference(others)) {
                     shapes if shapes.is_empty() => "none".into(),
                     shapes => shapes,
                 };
                 format!(
-                    "launch sizes (grid/workgroup) differ: {} only here, {} only in the baseline",
-                    only(now, before),
-                    only(before, now)
+                    "shapes (grid/workgroup) differ: {} only here, {} only in the baseline",
+                    only(new, old),
+                    only(old, new)
                 )
             }
-            Self::OtherCount { now, before } => format!("{} here, {before} in the baseline", count(*now, "launch")),
+            Self::OtherCount(Sides { old, new }) => format!("{} here, {old} in the baseline", count(*new, "dispatch")),
+        }
+    }
+}
+
+impl Display for RunNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Collectives(share) => {
+                write!(
+                    f,
+                    "Collectives (RCCL, NCCL) are left out. They have {} of the GPU time.",
+                    percent(100.0 * share)
+                )
+            }
+            Self::MinorDevices { devices, share } => write!(
+                f,
+                "Not compared: {} with under 1% of the busiest one's time, and {} of all.",
+                count(*devices, "device"),
+                percent(100.0 * share)
+            ),
+            Self::Runs { used, given } => {
+                write!(f, "Judged on the best of {}", count(used.new, "new run"))?;
+                if used.old > 0 {
+                    write!(f, " and the median of {}", count(used.old, "baseline run"))?;
+                }
+                match Sides::zip(*given, *used).map(|(given, used)| given - used) {
+                    Sides { old: 0, new: 0 } => f.write_str("."),
+                    Sides { old, new } => {
+                        write!(f, ". Left out as incomplete or unlike the others: {new} new, {old} of the baseline.")
+                    }
+                }
+            }
+            Self::RuleLeftOut(rule) => {
+                write!(f, "The baseline has no values for {}, so that rule is left out.", quote(rule))
+            }
+            Self::OtherRocm(Sides { old, new }) => write!(f, "ROCm is {new} here, and {old} in the baseline."),
         }
     }
 }
@@ -205,48 +271,41 @@ fn out_of_bounds(value: f64, bound: f64, unit: &str) -> String {
     format!("{shown} is {side} of {}", exact(bound, unit, amount))
 }
 
-fn verb(sign: f64) -> &'static str {
-    if sign < 0.0 { "dropped" } else { "rose" }
-}
-
-fn size(size: f64, before: f64, as_percent: bool, unit: &str) -> String {
-    if as_percent && before != 0.0 {
-        format!("{}%", rounded(100.0 * size / before.abs()))
-    } else {
-        difference(size, unit)
-    }
-}
-
-fn violation_words(violation: &Violation, unit: &str) -> String {
-    let &Violation { kind, change, tolerance, sign, passing } = violation;
-    let show = |amount: f64, before: f64| size(amount, before, tolerance.is_percent, unit);
-    let (most, verb, [better, worse]) = (tolerance.words(unit), verb(sign), violation.ends());
-    let shown = show(change.difference.abs(), change.before);
-    // The median of paired differences need not be the difference of the two medians beside it.
-    let how = if shown == show((change.now - change.before).abs(), change.before) { "" } else { " launch by launch" };
-    let moved = format!("{verb} by {shown}{how}, more than {most}");
-    let doubt = match kind {
-        ViolationKind::TooLarge => return moved,
-        ViolationKind::WithinFloor => {
-            format!("{moved}, but unchanged runs can differ by {}", show(change.floor, change.before))
-        }
-        ViolationKind::WithinNoise => {
-            format!("{moved}, but within the noise of {}", show(change.difference.abs() - better, change.before))
-        }
-        ViolationKind::MeanMoved => {
-            let [before, now] = change.means.unwrap_or_default();
-            format!("the median is within {most}, but the mean {verb} by {}", show((now - before).abs(), before))
-        }
-        ViolationKind::TooNoisy => {
-            format!("within {most}, but the noise could hide a change of {}", show(worse, change.before))
-        }
+fn decided(&Decision { change, tolerance, assessment, is_trimmed, .. }: &Decision, unit: &str) -> String {
+    let size = |size: f64| match tolerance.is_percent && change.before != 0.0 {
+        true => format!("{}%", rounded(100.0 * size / change.before.abs())),
+        false => difference(size, unit),
     };
-    let key = if sign < 0.0 { "max_drop" } else { "max_rise" };
-    let wider =
-        passing.is_finite().then(|| format!("`{key}: {}`", Tolerance { amount: round_up(passing), ..tolerance }));
-    let more = violation.launches_needed().map(|launches| format!("about {}", count(launches, "launch")));
-    match [more, wider].into_iter().flatten().collect::<Vec<_>>().join(" or ") {
-        remedies if remedies.is_empty() => format!("{doubt}; a tolerance without `%` would decide it"),
-        remedies => format!("{doubt}; {remedies} would decide it"),
+    let verb = if change.difference() < 0.0 { "dropped" } else { "rose" };
+    let how = if is_trimmed { " without the slowest dispatches" } else { "" };
+    let moved = format!("{verb} by {}{how}", size(change.difference().abs()));
+    match assessment {
+        Assessment::Over if change.before == 0.0 && tolerance.is_percent => {
+            format!("{moved}, from nothing in the baseline")
+        }
+        Assessment::Over => format!("{moved}, more than {}", tolerance.words(unit)),
+        Assessment::Waived(Waiver::Small) => {
+            format!("waived: {moved}, but has {} of the time", percent(100.0 * change.share))
+        }
+        Assessment::Waived(Waiver::Floor) => {
+            format!("waived: {moved}, but unchanged runs can differ by {}", size(change.floor))
+        }
+        Assessment::Waived(Waiver::Spread) => {
+            format!("waived: {moved}, but the baseline's runs differ by {}", size(change.spread))
+        }
+        Assessment::Gain => format!("{moved}, a gain beyond the tolerance; to keep it, write the baseline again"),
+        Assessment::Within => moved,
     }
+}
+
+fn one_sided(kernels: &Sides<Vec<Kernel>>) -> String {
+    let list = |(kernels, word): (&Vec<Kernel>, &str)| {
+        let names: IndexSet<String> = kernels.iter().map(|kernel| shorten(kernel.short_name(), 40)).collect();
+        let more = if names.len() > LISTED_KERNELS { ", ..." } else { "" };
+        let listed = list_inline(names.iter().take(LISTED_KERNELS));
+        (!kernels.is_empty()).then(|| format!("{} {word} ({listed}{more})", count(kernels.len(), "kernel")))
+    };
+    let parts: Vec<String> =
+        kernels.as_ref().zip(Sides { old: "removed", new: "added" }).both().filter_map(list).collect();
+    if parts.is_empty() { "shapes or devices that only one side has".into() } else { parts.join(", ") }
 }

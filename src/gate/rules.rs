@@ -19,7 +19,7 @@ use crate::util::yaml;
 use crate::util::yaml::{Entry, Yaml};
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
-const RULE_KEYS: [&str; 14] = [
+const RULE_KEYS: [&str; 15] = [
     "name",
     "kernel",
     "metric",
@@ -34,6 +34,7 @@ const RULE_KEYS: [&str; 14] = [
     "baseline_kernel",
     "exclude",
     "together",
+    "min_share",
 ];
 
 pub struct Rule {
@@ -48,9 +49,13 @@ pub struct Rule {
     /// `None` for a metric.
     pub formula: Option<Formula>,
     pub column: Option<(String, u64)>,
-    pub statistic: Statistic,
+    pub statistic: Option<Statistic>,
     pub skip: usize,
     pub limits: Limits,
+    /// Of the time of the rule's kernels. A kernel with less is judged together with the other small ones.
+    pub min_share: Option<f64>,
+    /// Whether it is left out if the baseline has no values for it. Only a default rule can be.
+    pub is_optional: bool,
 }
 
 impl Rule {
@@ -83,8 +88,11 @@ pub struct Rules {
 
 impl Rules {
     pub fn load(path: &Path) -> Result<Self> {
-        let document = yaml::load(path)?;
-        let file = Section::new(path, &document, &FILE_KEYS)?;
+        Self::of(path, &yaml::load(path)?)
+    }
+
+    pub fn of(path: &Path, document: &Yaml) -> Result<Self> {
+        let file = Section::new(path, document, &FILE_KEYS)?;
         let skip = file.skip()?.unwrap_or(0);
         let nodes = document.get("rules").map(Yaml::items).unwrap_or_default();
         if nodes.is_empty() {
@@ -160,7 +168,7 @@ impl<'a> Section<'a> {
 
     fn text(&self, key: &str) -> Result<Option<(String, u64)>> {
         let Some(entry) = self.entry(key) else { return Ok(None) };
-        let is_number = ["formula", "skip", "min", "max", "max_drop", "max_rise"].contains(&key);
+        let is_number = ["formula", "skip", "min", "max", "max_drop", "max_rise", "min_share"].contains(&key);
         let text = if is_number { entry.node.plain() } else { entry.node.scalar() }.filter(|text| !text.is_empty());
         let next_step = "give it one, in quotes if it starts with a bracket, or take the key out";
         let text = text.ok_or_else(|| self.error(key, format!("`{key}` needs a single value"), next_step))?;
@@ -240,7 +248,7 @@ impl<'a> Section<'a> {
             Some(Reduction::Max) => Some(Statistic::Max),
             Some(Reduction::Sum) if formula.reduces_times() => Some(Statistic::Sum),
             Some(Reduction::Mean) if formula.reduces_times() => Some(Statistic::Mean),
-            Some(Reduction::Median) => None,
+            Some(Reduction::Median) => Some(Statistic::Median),
             // A rate such as `SUM(bytes) / SUM(time)` means the same for one dispatch. A span of time does not.
             _ if formula.reduces_times() && !formula.reads_counters() => {
                 let cause = "a formula is evaluated for each dispatch, so it cannot reduce the times of several";
@@ -293,14 +301,21 @@ impl<'a> Section<'a> {
             let next_step = "let `kernel` match the old name too, and take `baseline_kernel` out";
             return Err(self.error("baseline_kernel", "`together` does not pair kernels by name", next_step));
         }
+        let share = |text: &str| {
+            let percent = number::finite(text.strip_suffix('%').or((text == "0").then_some(text))?.trim().as_bytes())?;
+            (0.0..100.0).contains(&percent).then_some(percent / 100.0)
+        };
         Ok(Rule {
+            min_share: self
+                .value("min_share", share, |_| "write a share of the time under 100%, such as 0% or 2%".into())?,
+            is_optional: false,
             line: self.node.line,
             name: self.text("name")?.map(|(name, _)| name),
             kernel: self.pattern("kernel")?,
             exclude: self.pattern("exclude")?,
             together: together.unwrap_or(false),
             baseline_kernel: self.pattern("baseline_kernel")?,
-            statistic: statistic.unwrap_or(Statistic::Median),
+            statistic,
             skip: self.skip()?.unwrap_or(file_skip),
             limits: self.limits()?,
             subject,

@@ -1,20 +1,46 @@
-//! All that the gate knows of a workload. A baseline file stores this.
+//! All that the gate knows of one side: one or more runs of the same build. A baseline file stores this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::compare::launches::Device;
-use crate::compare::summary::Summary;
-use crate::gpu::description::Gpu;
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::Options;
+use crate::compare::devices::DeviceId;
+use crate::compare::dispatches::DeviceKey;
+use crate::compare::mismatch::RunInfo;
+use crate::compare::pairing::Sides;
+use crate::compare::summary::{OnDevice, Summary};
+use crate::formula::quantity::Kind;
 use crate::profile::filter::Filter;
 use crate::profile::kernel::Kernel;
+use crate::util::collections::HashSet;
+use crate::util::wording::list_inline;
+
+/// The name under which the kernels of a `together` rule are measured.
+pub const TOGETHER: &str = "(together)";
+pub const NEWEST_VERSION: u64 = 3;
 
 pub struct Snapshot {
-    pub gpu: Gpu,
+    /// Of the baseline file that it comes from. An older one lacks some details.
+    pub version: u64,
+    /// `None` in versions 1 and 2.
+    pub filters: Option<Filters>,
+    /// Never empty.
+    pub runs: Vec<Run>,
+}
+
+pub struct Run {
+    pub info: RunInfo,
     pub rules: Vec<RuleStats>,
-    /// Why the values may be those of another run.
-    pub invalid_reason: Option<String>,
-    /// In order. They are known only of a workload.
-    pub gpus: Vec<Device>,
+}
+
+/// The options that chose the dispatches, each as a set.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Filters {
+    pub kernel: BTreeSet<String>,
+    pub dispatch: BTreeSet<String>,
+    pub gpu_id: BTreeSet<u64>,
+    pub pid: BTreeSet<u64>,
 }
 
 /// What one rule measured.
@@ -30,24 +56,112 @@ pub struct RuleStats {
     pub exclude: Option<String>,
     /// If the kernels were measured as one: the patterns of `--kernel`, which cannot be applied later.
     pub together: Option<Vec<String>>,
-    /// Kernels that were measured as one are under the name `TOGETHER`.
     pub kernels: BTreeMap<Kernel, Summary>,
-    /// These two follow from the formula, and are not stored.
+    /// These follow from the formula, and are not stored.
     pub unit: String,
-    pub is_timed: bool,
+    pub kind: Kind,
+    pub is_exact: bool,
 }
 
-pub const TOGETHER: &str = "(together)";
-
-impl Snapshot {
-    pub fn stored(gpu: Gpu, rules: Vec<RuleStats>) -> Self {
-        Self { gpu, rules, invalid_reason: None, gpus: Vec::new() }
+impl Filters {
+    fn of(options: &Options) -> Self {
+        Self {
+            kernel: options.filter.kernels.iter().map(ToString::to_string).collect(),
+            dispatch: options.filter.dispatches.iter().map(ToString::to_string).collect(),
+            gpu_id: options.filter.gpus.iter().copied().collect(),
+            pid: options.pids.chosen.iter().copied().collect(),
+        }
     }
 
-    /// Drops the kernels that `--kernel` would have left out of the workload.
-    pub fn narrow(&mut self, filter: &Filter) {
+    /// The first option that differs, with its values. PIDs change between runs, so the devices are counted instead.
+    pub fn difference(sides: Sides<&Self>) -> Option<(&'static str, Sides<String>)> {
+        let options = [
+            ("--dispatch", sides.map(|filters| list_inline(&filters.dispatch))),
+            ("--gpu-id", sides.map(|filters| list_inline(&filters.gpu_id))),
+            ("--kernel", sides.map(|filters| list_inline(&filters.kernel))),
+        ];
+        let Sides { old, new } = sides;
+        let differs = [old.dispatch != new.dispatch, old.gpu_id != new.gpu_id, old.kernel != new.kernel];
+        options.into_iter().zip(differs).find(|(_, differs)| *differs).map(|(option, _)| option)
+    }
+}
+
+impl Snapshot {
+    pub fn of(runs: Vec<Run>, options: &Options) -> Self {
+        Self { version: NEWEST_VERSION, filters: Some(Filters::of(options)), runs }
+    }
+
+    /// One baseline of all stored ones and of the runs that were just measured. `None` without any.
+    pub fn merged(stored: Vec<Self>, measured: Vec<Run>, options: &Options, current: &Self) -> Option<Self> {
+        let mut merged = Self::of(measured, options);
+        for mut baseline in stored {
+            baseline.narrow(options, current);
+            let differs =
+                |filters: &Filters| Filters::difference(Sides { old: filters, new: &Filters::of(options) }).is_some();
+            if baseline.filters.as_ref().is_none_or(differs) {
+                merged.filters = baseline.filters;
+            }
+            merged.version = merged.version.min(baseline.version);
+            merged.runs.extend(baseline.runs);
+        }
+        (!merged.runs.is_empty()).then_some(merged)
+    }
+
+    /// How to measure a run that is compared with this one.
+    pub fn device_key(&self) -> DeviceKey {
+        if self.version < 3 { DeviceKey::Gpu } else { DeviceKey::ProcessAndGpu }
+    }
+
+    /// Drops from a stored baseline what the filters would have left out of its workloads, as far as that is possible.
+    fn narrow(&mut self, options: &Options, current: &Self) {
+        let wanted = Filters::of(options);
+        for run in &mut self.runs {
+            run.keep_kernels(&options.filter, &current.runs[0].info);
+            let has_pid = |id: &DeviceId| id.pid.is_some_and(|pid| wanted.pid.contains(&pid));
+            let lacks_all_pids = !run.info.devices.iter().any(|device| has_pid(&device.id));
+            run.keep_devices(|id| options.filter.admits_gpu(id.gpu) && (lacks_all_pids || has_pid(id)));
+        }
+        let Some(stored) = &mut self.filters else { return };
+        if is_narrower(&wanted.kernel, &stored.kernel) {
+            stored.kernel = wanted.kernel;
+        }
+        if is_narrower(&wanted.gpu_id, &stored.gpu_id) {
+            stored.gpu_id = wanted.gpu_id;
+        }
+    }
+}
+
+/// An empty filter admits everything.
+fn is_narrower<T: Ord>(wanted: &BTreeSet<T>, stored: &BTreeSet<T>) -> bool {
+    stored.is_empty() || !wanted.is_empty() && wanted.is_subset(stored)
+}
+
+impl Run {
+    fn keep_kernels(&mut self, filter: &Filter, current: &RunInfo) {
+        if filter.kernels.is_empty() {
+            return;
+        }
+        // A fingerprint cannot be matched, so a kernel stays only if one of the two runs shows that it is admitted.
+        let mut admitted: HashSet<u64> = current.work().map(|kernel| kernel.kernel).collect();
         for rule in self.rules.iter_mut().filter(|rule| rule.together.is_none()) {
             rule.kernels.retain(|kernel, _| filter.admits_kernel(kernel));
+            admitted.extend(rule.kernels.keys().map(Kernel::fingerprint));
+        }
+        for device in &mut self.info.devices {
+            device.work.retain(|kernel| admitted.contains(&kernel.kernel));
+        }
+    }
+
+    fn keep_devices(&mut self, is_admitted: impl Fn(&DeviceId) -> bool) {
+        let devices = &mut self.info.devices;
+        devices.iter_mut().filter(|device| !is_admitted(&device.id)).for_each(|device| device.work.clear());
+        let is_kept = |on: &OnDevice| devices.get(on.device).is_none_or(|device| is_admitted(&device.id));
+        for rule in &mut self.rules {
+            rule.kernels.retain(|_, summary| summary.devices.is_empty() || summary.devices.iter().any(is_kept));
+            for summary in rule.kernels.values_mut() {
+                let dropped = summary.devices.extract_if(.., |on| !is_kept(on)).map(|on| on.work().dispatches).sum();
+                summary.dispatches = summary.dispatches.saturating_sub(dropped);
+            }
         }
     }
 }

@@ -63,7 +63,7 @@ pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile
                 "simplify it",
             )
         };
-        let unit = if formula.is_duration() { "ns" } else { unit }.to_owned();
+        let unit = if formula.is_nanoseconds() { "ns" } else { unit }.to_owned();
         Ok(Subject {
             metric,
             configs: metric.and(configs),

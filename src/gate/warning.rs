@@ -6,15 +6,17 @@ use std::fmt::Display;
 use strum::IntoStaticStr;
 
 use crate::compare::caveat::Caveat;
+use crate::compare::mismatch::Mismatch;
 use crate::util::escape::{printable, quote};
-use crate::util::wording::{count, list_inline, percent};
+use crate::util::wording::{count, list_inline};
 
 #[derive(Debug, Clone, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum GateWarning {
     Dropped { rule: String, kernels: Vec<String> },
     MatchesNoKernel { rule: String },
-    RunsDisagree { percent: f64 },
+    RunsDisagree,
+    Incomparable(Mismatch),
     NoValue { rule: String, kernels: usize, first: Caveat },
 }
 
@@ -30,11 +32,10 @@ impl Display for GateWarning {
                     list_inline(kernels)
                 )
             }
-            Self::RunsDisagree { percent: difference } => write!(
-                f,
-                "the runs differ by {} in total time, so the tolerances are wide; are they of one build?",
-                percent(*difference)
+            Self::RunsDisagree => f.write_str(
+    "these runs do not pass against each other; if they are of one build, give `check` several runs, or widen the tolerances",
             ),
+            Self::Incomparable(mismatch) => write!(f, "the new baseline is unlike the one that it replaces: {mismatch}"),
             Self::MatchesNoKernel { rule } => {
                 write!(f, "rule {} matches no kernel, so `check` will not be able to judge it", quote(rule))
             }

@@ -3,10 +3,13 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use md5::{Digest, Md5};
 use regex::Regex;
 
+/// The kernels of RCCL and NCCL, whose time is mostly waiting for other ranks.
+pub const COLLECTIVES: &str = "(?i)nccl|rccl";
 const OPENMP_PREFIX: &str = "__omp_offloading_";
 
 /// A kernel under one of its recorded names. Two are equal if they are the same kernel, in one run or in two.
@@ -40,6 +43,16 @@ impl Kernel {
 
     pub fn short_name(&self) -> &str {
         self.0.short.get_or_init(|| short_name(self.name()))
+    }
+
+    /// A short stand-in for its identity. Baselines store it, so it must never change.
+    pub fn fingerprint(&self) -> u64 {
+        Md5::digest(self.identity()).iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
+    }
+
+    pub fn is_collective(&self) -> bool {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(COLLECTIVES).expect("the pattern is valid"));
+        PATTERN.is_match(self.name())
     }
 
     /// Every pattern that a user writes for kernels is matched here.

@@ -1,9 +1,6 @@
-//! What changed between two workloads, in words and as JSON.
+//! What changed between two workloads, in words.
 
-use serde_json::{Value, json};
-
-use crate::compare::groups::GroupName;
-use crate::compare::launches::MIN_LAUNCHES;
+use crate::compare::devices::DeviceId;
 use crate::compare::statistics::Statistic;
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
 use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
@@ -11,10 +8,10 @@ use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};
 use crate::render::labels;
 use crate::render::labels::Labels;
-use crate::util::json;
-use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
 
+/// With fewer, a cold start can be most of a kernel's time.
+const MIN_DISPATCHES: usize = 3;
 /// What fits one screen.
 const SHOWN_KERNELS: usize = 5;
 const SHOWN_CHANGES: usize = 24;
@@ -96,7 +93,7 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
 fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section {
     let mut section =
         Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
-    let group = kernel.time.as_ref().map(|time| time.group).unwrap_or_default();
+    let group = kernel.time.and_then(|time| time.device);
     let (shows_all, most) = (most.is_none(), most.unwrap_or(usize::MAX));
     let rows = |changes: &[MetricChange]| {
         changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
@@ -112,7 +109,7 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section
             .remarks
             .push(format!("renamed from {}", labels::difference(old.kernel.name(), kernel.kernel().kernel.name())));
     }
-    if !group.to_string().is_empty() {
+    if let Some(group) = group {
         section.remarks.push(format!("the figures are those of {group}"));
     }
     let hidden = kernel.changes.len().max(counters.len()).saturating_sub(most);
@@ -127,17 +124,16 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section
         .collect();
     section.remarks.extend((!counts.is_empty()).then(|| counts.join("; ")));
     if has_no_noise(kernel) {
-        section.remarks.push(format!(
-            "with fewer than {MIN_LAUNCHES} launches there is no noise to go by, so any of this may be chance"
-        ));
+        section
+            .remarks
+            .push(format!("with fewer than {MIN_DISPATCHES} dispatches, a change of time or cycles may be chance"));
     }
     section
 }
 
-fn has_no_noise(kernel: &KernelDiff) -> bool {
+pub(super) fn has_no_noise(kernel: &KernelDiff) -> bool {
     kernel.sides.iter().all(Option::is_some)
-        && kernel.sides.iter().flatten().any(|side| side.time.dispatches < MIN_LAUNCHES)
-        || kernel.time.as_ref().is_some_and(|time| time.change.launches < MIN_LAUNCHES)
+        && kernel.sides.iter().flatten().any(|side| side.time.dispatches < MIN_DISPATCHES)
 }
 
 fn headline(kernel: &KernelDiff) -> String {
@@ -149,7 +145,11 @@ fn headline(kernel: &KernelDiff) -> String {
             time(change.before),
             time(change.now),
             // A ratio would read as `1/20 faster`.
-            if change.share() < -0.5 { percent(100.0 * change.share()) } else { relative_change(change.share()) },
+            if change.relative() < -0.5 {
+                percent(100.0 * change.relative())
+            } else {
+                relative_change(change.relative())
+            },
             kernel.finding
         ),
         (None, status @ (KernelStatus::Added | KernelStatus::Removed)) => {
@@ -157,12 +157,12 @@ fn headline(kernel: &KernelDiff) -> String {
         }
         (None, _) => "no times".into(),
     };
-    format!("{what}   {}{share}", count(own.dispatches, "launch"))
+    format!("{what}   {}{share}", count(own.dispatches, "dispatch"))
 }
 
 fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
     let (title, unit) = match name {
-        "Count" => ("Launches", ""),
+        "Count" => ("Dispatches", ""),
         "LDS_Per_Workgroup" => ("LDS allocation", " B"),
         "Scratch_Per_Workitem" => ("Scratch per work-item", " B"),
         "Arch_VGPR" => ("VGPRs", ""),
@@ -178,74 +178,18 @@ fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
     ]
 }
 
-/// `usual` is the group that the section is about.
-fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: GroupName) -> Vec<String> {
+/// `usual` is the device that the section is about.
+fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: Option<DeviceId>) -> Vec<String> {
     let [old, new] = [moved.change.before, moved.change.now].map(compact);
     let values = match quantity.unit.trim_end_matches(" per kernel") {
         unit if is_percent(unit) => format!("{old}% -> {new}%"),
         unit if quantity.name.to_lowercase().contains(&unit.to_lowercase()) => format!("{old} -> {new}"),
         unit => format!("{old} -> {new} {unit}"),
     };
-    let place = Some(moved.group)
-        .filter(|group| group.key != usual.key)
-        .map(|group| group.to_string())
-        .filter(|group| !group.is_empty());
+    let place = moved.device.filter(|_| moved.device != usual);
     vec![
         place.map_or(quantity.name.clone(), |group| format!("{} ({group})", quantity.name)),
         values,
-        relative_change(moved.change.share()),
+        relative_change(moved.change.relative()),
     ]
-}
-
-pub fn json(diff: &Diff, warnings: &[Warning]) -> String {
-    let [old, new] = diff.total_ns;
-    let change = old.zip(new).map(|(old, new)| 100.0 * (new / old - 1.0));
-    json::report(
-        warnings,
-        json!({
-            "total": {"old_ns": old, "new_ns": new, "change_percent": change},
-            "kernels": diff.kernels.iter().map(kernel_json).collect::<Vec<_>>(),
-        }),
-    )
-}
-
-fn kernel_json(kernel: &KernelDiff) -> Value {
-    let group = |moved: &KernelChange| Some(moved.group.to_string()).filter(|name| !name.is_empty());
-    let change = |MetricChange { quantity, moved }: &MetricChange| {
-        json!({
-            "metric": quantity.name,
-            "id": quantity.metric.as_ref().map(|(_, id)| id.to_string()),
-            "unit": Some(&quantity.unit).filter(|unit| !unit.is_empty()),
-            "old": moved.change.before,
-            "new": moved.change.now,
-            "change_percent": 100.0 * moved.change.share(),
-            "group": group(moved),
-        })
-    };
-    let changes = |changes: &[MetricChange]| changes.iter().map(change).collect::<Vec<_>>();
-    let change = kernel.time.as_ref().map(|time| time.change);
-    let [old, new] = change.map_or(kernel.sides.map(|side| side?.time.value(Statistic::Median)), |change| {
-        [Some(change.before), Some(change.now)]
-    });
-    let launch = |change: &LaunchChange| json!({"name": change.name, "old": change.values[0], "new": change.values[1]});
-    json!({
-        "kernel": kernel.kernel().kernel.name(),
-        "short_name": kernel.kernel().kernel.short_name(),
-        "old_kernel": kernel.sides[0].map(|old| old.kernel.name()),
-        "status": kernel.status.to_string(),
-        "dispatches": kernel.kernel().time.dispatches,
-        "percent": kernel.percent,
-        "has_noise": !has_no_noise(kernel),
-        "time": {
-            "old": old,
-            "new": new,
-            "change_percent": change.map(|change| 100.0 * change.share()),
-            "finding": kernel.finding.to_string(),
-            "group": kernel.time.as_ref().and_then(group),
-        },
-        "launch": kernel.launch.iter().map(launch).collect::<Vec<_>>(),
-        "changes": changes(&kernel.changes),
-        "follows_time": changes(&kernel.follows_time),
-        "counters": changes(&kernel.counters),
-    })
 }

@@ -52,6 +52,12 @@ pub fn shell_word(text: &str) -> String {
     format!("'{}'", printable(text).replace('\'', r"'\''"))
 }
 
+/// A path as a word of a command, where it is not taken for an option.
+pub fn path_word(path: &std::path::Path) -> String {
+    let text = path.to_string_lossy();
+    shell_word(&if text.starts_with('-') { format!("./{text}") } else { text.into_owned() })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -54,6 +54,17 @@ pub fn median(values: &mut [f64]) -> f64 {
     quantile(values, 0.5)
 }
 
+/// The size of a sample of dispatches.
+pub const MAX_KEPT: usize = 256;
+
+/// One position in each of `MAX_KEPT` equal stretches. Its place in the stretch varies, as a fixed
+/// step could fall in with a program's loop and see only every second dispatch.
+pub fn kept_positions(count: usize) -> impl Iterator<Item = usize> + Clone {
+    const SCRAMBLE: usize = 0x9e37_79b9;
+    let kept = count.min(MAX_KEPT);
+    (0..kept).map(move |index| index * count / kept + ((index * SCRAMBLE) >> 16) % (count / kept))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -66,6 +77,14 @@ mod tests {
         assert_eq!(median(&mut values), 4.5);
         assert_eq!(quantile(&mut values, 0.25), 3.5);
         assert_eq!(quantile(&mut values, 1.0), 9.0);
+    }
+
+    #[test]
+    fn a_sample_spans_the_run_and_every_phase_of_a_loop() {
+        assert!(kept_positions(1024).map(|position| position / 4).eq(0..256));
+        for phase in 0..4 {
+            assert!((50..80).contains(&kept_positions(1024).filter(|position| position % 4 == phase).count()));
+        }
     }
 
     #[test]

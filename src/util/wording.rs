@@ -101,17 +101,6 @@ pub fn difference(value: f64, unit: &str) -> String {
     amount(value, if is_percent(unit) { "points" } else { unit })
 }
 
-/// The least round number that is not below `value`: 1, 1.5, 2, 3, 5 or 7.5 times a power of ten.
-pub fn round_up(value: f64) -> f64 {
-    if !value.is_normal() || value < 0.0 {
-        return value.max(0.0);
-    }
-    let exponent = value.log10().floor() as i32 - 1;
-    // Dividing by a power of ten gives 0.3, where multiplying gives 0.30000000000000004.
-    let scaled = |step: f64| if exponent < 0 { step / 10_f64.powi(-exponent) } else { step * 10_f64.powi(exponent) };
-    [10.0, 15.0, 20.0, 30.0, 50.0, 75.0].map(scaled).into_iter().find(|round| *round >= value).unwrap_or(scaled(100.0))
-}
-
 /// Three or four significant digits, with millions and more as a letter: `2,560`, `15.7 M`.
 pub fn compact(value: f64) -> String {
     // The limits keep 999,999.6 from becoming `1,000,000`, and 999.97 M from becoming `1,000 M`.
@@ -150,9 +139,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn times_and_round_numbers() {
+    fn times_take_a_fitting_unit() {
         assert_eq!([12.0, 28_900.0, 999_970.0, -2.5e9].map(time), ["12 ns", "28.9 µs", "1 ms", "-2.5 s"]);
-        assert_eq!([0.0, 0.21, 5.0, 5.01, 80.0].map(round_up), [0.0, 0.3, 5.0, 7.5, 100.0]);
     }
 
     #[test]

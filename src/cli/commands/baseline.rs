@@ -1,8 +1,11 @@
-//! `pmcdump baseline`: stores what `check` needs of a good run.
+//! `pmcdump baseline`: stores what `check` needs of one or more good runs.
 
+use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::gate::baseline_change::moved;
-use pmcdump::gate::measure::{Side, measure, warnings_of};
+use pmcdump::gate::defaults::DefaultRules;
+use pmcdump::gate::measure::{Measurer, Side, warnings_of};
 use pmcdump::gate::rules::Rules;
+use pmcdump::gate::snapshot::Snapshot;
 use pmcdump::gate::stored;
 use pmcdump::outfile::commit::commit;
 use pmcdump::render::gate::terminal;
@@ -12,20 +15,26 @@ use pmcdump::util::wording::count;
 
 use crate::cli::console;
 use crate::cli::flags::Baseline;
+use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Baseline, session: &Session) -> Result<Outcome> {
-    let rules = Rules::load(&flags.rules)?;
-    let workload = session.discover(&flags.workload)?;
-    let file = session.outputs([&workload], [&flags.rules]).create(&flags.output, "-o")?;
-    let snapshot =
-        session.analyse(workload, |analysis| measure(analysis, &rules, &analysis.select()?, Side::Baseline))?;
-    session.warn(&warnings_of(&rules, &snapshot));
+    let mut rules = flags.rules.as_deref().map(Rules::load).transpose()?;
+    let runs = RunList::discover(&flags.workloads, session)?;
+    let file = session.outputs(&runs.workloads, &flags.rules).create(&flags.output, "-o")?;
+    let runs = runs.each(session, |analysis, selected| {
+        let measurer = Measurer::new(analysis, selected, DeviceKey::ProcessAndGpu)?;
+        let rules = rules.get_or_insert_with(|| DefaultRules::new(&analysis.profile, &measurer.info).parse());
+        measurer.measure(rules, Side::Baseline)
+    })?;
+    let rules = rules.expect("the first run has chosen the rules");
+    let snapshot = Snapshot::of(runs, &session.options);
+    snapshot.runs.iter().for_each(|run| session.warn(&warnings_of(&rules, run)));
     // A file that cannot be read is replaced all the same: that is how a damaged baseline is fixed.
     let replaced = file.replaces_file().then(|| stored::load(&flags.output).ok()).flatten().flatten();
     commit(vec![file.with(&stored::render(&snapshot))?])?;
     session.note(format!("wrote {} for {}", show_path(&flags.output), count(rules.list.len(), "rule")));
-    if let Some((old, _)) = replaced {
+    if let Some(old) = replaced {
         let (changes, warnings) = moved(&rules, &old, &snapshot);
         session.warn(&warnings);
         console::to_stdout(&terminal::moved(&changes))?;

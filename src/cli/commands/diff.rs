@@ -3,7 +3,7 @@
 use pmcdump::diagnose::diagnosis::Diagnosis;
 use pmcdump::diff::Diff;
 use pmcdump::diff::run_summary::RunSummary;
-use pmcdump::render::{diff, html};
+use pmcdump::render::{diff, diff_json, html};
 use pmcdump::util::error::Result;
 
 use crate::cli::console;
@@ -26,7 +26,7 @@ pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
     let (old, old_diagnosis) = summarize(old, "old", true)?;
     let (new, new_diagnosis) = summarize(new, "new", false)?;
     if old.lacks_metrics || new.lacks_metrics {
-        let remedy = if new.gpu.is_unknown() { "; try --gpu MODEL" } else { "" };
+        let remedy = if new.info.gpu.is_unknown() { "; try --gpu MODEL" } else { "" };
         session
             .note(format!("hint: there are no metrics for this GPU, so only times and counters are compared{remedy}"));
     }
@@ -35,6 +35,6 @@ pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
     let (document, warnings) = (diff::document(&result, flags.all, &[]), session.warnings());
     let page = || html::diff(&result, [old_diagnosis.as_ref(), new_diagnosis.as_ref()], flags.all, &warnings);
     files.write(None, || document.markdown(&warnings), page)?;
-    console::to_stdout(&if flags.formats.json { diff::json(&result, &warnings) } else { document.terminal() })?;
+    console::to_stdout(&if flags.formats.json { diff_json::render(&result, &warnings) } else { document.terminal() })?;
     Ok(Outcome::Done)
 }

@@ -1,22 +1,26 @@
-//! `pmcdump init`: a first rules file.
+//! `pmcdump init`: the default rules as a file to edit.
 
-use pmcdump::gate::init::propose::propose;
-use pmcdump::gate::measure::{Side, measure};
+use pmcdump::compare::dispatches::DeviceKey;
+use pmcdump::formula::ast::Formula;
+use pmcdump::gate::defaults::DefaultRules;
+use pmcdump::gate::measure::{Measurer, Side};
+use pmcdump::gate::snapshot::Snapshot;
 use pmcdump::gate::warning::GateWarning;
 use pmcdump::outfile::commit::commit;
-use pmcdump::render::init;
 use pmcdump::util::error::{Error, Result};
-use pmcdump::util::escape::shell_word;
+use pmcdump::util::escape::path_word;
 use pmcdump::util::warning::Warning;
+use pmcdump::util::wording::count;
 
 use crate::cli::console;
+use crate::cli::flags::reading_words;
 use crate::cli::flags::setup::Init;
-use crate::cli::session::{Outcome, Role, Session};
+use crate::cli::runs::RunList;
+use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Init, session: &Session) -> Result<Outcome> {
-    let found = session.discover(&flags.run)?;
-    let second = flags.second_run.as_deref().map(|path| session.discover(path)).transpose()?;
-    let file = session.outputs([&found].into_iter().chain(&second), []).create(&flags.output, "-o")?;
+    let runs = RunList::discover(&flags.runs, session)?;
+    let file = session.outputs(&runs.workloads, []).create(&flags.output, "-o")?;
     if file.replaces_file() && !flags.force {
         return Err(Error::in_file(
             &flags.output,
@@ -25,25 +29,38 @@ pub fn run(flags: &Init, session: &Session) -> Result<Outcome> {
         ));
     }
 
-    let role = second.as_ref().map(|_| Role { label: None, is_baseline: false });
-    let (proposal, first) = session.analyse_as(role, found, |analysis| {
-        let selected = analysis.select()?;
-        let proposal = propose(&analysis.profile, &selected, &flags.output);
-        let snapshot = measure(analysis, &proposal.rules, &selected, Side::Current)?;
-        Ok((proposal, snapshot))
+    let mut defaults = None;
+    let snapshots = runs.each(session, |analysis, selected| {
+        let measurer = Measurer::new(analysis, selected, DeviceKey::ProcessAndGpu)?;
+        let defaults = defaults
+            .get_or_insert_with(|| DefaultRules::new(&analysis.profile, &measurer.info).with_counts(&analysis.profile));
+        Ok(Snapshot::of(vec![measurer.measure(&defaults.parse(), Side::Current)?], &session.options))
     })?;
-    let mut runs = vec![first];
-    if let Some(workload) = second {
-        let role = Some(Role { label: Some("second run"), is_baseline: true });
-        runs.push(session.analyse_as(role, workload, |analysis| {
-            measure(analysis, &proposal.rules, &analysis.select()?, Side::Current)
-        })?);
+    let mut defaults = defaults.expect("the first run has chosen the rules");
+    if defaults.keep_fitting(&snapshots)? {
+        session.warn([&Warning::of(&GateWarning::RunsDisagree)]);
     }
-    let rules = proposal.settle(&runs)?;
-    if let Some(percent) = rules.disagreement() {
-        session.warn([&Warning::of(&GateWarning::RunsDisagree { percent })]);
+    commit(vec![file.with(&defaults.yaml())?])?;
+
+    let rules = defaults.parse();
+    let needs_counters = rules.list.iter().flat_map(|rule| &rule.formula).any(Formula::reads_counters);
+    let can_plan = needs_counters && snapshots[0].runs[0].info.gpu.arch().is_some();
+    console::to_stdout(&next_steps(flags, rules.list.len(), can_plan)).map(|()| Outcome::Done)
+}
+
+fn next_steps(flags: &Init, rules: usize, can_plan: bool) -> String {
+    let (output, first) = (path_word(&flags.output), path_word(&flags.runs[0]));
+    let all: Vec<String> = flags.runs.iter().map(|run| path_word(run)).collect();
+    let options = format!("--rules {output}{}", reading_words());
+    let mut text = format!(
+        "wrote {output} with {}\nStore the good build, and then judge each new run in place of this one:\n    \
+         pmcdump baseline {} {options} -o baseline.json\n    pmcdump check {first} {options} --baseline baseline.json\n",
+        count(rules, "rule"),
+        all.join(" ")
+    );
+    if can_plan {
+        text +=
+            &format!("To collect only the counters that the rules need:\n    pmcdump plan {first} {options} -o plan\n");
     }
-    commit(vec![file.with(&init::yaml(&rules))?])?;
-    let [run, output] = [&flags.run, &flags.output].map(|path| shell_word(&path.to_string_lossy()));
-    console::to_stdout(&init::next_steps(&rules, &run, &output)).map(|()| Outcome::Done)
+    text
 }

@@ -7,6 +7,7 @@ pub mod setup;
 
 use std::path::PathBuf;
 
+use clap::parser::ValueSource;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use pmcdump::profile::grouping::Grouping;
@@ -25,12 +26,15 @@ const EXAMPLES: &str = "\
 Examples:
   pmcdump -p workloads/app/MI325X -o out
   pmcdump -p workloads/app/MI325X -o out --group-by kernel -b 2 -k gemm
-  pmcdump check workloads/app/MI325X --rules rules.yaml --baseline baseline.json
+  pmcdump check workloads/after --baseline workloads/before
   pmcdump diff workloads/before workloads/after --html diff.html
 
 Exit codes: 0 done, 1 a check failed, 2 bad usage or input, 3 a rule could not be judged.";
 
 const RULES: &str = "\
+Without --rules, a build fails if its total GPU time, or any kernel with at least 1% of it, is more
+than 5% slower, or if it uses more scratch memory. `pmcdump init` writes these rules as a file.
+
 A rules file:
   skip: 1                     # warm-up dispatches to drop per kernel and GPU; also in a rule
   rules:
@@ -40,11 +44,11 @@ A rules file:
       min: 75                 # inclusive bounds: min, max
       max_drop: 2%            # against --baseline: max_drop, max_rise; without %, absolute
     - formula: End_Timestamp - Start_Timestamp          # instead of a metric
-      statistic: median       # or mean, min, max, sum, over the kernel's dispatches
+      min_share: 0%           # judge every kernel on its own, however little of the time it has
       max_rise: 5%
 Further keys: `exclude` leaves kernels out; `together: true` judges all matching kernels as one;
-`column` picks another column of the metric; `baseline_kernel` matches the name that a renamed
-kernel has in the baseline.
+`statistic` picks the median, mean, min, max or sum of the dispatches; `column` picks another column
+of the metric; `baseline_kernel` matches the name that a renamed kernel has in the baseline.
 
 Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 
@@ -76,14 +80,14 @@ pub enum Command {
     List(List),
     /// Show how one value comes about, or why there is none
     Explain(Explain),
-    /// Write a first rules file, with tolerances from the noise of one or two runs
+    /// Write the default rules as a file to edit
     Init(Init),
     /// Write rocprofv3's input for some rules or metrics, in the fewest passes
     Plan(PlanFlags),
-    /// Judge a workload by rules, and fail on a regression
+    /// Judge a run against a baseline or by rules, and fail on a regression
     #[command(after_help = RULES)]
     Check(Check),
-    /// Store a workload's statistics for `check --baseline`
+    /// Store one or more runs for `check --baseline`
     Baseline(Baseline),
     /// Show what changed between two workloads
     Diff(DiffFlags),
@@ -197,14 +201,18 @@ pub struct Explain {
 
 #[derive(Args)]
 pub struct Check {
-    /// The profile to judge
-    pub workload: PathBuf,
-    /// The rules, in YAML
+    /// The run to judge. Of several runs of one build, the best counts
+    #[arg(required = true, value_name = "WORKLOAD")]
+    pub workloads: Vec<PathBuf>,
+    /// What to compare with: a workload, or a file from `pmcdump baseline`; repeatable
+    #[arg(long = "baseline", value_name = "WORKLOAD|FILE")]
+    pub baselines: Vec<PathBuf>,
+    /// The rules, in YAML [default: see below]
     #[arg(long, value_name = "FILE")]
-    pub rules: PathBuf,
-    /// What to compare with: a workload, or a file from `pmcdump baseline`
-    #[arg(long, value_name = "WORKLOAD|FILE")]
-    pub baseline: Option<PathBuf>,
+    pub rules: Option<PathBuf>,
+    /// Judge a run that lacks dispatches of the baseline, as after a change that removes work
+    #[arg(long)]
+    pub allow_less_work: bool,
     #[command(flatten)]
     pub formats: FormatFlags,
     /// Also write a JUnit report
@@ -219,11 +227,12 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Baseline {
-    /// The profile of a good build
-    pub workload: PathBuf,
-    /// The rules whose statistics to store; see `pmcdump check --help`
+    /// One or more runs of a good build
+    #[arg(required = true, value_name = "WORKLOAD")]
+    pub workloads: Vec<PathBuf>,
+    /// The rules whose values to store [default: see `pmcdump check --help`]
     #[arg(long, value_name = "FILE")]
-    pub rules: PathBuf,
+    pub rules: Option<PathBuf>,
     /// The JSON file to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
@@ -279,6 +288,31 @@ impl Completions {
         clap_complete::generate(self.shell, &mut CommandLine::command(), "pmcdump", &mut script);
         String::from_utf8_lossy(&script).into_owned()
     }
+}
+
+/// The options of this call that decide how workloads are read, for a command that is printed as a next step.
+/// Each has a space before it.
+pub fn reading_words() -> String {
+    let mut program = CommandLine::command();
+    let words: Vec<_> = std::env::args_os().collect();
+    let Ok(matches) = program.try_get_matches_from_mut(lists::attach_values(&words)) else { return String::new() };
+    let Some((name, given)) = matches.subcommand() else { return String::new() };
+    let options = program.find_subcommand(name).into_iter().flat_map(clap::Command::get_arguments);
+    let mut text = String::new();
+    for option in options.filter(|option| option.get_help_heading() == Some("Reading")) {
+        let (id, long) = (option.get_id().as_str(), option.get_long().unwrap_or_default());
+        if given.value_source(id) != Some(ValueSource::CommandLine) || ["quiet", "strict", "threads"].contains(&long) {
+            continue;
+        }
+        if !option.get_action().takes_values() {
+            text += &format!(" --{long}");
+            continue;
+        }
+        for value in given.get_raw(id).into_iter().flatten() {
+            text += &format!(" --{long}={}", shell_word(&value.to_string_lossy()));
+        }
+    }
+    text
 }
 
 /// Exits by itself for `--help` and for the mistakes that clap finds.

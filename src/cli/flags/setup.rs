@@ -8,11 +8,9 @@ use crate::cli::flags::reading::ReadingFlags;
 
 #[derive(Args)]
 pub struct Init {
-    /// A profile or kernel trace of a good build
-    pub run: PathBuf,
-    /// Another of the same build, to measure the noise between runs
-    #[arg(value_name = "RUN2")]
-    pub second_run: Option<PathBuf>,
+    /// A run of a good build. With several, a rule on a count is written only if it holds between them
+    #[arg(required = true, value_name = "WORKLOAD")]
+    pub runs: Vec<PathBuf>,
     /// The rules file to write
     #[arg(short, long, value_name = "FILE", default_value = "rules.yaml")]
     pub output: PathBuf,

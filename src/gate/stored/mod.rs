@@ -1,15 +1,16 @@
 //! Baseline files. Users commit them, so each released version keeps its own types here.
 
-pub mod gpu;
+pub mod parts;
 pub mod v1;
 pub mod v2;
+pub mod v3;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::gate::snapshot::Snapshot;
+use crate::gate::snapshot::{NEWEST_VERSION, Snapshot};
 use crate::input::discover::search::{WorkloadFiles, discover};
 use crate::input::formats::is_profile;
 use crate::util::decode::decoder;
@@ -17,36 +18,43 @@ use crate::util::error::{Error, Result};
 use crate::util::escape::printable;
 use crate::util::{json, peek};
 
-pub const NEWEST_VERSION: u64 = 2;
+const RESTORE: &str = "restore it, or write it again with `pmcdump baseline`";
 
 pub fn render(snapshot: &Snapshot) -> String {
-    json::document(&v2::BaselineFile::from(snapshot))
+    json::document(&v3::BaselineFile::from(snapshot))
 }
 
-/// What `--baseline` names.
-pub enum BaselineInput {
-    /// With its format version.
-    Stored(Box<Snapshot>, u64),
-    Workload(WorkloadFiles),
+/// What the `--baseline` options name.
+#[derive(Default)]
+pub struct Baselines {
+    pub stored: Vec<Snapshot>,
+    pub workloads: Vec<WorkloadFiles>,
 }
 
-impl BaselineInput {
-    pub fn open(path: &Path, as_ranks: bool) -> Result<Self> {
-        // A profile can be JSON too.
-        let stored = if is_profile(path) { None } else { load(path)? };
-        match stored {
-            Some((snapshot, version)) => Ok(Self::Stored(snapshot.into(), version)),
-            None => discover(path, as_ranks).map(Self::Workload),
+impl Baselines {
+    pub fn open(paths: &[PathBuf], as_ranks: bool) -> Result<Self> {
+        let mut baselines = Self::default();
+        for path in paths {
+            // A profile can be JSON too.
+            match if is_profile(path) { None } else { load(path)? } {
+                Some(old) if old.version < NEWEST_VERSION && paths.len() > 1 => {
+                    let cause = format!("a baseline of version {} cannot be combined with others", old.version);
+                    return Err(Error::in_file(
+                        path,
+                        cause,
+                        "pass it alone, or store all runs with one `pmcdump baseline`",
+                    ));
+                }
+                Some(snapshot) => baselines.stored.push(snapshot),
+                None => baselines.workloads.push(discover(path, as_ranks)?),
+            }
         }
-    }
-
-    pub fn workload(&self) -> Option<&WorkloadFiles> {
-        if let Self::Workload(files) = self { Some(files) } else { None }
+        Ok(baselines)
     }
 }
 
-/// The baseline with its version. `None` if `path` is not JSON, and so may be a workload.
-pub fn load(path: &Path) -> Result<Option<(Snapshot, u64)>> {
+/// `None` if `path` is not JSON, and so may be a workload.
+pub fn load(path: &Path) -> Result<Option<Snapshot>> {
     let reading = |error| Error::reading(path, &error);
     let is_object =
         path.exists() && !path.is_dir() && peek::text_at_start(path).map_err(reading)?.trim_start().starts_with('{');
@@ -58,18 +66,21 @@ pub fn load(path: &Path) -> Result<Option<(Snapshot, u64)>> {
     parse(path, &String::from_utf8_lossy(&source)).map(Some)
 }
 
-fn parse(path: &Path, source: &str) -> Result<(Snapshot, u64)> {
+fn parse(path: &Path, source: &str) -> Result<Snapshot> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: u64,
     }
     let damaged = |error: serde_json::Error| {
         let cause = format!("not a baseline, or a damaged one: {}", printable(&error.to_string()));
-        Error::at(path, error.line().max(1) as u64, cause, "restore it, or write it again with `pmcdump baseline`")
+        Error::at(path, error.line().max(1) as u64, cause, RESTORE)
     };
     match serde_json::from_str::<Versioned>(source).map_err(damaged)?.format_version {
-        1 => Ok((serde_json::from_str::<v1::BaselineFile>(source).map_err(damaged)?.into(), 1)),
-        2 => Ok((serde_json::from_str::<v2::BaselineFile>(source).map_err(damaged)?.into(), 2)),
+        1 => serde_json::from_str::<v1::BaselineFile>(source).map(Snapshot::from).map_err(damaged),
+        2 => serde_json::from_str::<v2::BaselineFile>(source).map(Snapshot::from).map_err(damaged),
+        3 => serde_json::from_str::<v3::BaselineFile>(source).map_err(damaged)?.into_snapshot().ok_or_else(|| {
+            Error::in_file(path, "the baseline is damaged: its runs, devices and values do not fit together", RESTORE)
+        }),
         other => {
             let cause = format!(
                 "the baseline has format_version {other}, and this pmcdump reads versions 1 to {NEWEST_VERSION}"

@@ -4,7 +4,6 @@
 
 use strum::{EnumString, VariantNames};
 
-use crate::compare::sample::kept_positions;
 use crate::config::metric::{CellRole, Content, Metric};
 use crate::eval::bound::BoundMetric;
 use crate::eval::compile::Binding;
@@ -21,6 +20,7 @@ use crate::render::csv::tags::{Tag, row_end};
 use crate::util::collections::IndexSet;
 use crate::util::error::Result;
 use crate::util::progress::Parallelism;
+use crate::util::stats::kept_positions;
 
 /// What all threads together may hold of rendered rows.
 const BUFFERED_BYTES: usize = 24 << 20;

@@ -1,6 +1,6 @@
 //! The verdicts as sections, for the page.
 
-use crate::compare::summary::Summary;
+use crate::gate::reason::RunNote;
 use crate::gate::result::RuleResult;
 use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};
@@ -12,7 +12,7 @@ impl<'a> GateReport<'a> {
     /// By verdict, then by time.
     pub fn by_importance(&self) -> Vec<&RuleResult<'a>> {
         let mut lines: Vec<&RuleResult> = self.lines.iter().collect();
-        let time = |line: &RuleResult| line.now.or(line.before).and_then(Summary::total_ns).unwrap_or(0.0);
+        let time = |line: &RuleResult| line.total_ns().unwrap_or(0.0);
         lines.sort_by(|a, b| a.verdict().cmp(&b.verdict()).then(time(b).total_cmp(&time(a))));
         lines
     }
@@ -22,9 +22,9 @@ impl<'a> GateReport<'a> {
         lines: &[&RuleResult<'n>],
         also_named: impl Iterator<Item = &'n Kernel>,
     ) -> Document<'n> {
-        let labels = Labels::new(lines.iter().filter_map(|line| line.kernel).chain(also_named));
+        let labels = Labels::new(lines.iter().filter_map(|line| line.kernel()).chain(also_named));
         let section = |line: &&RuleResult| {
-            let kernel = line.kernel.map_or_else(|| self.label(line), |kernel| labels.of(kernel));
+            let kernel = line.label(&labels);
             let mark = ["✗", "?", "✓"][line.verdict() as usize];
             Section {
                 subject: format!("{mark} {} {kernel}", line.word()),
@@ -32,7 +32,7 @@ impl<'a> GateReport<'a> {
                     "{}   {}   {}",
                     line.title_with_unit(),
                     line.limits(),
-                    count(line.dispatches(), "launch")
+                    count(line.dispatches, "dispatch")
                 ),
                 rows: vec![self.numbers(line)],
                 remarks: line.comments().collect(),
@@ -44,7 +44,7 @@ impl<'a> GateReport<'a> {
             summary: self.summary(),
             titles: self.number_titles(),
             sections,
-            closing: Vec::new(),
+            closing: self.notes.iter().map(RunNote::to_string).collect(),
             labels,
         }
     }

@@ -1,75 +1,160 @@
 //! The report for scripts, with whole names and every digit.
 
-use serde_json::json;
+use serde::Serialize;
 
-use crate::gate::result::{GroupResult, RuleResult};
-use crate::gate::verdict::Verdict;
+use crate::compare::matching::Method;
+use crate::formula::quantity::Kind;
+use crate::gate::limits::{Assessment, Decision, Limits};
+use crate::gate::reason::{Reason, RunNote};
+use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::util::json;
 use crate::util::warning::Warning;
 
-/// With `is_strict`, a warning fails the run.
-pub fn render(report: &GateReport, warnings: &[Warning], is_strict: bool) -> String {
-    let result = |line: &RuleResult| {
-        let limits = &line.rule.limits;
-        json!({
-            "verdict": line.verdict(),
-            "waived": line.is_waived(),
-            "unit": Some(line.unit).filter(|unit| !unit.is_empty()),
-            "groups": line.groups.iter().map(|own| group(own, line.unit)).collect::<Vec<_>>(),
-            "rule": line.rule.label(),
-            "line": line.rule.line,
-            "statistic": line.rule.statistic.to_string(),
-            "kernel": line.kernel.map(Kernel::name),
-            "short_name": line.kernel.map(Kernel::short_name),
-            "value": line.value(),
-            "baseline": line.baseline(),
-            "change": line.change(),
-            "change_percent": line.change_percent(),
-            "limits": {
-                "min": limits.min,
-                "max": limits.max,
-                "max_drop": limits.max_drop.map(|most| most.to_string()),
-                "max_rise": limits.max_rise.map(|most| most.to_string()),
-            },
-            "dispatches": line.dispatches(),
-            "reason": line.reason(),
-            "remarks": line.remark_words().collect::<Vec<_>>(),
-        })
-    };
-    json::report(
-        warnings,
-        json!({
-            "verdict": if is_strict && !warnings.is_empty() { Verdict::Fail } else { report.verdict() },
-            "waived": report.waived(),
-            "failed": report.count(Verdict::Fail),
-            "unjudged": report.count(Verdict::Unjudged),
-            "passed": report.count(Verdict::Pass),
-            "results": report.lines.iter().map(result).collect::<Vec<_>>(),
-        }),
-    )
+#[derive(Serialize)]
+struct Report<'a> {
+    verdict: Verdict,
+    failed: usize,
+    unjudged: usize,
+    passed: usize,
+    waived: usize,
+    notes: Vec<String>,
+    results: Vec<Line<'a>>,
 }
 
-fn group(group: &GroupResult, unit: &str) -> serde_json::Value {
-    let (key, change) = (group.name.key, group.change);
-    let shape = key.and_then(|key| key.shape);
-    json!({
-        "verdict": group.verdict(),
-        "waived": group.is_waived,
-        "gpu_rank": key.map(|key| key.gpu),
-        "gpu_id": group.name.gpu.and_then(|gpu| gpu.id),
-        "rank": group.name.gpu.and_then(|gpu| gpu.rank),
-        "grid": shape.and_then(|shape| shape.grid),
-        "workgroup": shape.and_then(|shape| shape.workgroup),
-        "dispatches": group.launches[1],
-        "baseline_dispatches": group.launches[0],
-        "value": change.map(|change| change.now),
-        "baseline": change.map(|change| change.before),
-        "change": change.map(|change| change.difference),
-        "change_percent": change.map(|change| 100.0 * change.share()),
-        "interval": change.map(|change| change.interval),
-        "floor": change.map(|change| change.floor),
-        "reason": group.violation.as_ref().map(|(_, reason)| reason.words(unit)),
-    })
+#[derive(Serialize)]
+struct Line<'a> {
+    verdict: Verdict,
+    waived: bool,
+    rule: String,
+    line: u64,
+    statistic: String,
+    unit: Option<&'a str>,
+    scope: &'static str,
+    kernel: Option<&'a str>,
+    short_name: Option<&'a str>,
+    value: Option<f64>,
+    baseline: Option<f64>,
+    change: Option<f64>,
+    change_percent: Option<f64>,
+    limits: LineLimits,
+    dispatches: usize,
+    reason: Option<String>,
+    remarks: Vec<String>,
+    groups: Vec<Group>,
+}
+
+#[derive(Serialize)]
+struct LineLimits {
+    min: Option<f64>,
+    max: Option<f64>,
+    max_drop: Option<String>,
+    max_rise: Option<String>,
+}
+
+/// A pair of devices.
+#[derive(Serialize)]
+struct Group {
+    verdict: Verdict,
+    waived: bool,
+    gpu_rank: usize,
+    gpu_id: Option<u64>,
+    rank: Option<u32>,
+    pid: Option<u64>,
+    grid: Option<u64>,
+    workgroup: Option<u64>,
+    dispatches: usize,
+    baseline_dispatches: usize,
+    value: f64,
+    baseline: f64,
+    change: f64,
+    change_percent: f64,
+    /// The change, less and plus what noise can explain.
+    interval: [f64; 2],
+    floor: f64,
+    reason: Option<String>,
+}
+
+/// With `is_strict`, a warning fails the run.
+pub fn render(report: &GateReport, warnings: &[Warning], is_strict: bool) -> String {
+    let body = Report {
+        verdict: if is_strict && !warnings.is_empty() { Verdict::Fail } else { report.verdict() },
+        failed: report.count(Verdict::Fail),
+        unjudged: report.count(Verdict::Unjudged),
+        passed: report.count(Verdict::Pass),
+        waived: report.waived(),
+        notes: report.notes.iter().map(RunNote::to_string).collect(),
+        results: report.lines.iter().map(line).collect(),
+    };
+    json::report(warnings, body)
+}
+
+fn line<'a>(line: &RuleResult<'a>) -> Line<'a> {
+    let Limits { min, max, max_drop, max_rise } = line.limits;
+    let [max_drop, max_rise] = [max_drop, max_rise].map(|tolerance| Some(tolerance?.to_string()));
+    Line {
+        verdict: line.verdict(),
+        waived: line.is_waived(),
+        rule: line.rule.label(),
+        line: line.rule.line,
+        statistic: statistic(line),
+        unit: Some(line.unit).filter(|unit| !unit.is_empty()),
+        scope: line.scope.into(),
+        kernel: line.kernel().map(Kernel::name),
+        short_name: line.kernel().map(Kernel::short_name),
+        value: line.values.new,
+        baseline: line.values.old,
+        change: line.change(),
+        change_percent: line.change_percent(),
+        limits: LineLimits { min, max, max_drop, max_rise },
+        dispatches: line.dispatches,
+        reason: line.reason(),
+        remarks: line.remark_words().collect(),
+        groups: line.devices.iter().map(|device| group(line, device)).collect(),
+    }
+}
+
+fn statistic(line: &RuleResult) -> String {
+    let is_trimmed_sum = line.worst_device().is_some_and(|worst| worst.decision.is_trimmed);
+    match line.method {
+        _ if line.scope == LineScope::SlowDispatches => "sum".into(),
+        _ if is_trimmed_sum => "trimmed_sum".into(),
+        Method { statistic: Some(statistic), .. } => statistic.to_string(),
+        _ if line.devices.is_empty() => "median".into(),
+        Method { kind: Kind::Duration, is_total: true, .. } => "trimmed_sum".into(),
+        Method { kind: Kind::Count, .. } => "mean".into(),
+        _ => "trimmed_mean".into(),
+    }
+}
+
+fn group(line: &RuleResult, device: &DeviceResult) -> Group {
+    let Decision { change, assessment, .. } = device.decision;
+    let (id, shape) = (device.id.unwrap_or_default(), device.shape.unwrap_or_default());
+    let noise = change.floor.max(change.spread);
+    let is_doubted = line.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged);
+    Group {
+        verdict: match assessment {
+            Assessment::Over => line.verdict(),
+            _ if is_doubted => Verdict::Unjudged,
+            _ => Verdict::Pass,
+        },
+        waived: matches!(assessment, Assessment::Waived(_)),
+        gpu_rank: device.position,
+        gpu_id: id.gpu,
+        rank: id.rank,
+        pid: id.pid,
+        grid: shape.grid,
+        workgroup: shape.workgroup,
+        dispatches: device.dispatches.new,
+        baseline_dispatches: device.dispatches.old,
+        value: change.now,
+        baseline: change.before,
+        change: change.difference(),
+        change_percent: 100.0 * change.relative(),
+        interval: [change.difference() - noise, change.difference() + noise],
+        floor: change.floor,
+        reason: matches!(assessment, Assessment::Over | Assessment::Waived(_))
+            .then(|| Reason::Decided(device.decision).words(line.unit)),
+    }
 }

@@ -2,9 +2,10 @@
 
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::DURATION;
-use crate::gate::result::RuleResult;
+use crate::gate::judge::Judgement;
+use crate::gate::reason::RunNote;
+use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::snapshot::TOGETHER;
-use crate::gate::verdict::Verdict;
 use crate::render::labels::Labels;
 use crate::util::escape::printable;
 use crate::util::wording::{amount, difference, is_short_unit, rounded};
@@ -12,15 +13,16 @@ use crate::util::wording::{amount, difference, is_short_unit, rounded};
 pub struct GateReport<'a> {
     /// Failures first.
     pub(super) lines: Vec<RuleResult<'a>>,
+    pub(super) notes: Vec<RunNote>,
     pub(super) has_baseline: bool,
     pub(super) labels: Labels<'a>,
 }
 
 impl<'a> GateReport<'a> {
-    pub fn new(mut lines: Vec<RuleResult<'a>>, has_baseline: bool) -> Self {
+    pub fn new(Judgement { results: mut lines, notes }: Judgement<'a>, has_baseline: bool) -> Self {
         lines.sort_by_cached_key(|line| (line.verdict(), line.is_waived()));
-        let labels = Labels::new(lines.iter().filter_map(|line| line.kernel));
-        Self { lines, has_baseline, labels }
+        let labels = Labels::new(lines.iter().filter_map(|line| line.kernel()));
+        Self { lines, notes, has_baseline, labels }
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -43,7 +45,7 @@ impl<'a> GateReport<'a> {
     }
 
     pub(super) fn label(&self, line: &RuleResult) -> String {
-        line.kernel.map_or(if line.rule.together { TOGETHER } else { "-" }.into(), |kernel| self.labels.of(kernel))
+        line.label(&self.labels)
     }
 
     /// The titles of `numbers`.
@@ -53,7 +55,7 @@ impl<'a> GateReport<'a> {
 
     pub(super) fn numbers(&self, line: &RuleResult) -> Vec<String> {
         let sign = |change: f64| if change > 0.0 { "+" } else { "" };
-        let tolerances = [line.rule.limits.max_drop, line.rule.limits.max_rise];
+        let tolerances = [line.limits.max_drop, line.limits.max_rise];
         let is_absolute = tolerances.iter().flatten().any(|tolerance| !tolerance.is_percent);
         let change = match line.change_percent().filter(|_| !is_absolute) {
             Some(percent) if percent.abs() < 1000.0 => Some(format!("{percent:+.2}%")),
@@ -61,7 +63,7 @@ impl<'a> GateReport<'a> {
             None => line.change().map(|change| format!("{}{}", sign(change), difference(change, line.unit))),
         };
         let show = |value| amount(value, line.unit);
-        let cells = [line.value().map(show), line.baseline().map(show), change];
+        let cells = [line.values.new.map(show), line.values.old.map(show), change];
         cells.into_iter().take(self.number_titles().len()).map(|cell| cell.unwrap_or_else(|| "-".into())).collect()
     }
 }
@@ -76,22 +78,44 @@ impl Verdict {
     }
 }
 
+impl LineScope<'_> {
+    /// What stands in the place of a kernel's name.
+    pub(super) fn words(&self) -> &str {
+        match self {
+            Self::Kernel(kernel) => kernel.identity(),
+            Self::Together => TOGETHER,
+            Self::SmallKernels => "(small kernels)",
+            Self::Unmatched => "(added and removed)",
+            Self::SlowDispatches => "(with slowest dispatches)",
+            Self::NoKernel => "(no kernel)",
+        }
+    }
+}
+
 impl RuleResult<'_> {
+    pub(super) fn label(&self, labels: &Labels) -> String {
+        self.kernel().map_or_else(|| self.scope.words().into(), |kernel| labels.of(kernel))
+    }
+
     pub(super) fn change(&self) -> Option<f64> {
-        Some(self.value()? - self.baseline()?)
+        Some(self.values.new? - self.values.old?)
     }
 
     pub(super) fn change_percent(&self) -> Option<f64> {
-        Some(100.0 * self.change()? / self.baseline()?.abs()).filter(|percent| percent.is_finite())
+        Some(100.0 * self.change()? / self.values.old?.abs()).filter(|percent| percent.is_finite())
     }
 
-    /// The rule's name, with its statistic unless that is the usual one.
+    pub(crate) fn total_ns(&self) -> Option<f64> {
+        self.summaries.new?.total_ns
+    }
+
+    /// The rule's name, with its statistic if it names another than the median.
     pub(super) fn title(&self) -> String {
         let label = printable(&self.rule.label());
         let label = if label == DURATION { "Duration (ns)".into() } else { label };
         match self.rule.statistic {
-            Statistic::Median => label,
-            other => format!("{label} ({other})"),
+            None | Some(Statistic::Median) => label,
+            Some(other) => format!("{label} ({other})"),
         }
     }
 
@@ -106,7 +130,7 @@ impl RuleResult<'_> {
     }
 
     pub(super) fn limits(&self) -> String {
-        self.rule.limits.words(self.unit)
+        self.limits.words(self.unit)
     }
 
     pub(super) fn reason(&self) -> Option<String> {

@@ -1,12 +1,12 @@
 //! The table for a terminal or a log.
 
-use crate::gate::baseline_change::BaselineChange;
-use crate::gate::snapshot::TOGETHER;
+use crate::compare::pairing::Sides;
+use crate::gate::result::RuleResult;
 use crate::render::gate::report::GateReport;
 use crate::render::grid;
 use crate::render::grid::{Align, GAP, WIDTH};
 use crate::render::labels::Labels;
-use crate::util::escape::shorten;
+use crate::util::escape::{printable, shorten};
 use crate::util::wording::amount;
 
 const NO_BREAK: &str = "\u{a0}";
@@ -21,7 +21,7 @@ pub fn render(report: &GateReport) -> String {
         row.extend(report.numbers(line));
         // A narrow column may break between limits, but not within one.
         let limits = line.limits().replace(' ', NO_BREAK).replace(&format!(",{NO_BREAK}"), ", ");
-        row.extend([limits, line.dispatches().to_string()]);
+        row.extend([limits, line.dispatches.to_string()]);
         rows.push(row);
     }
     let mut widths = grid::widths(&rows);
@@ -44,26 +44,21 @@ pub fn render(report: &GateReport) -> String {
                 .map(|comment| grid::render_row(&[String::new(), format!("- {comment}")], &comment_widths, &[])),
         );
     }
-    format!("{text}{}\n{}\n", report.labels.legend(), report.summary())
+    let notes = report.notes.iter().flat_map(|note| grid::wrap(&printable(&note.to_string()), WIDTH));
+    let notes: String = notes.map(|line| line + "\n").collect();
+    format!("{text}{}\n{notes}{}\n", report.labels.legend(), report.summary())
 }
 
 /// What `baseline` prints when it replaces a file.
-pub fn moved(moved: &[BaselineChange]) -> String {
+pub fn moved(moved: &[RuleResult]) -> String {
     if moved.is_empty() {
-        return "Nothing moved beyond the noise since the last baseline.\n".into();
+        return "Nothing moved beyond its tolerance since the last baseline.\n".into();
     }
-    let labels = Labels::new(moved.iter().filter_map(|each| each.kernel));
-    let line = |BaselineChange { rule, unit, kernel, group, change }: &BaselineChange| {
-        let kernel = kernel.map_or(TOGETHER.into(), |kernel| labels.of(kernel));
-        let what = [shorten(&rule.label(), 60), kernel, group.to_string()].into_iter().filter(|part| !part.is_empty());
-        let share =
-            if change.share().is_finite() { format!(" ({:+.2}%)", 100.0 * change.share()) } else { String::new() };
-        let text = format!(
-            "{}: {} -> {}{share}",
-            what.collect::<Vec<_>>().join(", "),
-            amount(change.before, unit),
-            amount(change.now, unit)
-        );
+    let labels = Labels::new(moved.iter().filter_map(RuleResult::kernel));
+    let line = |line: &RuleResult| {
+        let Sides { old, new } = line.values.map(|value| amount(value.unwrap_or(f64::NAN), line.unit));
+        let share = line.change_percent().map(|percent| format!(" ({percent:+.2}%)")).unwrap_or_default();
+        let text = format!("{}, {}: {old} -> {new}{share}", shorten(&line.rule.label(), 60), line.label(&labels));
         grid::render_row(&[String::new(), text], &[0, WIDTH - GAP], &[])
     };
     format!("Moved since the last baseline:\n{}{}", moved.iter().map(line).collect::<String>(), labels.legend())

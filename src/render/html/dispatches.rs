@@ -1,46 +1,73 @@
-//! A chart of a kernel's launches, before and after.
+//! A chart of a kernel's dispatches on one device, before and after.
 
 use maud::{Markup, html};
 
-use crate::compare::sample::{MAX_KEPT, Sample, kept_positions};
+use crate::compare::pairing::Sides;
+use crate::compare::summary::Summary;
 use crate::render::html::axes::{Axis, key, plot};
 use crate::util::escape::shorten;
+use crate::util::stats;
+use crate::util::stats::MAX_KEPT;
 
-/// `None` without values.
-pub fn chart(samples: [Option<&Sample>; 2], quantity: &str, unit: &str, group: &str) -> Option<Markup> {
-    let present = || samples.iter().flatten();
-    let most = present().map(|sample| sample.count).max()?;
-    let largest = present().map(|sample| sample.median.abs()).fold(0.0, f64::max);
-    let times = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")].into_iter().filter(|_| unit == "ns");
-    let (scale, unit) = times.into_iter().find(|(scale, _)| largest >= *scale).unwrap_or((1.0, unit));
-    let values: Vec<f64> = present().flat_map(|sample| &sample.values).map(|value| value / scale).collect();
-    let title = if unit.is_empty() {
-        shorten(quantity, 40)
-    } else {
-        format!("{} ({})", shorten(quantity, 30), shorten(unit, 24))
-    };
-    let (x, y) = (Axis::linear("Launch, in order", &[0.0, most as f64], 1.0), Axis::linear(&title, &values, 0.0));
-    let radius = if values.len() > 100 { 2 } else { 4 };
-    let sides = samples.iter().zip(["old", "new"]).filter_map(|(sample, class)| Some(((*sample)?, class)));
-    let marks = html! {
-        @for (sample, class) in sides {
-            g class=(class) {
-                @for (position, value) in kept_positions(sample.count).zip(&sample.values) {
-                    circle cx=(x.across(position as f64 + 1.0)) cy=(y.down(value / scale)) r=(radius) {}
+/// With fewer, there is nothing to see.
+const MIN_DISPATCHES: usize = 3;
+
+/// The dispatches behind one line of a report.
+pub struct Dispatches<'a> {
+    pub summaries: Sides<Option<&'a Summary>>,
+    /// The positions of the devices. Without one, the first is shown.
+    pub devices: Sides<Option<usize>>,
+    /// What was compared, where that is a value of one dispatch.
+    pub levels: Sides<Option<f64>>,
+    pub quantity: &'a str,
+    pub unit: &'a str,
+}
+
+impl Dispatches<'_> {
+    /// `None` with too few values, or if all are the same.
+    pub fn chart(&self) -> Option<Markup> {
+        let shown = self.summaries.zip(self.devices).map(|(summary, device)| {
+            summary?.devices.iter().find(|on| device.is_none_or(|device| on.device == device))
+        });
+        let samples = || shown.both().flatten().flat_map(|on| &on.sample).copied();
+        let all: Vec<f64> = samples().chain(self.levels.both().flatten()).collect();
+        if shown.new?.sample.len() < MIN_DISPATCHES || stats::min(&all) == stats::max(&all) {
+            return None;
+        }
+        let times = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")].into_iter().filter(|_| self.unit == "ns");
+        let (scale, unit) = times.into_iter().find(|(scale, _)| stats::max(&all) >= *scale).unwrap_or((1.0, self.unit));
+        let title = if unit.is_empty() {
+            shorten(self.quantity, 40)
+        } else {
+            format!("{} ({})", shorten(self.quantity, 30), shorten(unit, 24))
+        };
+        let most = shown.both().flatten().map(|on| on.work().dispatches).max()?;
+        let x = Axis::linear("Dispatch, in order", &[0.0, most as f64], 1.0);
+        let y = Axis::linear(&title, &all.iter().map(|value| value / scale).collect::<Vec<_>>(), 0.0);
+        let radius = if all.len() > 100 { 2 } else { 4 };
+        let marks = html! {
+            @for ((on, level), class) in shown.zip(self.levels).both().zip(["old", "new"]) {
+                @if let Some(on) = on {
+                    @let step = on.work().dispatches as f64 / on.sample.len() as f64;
+                    g class=(class) {
+                        @for (index, value) in on.sample.iter().enumerate() {
+                            circle cx=(x.across((index + 1) as f64 * step)) cy=(y.down(value / scale)) r=(radius) {}
+                        }
+                    }
+                }
+                @if let Some(level) = level { line class=(class) x2="100%" y1=(y.down(level / scale)) y2=(y.down(level / scale)) {} }
+            }
+        };
+        Some(html! {
+            figure.launches {
+                (plot(&format!("{title} of each dispatch"), 150, &x, &y, marks))
+                figcaption {
+                    @if shown.old.is_some() { (key()) ". " }
+                    @if self.levels.new.is_some() { "A line is the value that was compared." }
+                    @if most > MAX_KEPT { " " (MAX_KEPT) " of " (most) " dispatches are shown." }
+                    @if self.summaries.new.is_some_and(|new| new.devices.len() > 1) { " One device is shown." }
                 }
             }
-            line class=(class) x2="100%" y1=(y.down(sample.median / scale)) y2=(y.down(sample.median / scale)) {}
-        }
-    };
-    Some(html! {
-        figure.launches {
-            (plot(&format!("{title} of each launch"), 150, &x, &y, marks))
-            figcaption {
-                @if samples[0].is_some() { (key()) ". " }
-                "A line is a median."
-                @if most > MAX_KEPT { " " (MAX_KEPT) " of " (most) " launches are shown." }
-                @if !group.is_empty() { " Only " (group) "." }
-            }
-        }
-    })
+        })
+    }
 }

@@ -8,13 +8,15 @@ pub mod roofline;
 
 use maud::{Markup, html};
 
+use crate::compare::pairing::Sides;
+use crate::compare::statistics::Statistic;
 use crate::diagnose::diagnosis::Diagnosis;
 use crate::diff::{Diff, KernelDiff};
-use crate::gate::result::RuleResult;
-use crate::gate::verdict::Verdict;
+use crate::gate::result::{RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::render::html::bars::Bar;
+use crate::render::html::dispatches::Dispatches;
 use crate::render::html::page::MAX_CHARTS;
 use crate::render::html::roofline::Point;
 use crate::render::labels::Labels;
@@ -60,26 +62,30 @@ pub fn diff(diff: &Diff, diagnoses: [Option<&Diagnosis>; 2], shows_all: bool, wa
     let kernels: Vec<_> =
         main.iter().map(|own| (&own.kernel().kernel, own.sides[0].map(|old| &old.kernel), own.total_ns())).collect();
     let document = diff::document(diff, shows_all, &kernels.iter().map(|(name, ..)| *name).collect::<Vec<_>>());
-    let chart =
-        |kernel: &&KernelDiff| match kernel.time.as_ref().and_then(|time| Some((time.pair.as_ref()?, time.group))) {
-            Some((pair, group)) => dispatches::chart(pair.samples(), "Duration", "ns", &group.to_string()),
-            None => dispatches::chart(
-                kernel.sides.map(|side| side?.time.sample()).each_ref().map(Option::as_ref),
-                "Duration",
-                "ns",
-                "",
-            ),
+    let chart = |kernel: &&KernelDiff| {
+        let [old, new] = kernel.sides.map(|side| Some(&side?.time));
+        let dispatches = Dispatches {
+            summaries: Sides { old, new },
+            devices: kernel.time.map(|time| time.devices.map(Some)).unwrap_or_default(),
+            levels: Sides {
+                old: kernel.time.map(|time| time.change.before),
+                new: kernel.time.map(|time| time.change.now),
+            },
+            quantity: "Duration",
+            unit: "ns",
         };
+        dispatches.chart()
+    };
     let charts = diff::shown(diff, shows_all).iter().take(MAX_CHARTS).map(chart).collect();
     page::render(&document, charts, overview(&kernels, diagnoses, &document.labels), 1, warnings)
 }
 
-/// A stored baseline has no study.
+/// A stored baseline has no diagnosis.
 pub fn check(report: &GateReport, diagnoses: [Option<&Diagnosis>; 2], warnings: &[Warning]) -> String {
     let lines = report.by_importance();
     let earlier: HashMap<&Kernel, f64> = lines
         .iter()
-        .filter_map(|line| Some((line.kernel?, line.before?.total_ns()? + line.before?.skipped_ns)))
+        .filter_map(|line| Some((line.kernel()?, line.summaries.old?.total_ns? + line.summaries.old?.skipped_ns)))
         .collect();
     let diagnosed: HashMap<&Kernel, Option<f64>> = diagnoses[0].into_iter().flat_map(totals).collect();
     let before = |name| diagnosed.get(name).copied().flatten().or(earlier.get(name).copied());
@@ -95,16 +101,15 @@ pub fn check(report: &GateReport, diagnoses: [Option<&Diagnosis>; 2], warnings: 
     }
     let document = report.document(&lines, kernels.iter().map(|(name, ..)| *name));
     let chart = |line: &&RuleResult| {
-        let quantity = line.quantity();
-        match line.worst_group().and_then(|group| Some((group.pair.as_ref()?, group.name))) {
-            Some((pair, group)) => dispatches::chart(pair.samples(), &quantity, line.unit, &group.to_string()),
-            None => dispatches::chart(
-                [line.before, line.now].map(|side| side?.sample()).each_ref().map(Option::as_ref),
-                &quantity,
-                line.unit,
-                "",
-            ),
-        }
+        let is_total = line.kernel().is_none() || line.method.statistic == Some(Statistic::Sum);
+        let dispatches = Dispatches {
+            summaries: line.summaries,
+            devices: line.worst_device().map(|worst| worst.devices).unwrap_or_default(),
+            levels: line.values,
+            quantity: &line.quantity(),
+            unit: line.unit,
+        };
+        dispatches.chart().filter(|_| !is_total)
     };
     let lead = lines.iter().take(3).filter(|line| line.verdict() != Verdict::Pass).count();
     page::render(

@@ -63,13 +63,17 @@ fn every_report_of_the_regressed_fixture() {
 #[test]
 fn stored_baselines_of_every_format_keep_their_verdicts() {
     let sandbox = Sandbox::new();
-    for version in [1, 2] {
+    for version in [1, 2, 3] {
         let (rules, stored) =
             (format!("fixtures/stored/rules-v{version}.yaml"), format!("fixtures/stored/baseline-v{version}.json"));
         let verdicts = |code, workload: &str, baseline: &str| {
             let check = format!("pmcdump check fixtures/{workload} --rules {rules} --baseline {baseline} --json");
             let report: Value = serde_json::from_str(&sandbox.expect(code, &check).stdout).unwrap();
-            let keys = |line: &Value| ["verdict", "rule", "kernel", "baseline"].map(|key| line[key].clone());
+            // Version 1 has only medians to compare.
+            let baseline = |line: &Value| {
+                line["baseline"].as_f64().map(|value| format!("{value:.0$e}", if version == 1 { 1 } else { 9 }))
+            };
+            let keys = |line: &Value| (["verdict", "rule", "kernel"].map(|key| line[key].clone()), baseline(line));
             report["results"].as_array().unwrap().iter().map(keys).collect::<Vec<_>>()
         };
         for (code, workload) in [(0, "mi325x"), (1, "mi325x-regressed")] {
@@ -80,7 +84,10 @@ fn stored_baselines_of_every_format_keep_their_verdicts() {
         }
     }
     sandbox.ok("pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v2.yaml -o new.json");
-    assert_eq!(sandbox.read("new.json"), sandbox.read("fixtures/stored/baseline-v2.json"));
+    sandbox.ok("pmcdump baseline fixtures/mi325x{,} --rules fixtures/stored/rules-v3.yaml -o v3.json");
+    assert_eq!(sandbox.read("v3.json"), sandbox.read("fixtures/stored/baseline-v3.json"));
+    sandbox.edit("v3.json", "\"device\":0", "\"device\":7");
+    assert!(sandbox.expect(2, "pmcdump check fixtures/mi325x --baseline v3.json").stderr.contains("damaged"));
     let again = "pmcdump baseline fixtures/mi325x-regressed --rules fixtures/stored/rules-v2.yaml -o new.json";
     let old = "pmcdump check fixtures/mi325x --rules fixtures/stored/rules-v1.yaml --baseline fixtures/stored/baseline-v1.json > /dev/null";
     assert_snapshot!(sandbox.show_all(0, &[again, again, &format!("{again} -k gemm"), old]));
@@ -111,18 +118,6 @@ fn tolerances_have_a_direction_and_a_unit() {
     ] {
         Gate::of(before, now).judge(code, &format!("formula: X, {limit}"));
     }
-}
-
-#[test]
-fn a_change_within_the_noise_is_unjudged() {
-    let rule = "formula: X, max_rise: 5%";
-    assert_snapshot!(Gate::of("10 11 12 13 14 15", "20 19 18 17 16 15").judge(3, rule));
-    // Launch by launch, the same values are each 5 higher.
-    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, rule);
-    // Unpaired, the medians differ by 5.5 and the noise is hypot(3, 2.5) = 3.9.
-    Gate::of("10 11 12 14 15", "15 16 17 18 19 20").judge(1, rule);
-    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, statistic: mean"));
-    Gate::of("10 11 12 13 14 15", "15 16 17 18 19 20").judge(1, &format!("{rule}, max: 17"));
 }
 
 #[test]
@@ -195,9 +190,8 @@ fn multiplexing_drops_warm_ups_first_and_counts_blocks() {
     };
     // Filled first, the second dispatch would borrow the warm-up's 900.
     assert_snapshot!(gate(&[1], &[900, 10, 20]).judge(0, "formula: X / Y, skip: 1, statistic: max, min: 20, max: 20"));
-    // Ten dispatches are five samples.
+
     gate(&[10, 11, 12, 14, 15], &[15, 16, 17, 19, 20]).judge(1, "formula: X, max_rise: 5%");
-    gate(&[10, 11, 12, 13, 14, 15], &[20, 19, 18, 17, 16, 15]).judge(3, "formula: X, max_rise: 5%");
 }
 
 #[test]
@@ -280,7 +274,7 @@ fn doubts_about_rules_and_baselines() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules:\n- {formula: MAX(Z), max: 1}\n- {kernel: conv, metric: IPC, min: 1}\n");
     let stored = sandbox.read("fixtures/stored/baseline-v1.json");
-    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 3"));
+    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 4"));
     sandbox.write("cut.json", &stored[..300]);
     let checks = ["newer.json", "cut.json", "none.json"].map(|file| format!("{REGRESSED} --baseline {file}"));
     let baselines = sandbox.show_all(2, &checks);

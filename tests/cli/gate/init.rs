@@ -23,41 +23,24 @@ fn the_rules_pass_on_their_run_and_fail_on_the_regressed_one() {
 }
 
 #[test]
-fn tolerances_are_round_numbers_above_the_drift_and_the_floor() {
+fn the_file_judges_as_the_default_rules_do() {
     let sandbox = Sandbox::empty();
-    write(
-        &sandbox,
-        "a.csv",
-        8,
-        &[("steady", 100_000, 0), ("drifts", 100_000, 0), ("short", 5_000, 8), ("tiny", 500, 0)],
-    );
-    write(
-        &sandbox,
-        "b.csv",
-        8,
-        &[("steady", 100_000, 0), ("drifts", 103_000, 0), ("short", 5_000, 8), ("tiny", 900, 0)],
-    );
-    // Unlike kernels of one shape are no noise. 3 x 3% makes 10%, and 1% + 0.5 of 5 µs makes 15%.
-    assert_snapshot!(sandbox.show(0, "pmcdump init a.csv b.csv >/dev/null && cat rules.yaml"));
-    sandbox.ok("pmcdump check a.csv --rules rules.yaml --baseline b.csv");
-    sandbox.ok("pmcdump check b.csv --rules rules.yaml --baseline a.csv");
+    write(&sandbox, "old.csv", 8, &[("gemm", 100_000, 0), ("rccl_reduce", 100_000, 0)]);
+    write(&sandbox, "new.csv", 8, &[("gemm", 110_000, 8), ("rccl_reduce", 900_000, 0)]);
+    sandbox.ok("pmcdump init old.csv");
+    let check = "pmcdump check new.csv --baseline old.csv";
+    assert_eq!(sandbox.json(1, &format!("{check} --rules rules.yaml")), sandbox.json(1, check));
 }
 
 #[test]
-fn every_kernel_that_matters_is_guarded_whatever_its_name() {
-    let sandbox = Sandbox::empty();
-    let long = "Cijk_".repeat(40);
-    let names =
-        ["f", "void f<1>(int)", "true", "007", "it's: #1", "a+b\u{85}é", "_ZN2ns4gemmIfEEvPT_.kd", &long, "null"];
-    let kernels = |slower: usize| -> Vec<(&str, u64, u32)> {
-        names.iter().zip(0..).map(|(name, at)| (*name, if at == slower { 120_000 } else { 100_000 }, 0)).collect()
-    };
-    write(&sandbox, "good.csv", 3, &kernels(usize::MAX));
-    sandbox.ok("pmcdump init good.csv && pmcdump check good.csv --rules rules.yaml --baseline good.csv");
-    for slower in 0..names.len() {
-        write(&sandbox, "slower.csv", 3, &kernels(slower));
-        sandbox.expect(1, "pmcdump check slower.csv --rules rules.yaml --baseline good.csv");
-    }
+fn the_next_steps_run_as_printed() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("mkdir 'my job' && cp -r fixtures/mi325x 'my job/a' && cp -r fixtures/mi325x 'my job/b'");
+    let said = sandbox.ok("pmcdump init --ranks 'my job' -k 'gemm|axpy' -o 'my rules.yaml'").stdout;
+    let steps: Vec<&str> = said.lines().filter(|line| line.starts_with("    pmcdump")).collect();
+    assert_eq!(steps.len(), 3);
+    steps.iter().for_each(|step| _ = sandbox.ok(step));
+    assert_snapshot!(said);
 }
 
 #[test]

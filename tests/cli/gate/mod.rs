@@ -4,4 +4,5 @@ mod action;
 mod check;
 mod init;
 mod plan;
+mod reruns;
 mod verdicts;

@@ -1,4 +1,4 @@
-//! Verdicts on whole jobs: shapes, GPUs, floors and the waiver.
+//! Verdicts on whole jobs: shapes, GPUs, floors, and small and renamed kernels.
 
 use insta::assert_snapshot;
 use serde_json::Value;
@@ -38,53 +38,112 @@ fn slowdown(code: i32, before: &[Launch], now: &[Launch]) -> String {
 }
 
 #[test]
-fn the_worst_shape_or_gpu_decides() {
+fn shapes_count_by_their_time_and_the_worst_gpu_decides() {
     let shapes = |large, hits| [times(15, ("k", 0, 64, 20_000, 90)), times(5, ("k", 0, 4096, large, hits))].concat();
     let gpus = |first: u32, slow| {
         (0..24).map(|n| ("k", first + n % 8, 64, if n % 8 == 3 { slow } else { 50_000 }, 1)).collect::<Vec<_>>()
     };
     slowdown(0, &gpus(0, 50_000), &gpus(2, 50_000));
     let shown = [
+        // 5.3 ms become 5.8 ms, in 20 dispatches.
         slowdown(1, &shapes(1_000_000, 90), &shapes(1_100_000, 90)),
+        // (0.3 * 90 + 5 * 20) / 5.3 = 23.96.
         judge(1, &shapes(1_000_000, 90), &shapes(1_000_000, 20), "formula: X, max_drop: 2%"),
         slowdown(1, &gpus(0, 50_000), &gpus(2, 100_000)),
-        slowdown(3, &shapes(1_000_000, 90)[..15], &shapes(1_000_000, 90)),
+        slowdown(1, &shapes(1_000_000, 90)[..15], &shapes(1_000_000, 90)),
         slowdown(0, &shapes(1_000_000, 90), &shapes(500_000, 90)),
     ];
     assert_snapshot!(shown.concat());
 }
 
 #[test]
-fn a_slow_tail_or_wide_noise_does_not_pass() {
-    let run = |of: fn(u64) -> u64| (0..10).map(|n| ("k", 0, 64, of(n), 1)).collect::<Vec<_>>();
-    let tail = slowdown(3, &run(|_| 100_000), &run(|n| if n == 4 { 300_000 } else { 100_000 }));
-    let noisy = slowdown(3, &run(|_| 100_000), &run(|n| 80_000 + 40_000 * (n % 2)));
-    assert_snapshot!(tail + &noisy);
-}
-
-#[test]
-fn the_floor_is_one_percent_and_a_time() {
-    for (launches, before, within, beyond) in [(3, 4000, 4539, 4541), (2, 100_000, 150_999, 151_001)] {
-        let run = |nanoseconds| times(launches, ("k", 0, 64, nanoseconds, 1));
-        slowdown(3, &run(before), &run(within));
-        slowdown(1, &run(before), &run(beyond));
+fn a_count_is_exact_whatever_the_times_do() {
+    let run = |small, count| [times(4, ("k", 0, 64, small, count)), times(4, ("k", 0, 4096, 90_000, 7000))].concat();
+    judge(0, &run(10_000, 3), &run(30_000, 3), "formula: X, max_rise: 0, max_drop: 0");
+    judge(1, &run(10_000, 3), &run(10_000, 4), "formula: X, max_rise: 0");
+    // No dispatch is trimmed from a count, but one is from a number of cycles.
+    let sandbox = Sandbox::empty();
+    for (name, last) in [("old.csv", 100), ("new.csv", 900)] {
+        let rows =
+            (0..10).map(|n| if n == 9 { last } else { 100 }).map(|value| (100_000, format!("k,{value},{value}")));
+        sandbox.write_launches(name, "Kernel_Name,SQ_INSTS_VALU,SQ_WAVE_CYCLES", rows);
+    }
+    for (counter, code) in [("SQ_INSTS_VALU", 1), ("SQ_WAVE_CYCLES", 0)] {
+        sandbox.write("r.yaml", format!("rules: [{{formula: {counter}, max_rise: 5%}}]"));
+        sandbox.expect(code, "pmcdump check new.csv --baseline old.csv --rules r.yaml");
     }
 }
 
 #[test]
-fn small_kernels_are_waived_unless_they_add_up() {
+fn the_slowest_tenth_counts_only_in_the_plain_sum() {
+    let run = |usual, odd| (0..10).map(|n| ("k", 0, 64, if n == 4 { odd } else { usual }, 1)).collect::<Vec<_>>();
+    slowdown(0, &run(100_000, 100_000), &run(100_000, 300_000));
+    let sum = format!("{TIME}, statistic: sum, max_rise: 5%");
+    let shown = [
+        slowdown(1, &run(100_000, 100_000), &run(100_000, 301_000)),
+        judge(1, &run(100_000, 100_000), &run(100_000, 160_000), &sum),
+        judge(1, &run(100_000, 9_000_000), &run(110_000, 110_000), &sum),
+    ];
+    assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn the_floor_is_250_ns_for_each_of_at_least_four_dispatches() {
+    for (dispatches, before, floor) in [(8, 4000, 250), (2, 4000, 500), (1, 10_000, 1000)] {
+        let run = |nanoseconds| times(dispatches, ("k", 0, 64, nanoseconds, 1));
+        slowdown(0, &run(before), &run(before + floor - 1));
+        slowdown(1, &run(before), &run(before + floor + 1));
+    }
+    // A kernel with 2% of the time must also add 0.2% to the total.
+    let job = |ns| [times(1, ("main", 0, 64, 98_000_000, 1)), times(1, ("k", 0, 64, ns, 1))].concat();
+    slowdown(1, &job(2_000_000), &job(2_201_000));
+    assert_snapshot!(slowdown(0, &job(2_000_000), &job(2_199_000)));
+}
+
+#[test]
+fn small_kernels_are_judged_together() {
     let job = |small: &[&'static str], nanoseconds| {
         let small = small.iter().map(|&name| (name, 0, 64, nanoseconds, 1));
         times(10, ("main", 0, 64, 100_000, 1)).into_iter().chain(small).collect::<Vec<_>>()
     };
+    let (before, now) = (job(&["a"], 2000), job(&["a"], 4000));
+    judge(1, &before, &now, &format!("{TIME}, min_share: 0%, max_rise: 5%"));
+    judge(1, &before, &now, &format!("{TIME}, kernel: ^a, max_rise: 5%"));
     let shown = [
-        slowdown(0, &job(&["a", "b"], 4000), &job(&["a", "b"], 8000)),
-        // Three of them add 12 of 1,012 µs.
-        slowdown(3, &job(&["a", "b", "c"], 4000), &job(&["a", "b", "c"], 8000)),
-        judge(3, &job(&["a"], 4000), &job(&["a"], 8000), &format!("{TIME}, kernel: ^a, max_rise: 5%")),
-        judge(0, &job(&["a"], 4000), &job(&["a"], 8000), &format!("{TIME}, skip: 1, max_rise: 5%")),
+        slowdown(0, &job(&["a", "b"], 2000), &job(&["a", "b"], 4000)),
+        // Three of them are 12 of 1,006 µs.
+        slowdown(1, &job(&["a", "b", "c"], 2000), &job(&["a", "b", "c"], 4000)),
+        judge(0, &before, &now, &format!("{TIME}, skip: 1, max_rise: 5%")),
     ];
     assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn kernels_of_new_names_are_compared_with_those_that_went() {
+    let job = |name, count, ns| [times(10, ("main", 0, 64, 100_000, 1)), times(count, (name, 0, 64, ns, 1))].concat();
+    slowdown(0, &job("MT256", 4, 100_000), &job("MT192", 2, 219_000));
+    let shown = [
+        slowdown(1, &job("MT256", 4, 100_000), &job("MT192", 2, 221_000)),
+        slowdown(0, &job("none", 0, 0), &job("tiny", 1, 9000)),
+        slowdown(1, &job("none", 0, 0), &job("large", 1, 11_000)),
+    ];
+    assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn a_kernel_with_a_new_grid_in_every_dispatch_makes_a_small_baseline() {
+    let run = |percent: u64| (1..5000).map(|n| ("k", 0, 64 * n, u64::from(n) * percent, 1)).collect::<Vec<_>>();
+    slowdown(0, &run(100), &run(104));
+    slowdown(1, &run(100), &run(106));
+    let sandbox = Sandbox::empty();
+    write(&sandbox, "w.csv", &run(100));
+    assert!(sandbox.ok("pmcdump baseline w.csv -o /dev/stdout").stdout.len() < 12_000);
+}
+
+#[test]
+fn a_bound_holds_on_each_gpu() {
+    let run: Vec<Launch> = (0..9).map(|n| ("k", n % 3, 64, 1000, if n % 3 == 1 { 9 } else { 1 })).collect();
+    assert_snapshot!(judge(1, &run, &run, "formula: X, max: 5"));
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn earlier_runs_pass_nothing_until_one_is_chosen() {
     sandbox.write("old/1_counter_collection.csv", process(1, 2, "A", 1, 0));
     let check = |options: &str| format!("pmcdump check w --rules r.yaml --baseline old {options}");
     sandbox.ok(&check("--pid 800 --strict"));
-    sandbox.ok(&check("--pid 700 800 --strict"));
+    assert!(sandbox.expect(3, &check("--pid 700 800 --strict")).stdout.contains("2 devices"));
     sandbox.expect(1, &check("--pid 900"));
     let stored = "pmcdump baseline -q w --rules r.yaml -o b.json; pmcdump check old --rules r.yaml --baseline b.json";
     assert_snapshot!(sandbox.show_all(3, &[&check(""), stored]) + &sandbox.show(2, "pmcdump info w --pid 800 801"));
@@ -158,7 +158,7 @@ fn a_trace_is_a_workload_without_counters() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]");
     sandbox.ok(
-        "pmcdump check fixtures/kernel-trace/100_kernel_trace.csv --rules r.yaml --baseline fixtures/mi325x --strict",
+        "pmcdump check fixtures/kernel-trace/100_kernel_trace.csv --rules r.yaml --baseline fixtures/kernel-trace --strict",
     );
     sandbox.write("old.csv", "Kind,Kernel_Name,Start_Timestamp,End_Timestamp,Private_Segment_Size,Group_Segment_Size,New\nKERNEL_DISPATCH,k,1,8,16,512,x\n");
     sandbox.ok("pmcdump -p old.csv --dump-values kernel");

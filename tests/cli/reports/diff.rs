@@ -72,7 +72,7 @@ fn kernels_pair_by_name_by_being_left_over_or_as_told() {
 }
 
 #[test]
-fn a_slower_minority_shape_is_found_and_named() {
+fn a_slower_minority_shape_is_found() {
     let small = (20, 10_000, "k,64,64,0,1,1,2");
     let sandbox = pair(&[small, (4, 500_000, "k,6400,64,0,1,1,2")], &[small, (4, 1_000_000, "k,6400,64,0,1,1,2")]);
     assert_snapshot!(sandbox.show(0, DIFF));
@@ -87,9 +87,8 @@ fn noise_floors_and_the_threshold_decide_the_finding() {
     assert_eq!(finding(&[100_000; 6], &[101_900; 6], ""), "same");
     assert_eq!(finding(&[100_000; 6], &[97_000; 6], ""), "faster");
     assert_eq!(finding(&[100_000; 6], &[103_000; 6], "--threshold 5%"), "same");
-    assert_eq!(finding(&[2_000; 6], &[2_400; 6], ""), "same", "within the floor of 0.5 µs");
-    assert_eq!(finding(&[100_000; 3], &[80_000, 110_000, 130_000], ""), "unclear");
-    assert_eq!(finding(&[100_000], &[120_000], ""), "unclear", "one launch has a floor of 50 µs");
+    assert_eq!(finding(&[2_000; 6], &[2_200; 6], ""), "unclear", "within the floor of 0.25 µs");
+    assert_eq!(finding(&[100_000; 3], &[100_000, 300_000, 100_000], ""), "same", "the slowest is trimmed");
 }
 
 #[test]

@@ -1,0 +1,242 @@
+//! A kernel's dispatches without its warm-ups, grouped by device and shape. Every quantity shares the groups.
+
+use std::fmt;
+use std::fmt::Display;
+
+use crate::compare::devices::{Device, DeviceId};
+use crate::compare::statistics::trimmed_mean;
+use crate::compare::work::{KernelWork, Work};
+use crate::formula::quantity::Kind;
+use crate::profile::grouping::by_kernel;
+use crate::profile::impute::Imputation;
+use crate::profile::kernel::Kernel;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::store::launch::Field;
+use crate::profile::table::{PerConfig, Profile};
+use crate::profile::timing::durations;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashMap, IndexSet};
+use crate::util::stats::kept_positions;
+
+/// Beyond this many shapes of a kernel on one device, similar grids are one shape. That keeps a baseline small.
+const MAX_SHAPES: usize = 256;
+/// Grids are similar if they agree in this many leading bits, and so differ by at most an eighth.
+const SIMILAR_BITS: u32 = 4;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shape {
+    /// The kernel's fingerprint where several kernels are judged as one, else 0.
+    pub kernel: u64,
+    pub grid: Option<u64>,
+    pub workgroup: Option<u64>,
+}
+
+impl Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [grid, workgroup] =
+            [self.grid, self.workgroup].map(|size| size.map_or("?".into(), |size| size.to_string()));
+        write!(f, "{grid}/{workgroup}")
+    }
+}
+
+/// What tells devices apart.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum DeviceKey {
+    ProcessAndGpu,
+    /// A baseline of version 2 knows no processes.
+    Gpu,
+}
+
+/// The dispatches of a run by kernel. Kernels and devices go by their position.
+pub struct Kernels<'a> {
+    pub profile: &'a Profile,
+    /// Sorted.
+    devices: Vec<DeviceId>,
+    dispatches: Partition<DispatchId>,
+    is_selected: Vec<bool>,
+    /// By dispatch: a number for its process and GPU, which indexes `device_of_owner`.
+    owners: Vec<u32>,
+    device_of_owner: Vec<usize>,
+    /// A number for what a launch config says of the shape, which is quicker to hash.
+    workgroups: PerConfig<'a, u32>,
+}
+
+pub struct Grouped {
+    pub members: Partition<DispatchId>,
+    /// Sorted by device and shape.
+    pub groups: Vec<Group>,
+    /// Whether they stand for several kernels.
+    pub is_total: bool,
+    pub skip: usize,
+    /// The time of the warm-ups.
+    pub skipped_ns: f64,
+    /// The plain sum. `None` without timestamps.
+    pub total_ns: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub device: usize,
+    pub shape: Shape,
+    pub work: Work,
+}
+
+impl<'a> Kernels<'a> {
+    pub fn new(profile: &'a Profile, selected: &[DispatchId], key: DeviceKey) -> Self {
+        let mut is_selected = vec![false; profile.dispatch_count()];
+        selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
+        let (mut known, mut places) = (IndexSet::default(), Vec::new());
+        let mut last = None;
+        let owner_of = |each| {
+            let owner = (profile.process(each), profile.field(each, Field::Gpu));
+            let number = match last {
+                Some((previous, number)) if previous == owner => number,
+                _ => known.insert_full(owner).0,
+            };
+            last = Some((owner, number));
+            if number == places.len() {
+                let process = (key == DeviceKey::ProcessAndGpu).then_some(owner.0);
+                let pid = process.and(profile.field(each, Field::Pid));
+                places.push((DeviceId { rank: profile.rank(each), gpu: owner.1, pid }, process));
+            }
+            number as u32
+        };
+        let owners = profile.all().map(owner_of).collect();
+        let mut sorted = places.clone();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let mut known = IndexSet::default();
+        Self {
+            profile,
+            devices: sorted.iter().map(|(id, _)| *id).collect(),
+            dispatches: by_kernel(profile, profile.all()),
+            is_selected,
+            owners,
+            device_of_owner: places.iter().map(|place| sorted.partition_point(|other| other < place)).collect(),
+            workgroups: profile.per_config(|each| {
+                let sizes = (profile.field(each, Field::Workgroup), profile.field(each, Field::Grid).is_some());
+                known.insert_full(sizes).0 as u32
+            }),
+        }
+    }
+
+    pub fn kernel(&self, number: usize) -> &'a Kernel {
+        self.profile.kernel(self.dispatches.first(number))
+    }
+
+    /// The kernels that have a selected dispatch.
+    pub fn selected(&self) -> Vec<usize> {
+        let has_one = |&kernel: &usize| self.dispatches.group(kernel).iter().any(|each| self.is_selected[each.index()]);
+        (0..self.dispatches.len()).filter(has_one).collect()
+    }
+
+    /// Each dispatch of a kernel, and whether it is among the first `skip` of its process and GPU.
+    fn with_warm_ups(&self, kernel: usize, skip: usize) -> impl Iterator<Item = (DispatchId, bool)> {
+        let mut seen = HashMap::<u32, usize>::default();
+        self.dispatches.group(kernel).iter().map(move |&each| {
+            let owner = self.owners[each.index()];
+            (each, skip > 0 && *seen.entry(owner).and_modify(|count| *count += 1).or_default() < skip)
+        })
+    }
+
+    /// Warm-ups go before gaps are filled, or their values would reach later dispatches.
+    pub fn imputation(&self, skip: usize) -> Imputation {
+        let all = (0..self.dispatches.len()).flat_map(|kernel| self.with_warm_ups(kernel, skip));
+        Imputation::within_shapes(self.profile, all.filter(|(_, is_warm_up)| !is_warm_up).map(|(dispatch, _)| dispatch))
+    }
+
+    /// The selected dispatches of these kernels.
+    pub fn group(&self, kernels: &[usize], is_total: bool, skip: usize) -> Grouped {
+        let mut skipped_ns = 0.0;
+        let mut by_kernel = Vec::new();
+        for &kernel in kernels {
+            let mut judged = Vec::new();
+            for (each, is_warm_up) in self.with_warm_ups(kernel, skip) {
+                match (self.is_selected[each.index()], is_warm_up) {
+                    (true, true) => skipped_ns += self.profile.duration(each).unwrap_or(0.0),
+                    (true, false) => judged.push(each),
+                    (false, _) => {}
+                }
+            }
+            by_kernel.push((if is_total { self.kernel(kernel).fingerprint() } else { 0 }, self.by_shape(&judged)));
+        }
+
+        let mut total_ns = None;
+        let mut groups = Vec::new();
+        for (kernel, (shapes, is_coarse)) in &by_kernel {
+            for members in shapes.iter() {
+                let [grid, workgroup] =
+                    [Field::Grid, Field::Workgroup].map(|field| self.profile.field(members[0], field));
+                let shape = Shape { kernel: *kernel, grid: grid.map(|grid| coarse(grid, *is_coarse)), workgroup };
+                let mut times = durations(self.profile, members);
+                total_ns = times.iter().copied().chain(total_ns).reduce(|a, b| a + b);
+                let ns = members.len() as f64 * trimmed_mean(&mut times, Kind::Duration).unwrap_or(0.0);
+                let work = Work { dispatches: members.len(), ns };
+                groups.push((Group { device: self.device(members[0]), shape, work }, members));
+            }
+        }
+        groups.sort_unstable_by_key(|(group, _)| (group.device, group.shape));
+        let numbered = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(number, (_, members))| members.iter().map(move |&each| (number, each)));
+        Grouped {
+            members: Partition::by_number(groups.len(), numbered),
+            groups: groups.iter().map(|(group, _)| *group).collect(),
+            is_total,
+            skip,
+            skipped_ns,
+            total_ns,
+        }
+    }
+
+    fn device(&self, dispatch: DispatchId) -> usize {
+        self.device_of_owner[self.owners[dispatch.index()] as usize]
+    }
+
+    /// By device and shape, and whether similar grids are one shape.
+    fn by_shape(&self, dispatches: &[DispatchId]) -> (Partition<DispatchId>, bool) {
+        let key = |each, is_coarse| {
+            let grid = self.profile.field(each, Field::Grid).unwrap_or(0);
+            (self.device(each) as u32, *self.workgroups.get(each), coarse(grid, is_coarse))
+        };
+        let (mut shapes, mut counts) = (IndexSet::default(), HashMap::<u32, usize>::default());
+        let is_coarse = dispatches.len() > MAX_SHAPES
+            && dispatches.iter().map(|&each| key(each, false)).any(|shape| {
+                shapes.insert(shape) && *counts.entry(shape.0).and_modify(|count| *count += 1).or_insert(1) > MAX_SHAPES
+            });
+        (Partition::by_key(dispatches, |each| key(each, is_coarse)), is_coarse)
+    }
+
+    /// The run's devices, from each selected kernel and its groups.
+    pub fn devices<'g>(&self, kernels: impl IntoIterator<Item = (usize, &'g Grouped)>) -> Vec<Device> {
+        let mut devices: Vec<Device> = self.devices.iter().map(|&id| Device { id, work: Vec::new() }).collect();
+        for (number, grouped) in kernels {
+            let (kernel, is_collective) = (self.kernel(number).fingerprint(), self.kernel(number).is_collective());
+            for groups in grouped.by_device() {
+                let work = groups.iter().map(|group| group.work).sum();
+                devices[groups[0].device].work.push(KernelWork { kernel, is_collective, work });
+            }
+        }
+        devices
+    }
+}
+
+fn coarse(grid: u64, is_coarse: bool) -> u64 {
+    let dropped = if is_coarse { (u64::BITS - grid.leading_zeros()).saturating_sub(SIMILAR_BITS) } else { 0 };
+    grid >> dropped << dropped
+}
+
+impl Grouped {
+    pub fn by_device(&self) -> impl Iterator<Item = &[Group]> {
+        self.groups.chunk_by(|a, b| a.device == b.device)
+    }
+
+    /// With a sample of each group's dispatches, for evaluating many formulas.
+    pub fn thinned(&self) -> Self {
+        let groups = self.members.iter().enumerate();
+        let kept =
+            groups.flat_map(|(group, members)| kept_positions(members.len()).map(move |at| (group, members[at])));
+        Self { members: Partition::by_number(self.groups.len(), kept), groups: self.groups.clone(), ..*self }
+    }
+}

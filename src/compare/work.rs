@@ -1,0 +1,107 @@
+//! How much work a run did, and whether another run lacks some of it.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use crate::compare::pairing::Sides;
+use crate::util::collections::IndexMap;
+
+/// A run may lack this share of the other's time.
+const MAX_MISSING: f64 = 0.02;
+/// Missing work was replaced if new work has this share of its time.
+const MIN_REPLACEMENT: f64 = 0.5;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Work {
+    pub dispatches: usize,
+    /// Without the slowest dispatches. 0 without timestamps.
+    pub ns: f64,
+}
+
+impl std::iter::Sum for Work {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self { dispatches: a.dispatches + b.dispatches, ns: a.ns + b.ns })
+    }
+}
+
+/// The work of one kernel on one device.
+#[derive(Debug, Clone, Copy)]
+pub struct KernelWork {
+    /// Its fingerprint, as a name can take kilobytes in a baseline.
+    pub kernel: u64,
+    pub is_collective: bool,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Balance {
+    old: f64,
+    missing: f64,
+    added: f64,
+}
+
+/// The share of a device's time that the new run lacks, if it is too much and little took its place.
+///
+/// Each side has an entry for each kernel and device. A kernel's devices pair by their numbers of dispatches, so that
+/// one rank that stopped early is not lost among many.
+pub fn missing_share<K: Hash + Eq>(sides: Sides<Vec<(K, Work)>>) -> Option<f64> {
+    let has_times = sides.as_ref().both().all(|side| side.iter().any(|(_, work)| work.ns > 0.0));
+    let weight = |work: Work| if has_times { work.ns } else { work.dispatches as f64 };
+    let mut kernels = IndexMap::<K, Sides<Vec<Work>>>::default();
+    for (kernel, work) in sides.old {
+        kernels.entry(kernel).or_default().old.push(work);
+    }
+    for (kernel, work) in sides.new {
+        kernels.entry(kernel).or_default().new.push(work);
+    }
+
+    let mut balances = Vec::<Balance>::new();
+    for Sides { old, new } in kernels.values_mut() {
+        old.sort_by_key(|work| Reverse(work.dispatches));
+        new.sort_by_key(|work| Reverse(work.dispatches));
+        balances.resize(balances.len().max(old.len()).max(new.len()), Balance::default());
+        for (position, balance) in balances.iter_mut().enumerate().take(old.len().max(new.len())) {
+            let [old, new] = [&old, &new].map(|side| side.get(position).copied().unwrap_or_default());
+            balance.old += weight(old);
+            if old.dispatches > new.dispatches {
+                balance.missing += weight(old) * (1.0 - new.dispatches as f64 / old.dispatches as f64);
+            } else if new.dispatches > old.dispatches {
+                balance.added += weight(new) * (1.0 - old.dispatches as f64 / new.dispatches as f64);
+            }
+        }
+    }
+    // If the devices run different kernels, the last positions have only the few that all share.
+    let mean = balances.iter().map(|balance| balance.old).sum::<f64>() / balances.len() as f64;
+    let unreplaced = balances.iter().filter(|balance| balance.added < MIN_REPLACEMENT * balance.missing);
+    unreplaced
+        .map(|balance| balance.missing / balance.old.max(mean))
+        .filter(|share| *share > MAX_MISSING)
+        .reduce(f64::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn missing(old: &[(char, usize, f64)], new: &[(char, usize, f64)]) -> Option<f64> {
+        let entry = |&(kernel, dispatches, ns): &(char, usize, f64)| (kernel, Work { dispatches, ns });
+        missing_share(Sides { old, new }.map(|side| side.iter().map(entry).collect()))
+    }
+
+    #[test]
+    fn work_is_missing_unless_half_of_it_was_replaced() {
+        let old = [('a', 8, 600.0), ('b', 8, 200.0)];
+        assert_eq!(missing(&old, &[('a', 8, 60.0), ('b', 8, 20.0)]), None);
+        assert_eq!(missing(&old, &[('a', 4, 300.0), ('b', 8, 200.0)]), Some(0.375));
+        assert_eq!(missing(&old, &[('a', 8, 600.0), ('c', 1, 99.0)]), Some(0.25));
+        assert_eq!(missing(&old, &[('a', 8, 600.0), ('c', 1, 100.0)]), None);
+    }
+
+    #[test]
+    fn one_short_device_is_not_lost_among_many() {
+        let old = [('a', 8, 800.0); 100];
+        let mut new = old;
+        new[17] = ('a', 6, 600.0);
+        assert_eq!(missing(&old, &new), Some(0.25));
+    }
+}

@@ -1,0 +1,359 @@
+//! Judges a rule's kernels by `max_rise` and `max_drop`, on each device.
+//!
+//! A kernel with enough of the time is judged on its own. The small ones are judged together, and so are those that
+//! only one side has.
+
+use std::borrow::Cow;
+
+use crate::compare::change::{MIN_SHARE, Scale};
+use crate::compare::devices::Busiest;
+use crate::compare::matching::{Amount, Matched, Method, Runs};
+use crate::compare::pairing::Sides;
+use crate::compare::statistics::Statistic;
+use crate::compare::summary::{OnDevice, Summary};
+use crate::compare::work::{Work, missing_share};
+use crate::formula::quantity::Kind;
+use crate::gate::bounds::lacking_values;
+use crate::gate::limits::{Assessment, Decision};
+use crate::gate::lookup::RunValues;
+use crate::gate::reason::Reason;
+use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
+use crate::gate::snapshot::RuleStats;
+use crate::profile::kernel::Kernel;
+use crate::profile::store::launch::{Field, LaunchColumn};
+use crate::util::collections::HashMap;
+
+/// Times of other kernels or shapes are a rougher match, and get this many tolerances.
+const UNMATCHED_SLACK: f64 = 2.0;
+/// A plain sum has every cold start and interruption in it, and gets this many.
+const PLAIN_SUM_SLACK: f64 = 4.0;
+/// With fewer dispatches, one cold start would fail the plain sum.
+const MIN_PLAIN_SUM_DISPATCHES: usize = 10;
+
+/// A kernel of either side.
+pub struct KernelRuns<'a> {
+    pub names: Sides<Option<&'a Kernel>>,
+    pub summaries: Runs<&'a Summary>,
+    /// `None` if only the baseline has the kernel.
+    pub line: Option<RuleResult<'a>>,
+}
+
+pub struct Comparison<'a, 'r> {
+    /// What every line of the rule starts from.
+    blank: RuleResult<'a>,
+    method: Method,
+    min_share: f64,
+    /// Whether a kernel that a side lacks has the value 0 there.
+    is_zero_if_absent: bool,
+    runs: &'r Sides<Vec<RunValues<'a>>>,
+    /// Whether kernels are compared over all their devices at once.
+    is_whole: bool,
+    /// By run and device. Empty where every device counts.
+    is_main: Sides<Vec<Vec<bool>>>,
+    /// Beyond this many, a device has no partner.
+    most_devices: usize,
+}
+
+/// The amounts of the kernels that are judged together, for one position of the devices.
+#[derive(Default)]
+struct Pools {
+    small: Vec<Runs<Amount>>,
+    unmatched: Vec<Runs<Amount>>,
+    plain: Vec<Runs<Amount>>,
+}
+
+impl<'a, 'r> Comparison<'a, 'r> {
+    pub fn new(
+        blank: RuleResult<'a>,
+        stats: &RuleStats,
+        runs: &'r Sides<Vec<RunValues<'a>>>,
+        is_whole: bool,
+        main_devices: usize,
+    ) -> Self {
+        let mut is_main = runs
+            .as_ref()
+            .map(|side| side.iter().map(|run| Busiest::of(&run.info.devices).main(main_devices)).collect::<Vec<_>>());
+        let mut placed = runs.new[0].kernels.values().flat_map(|summary| &summary.devices);
+        // A rule for a kernel of a minor device still judges it.
+        let counts_all = is_main.old[0].is_empty() || !placed.any(|on| is_main.new[0][on.device]);
+        let counts = is_main.as_ref().both().map(|side| side[0].iter().filter(|is_main| **is_main).count());
+        let most_devices = counts.min().filter(|_| !counts_all).unwrap_or(usize::MAX);
+        if counts_all {
+            is_main.old.iter_mut().chain(&mut is_main.new).for_each(Vec::clear);
+        }
+        let is_scratch = LaunchColumn::named(&stats.formula) == Some(LaunchColumn::Field(Field::Scratch));
+        Self {
+            method: blank.method,
+            min_share: blank.rule.min_share.unwrap_or(if stats.is_exact { 0.0 } else { MIN_SHARE }),
+            is_zero_if_absent: stats.kind == Kind::Duration || is_scratch,
+            blank,
+            runs,
+            is_whole,
+            is_main,
+            most_devices,
+        }
+    }
+
+    /// The devices that count, for each run that has enough values.
+    fn placed(&self, entry: &KernelRuns<'a>) -> Sides<Vec<Vec<Cow<'a, OnDevice>>>> {
+        let of_run = |(summary, is_main): (&Option<&'a Summary>, &Vec<bool>)| match *summary {
+            Some(summary) if lacking_values(self.blank.rule, summary).is_some() => Vec::new(),
+            Some(summary) if self.is_whole => summary.as_one_device().into_iter().map(Cow::Owned).collect(),
+            Some(summary) => {
+                summary.devices.iter().filter(|on| is_main.get(on.device) != Some(&false)).map(Cow::Borrowed).collect()
+            }
+            None => Vec::new(),
+        };
+        entry
+            .summaries
+            .as_ref()
+            .zip(self.is_main.as_ref())
+            .map(|(side, is_main)| side.iter().zip(is_main).map(of_run).collect())
+    }
+
+    /// The share of the rule's own work that the new run lacks, if that is too much.
+    pub fn missing_share(&self, entries: &[KernelRuns<'a>]) -> Option<f64> {
+        // Fewer dispatches of a total can be fused kernels, which only the whole run's work shows.
+        if self.method.is_total && !self.runs.old[0].info.devices.is_empty() {
+            return None;
+        }
+        let mut work = Sides::<Vec<(usize, Work)>>::default();
+        for (number, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.can_be_compared()) {
+            let Sides { old, new } = self.placed(entry);
+            work.old.extend(old[0].iter().map(|on| (number, on.work())));
+            work.new.extend(new[0].iter().map(|on| (number, on.work())));
+        }
+        missing_share(work)
+    }
+
+    /// The time of the rule's kernels on each device of the first baseline run, or of the new one if it has no times.
+    fn device_times(&self, entries: &[KernelRuns<'a>]) -> HashMap<usize, f64> {
+        let mut times = Sides::<HashMap<usize, f64>>::default();
+        for entry in entries {
+            let Sides { old, new } = self.placed(entry);
+            old[0].iter().for_each(|on| *times.old.entry(on.device).or_default() += on.work().ns);
+            new[0].iter().for_each(|on| *times.new.entry(on.device).or_default() += on.work().ns);
+        }
+        if times.old.values().any(|ns| *ns > 0.0) { times.old } else { times.new }
+    }
+
+    pub fn judge(&self, mut entries: Vec<KernelRuns<'a>>) -> Vec<RuleResult<'a>> {
+        let times = self.device_times(&entries);
+        let mut sorted_times: Vec<f64> = times.values().copied().collect();
+        sorted_times.sort_by(|a, b| b.total_cmp(a));
+        let scale_at = |position: usize| self.scale(sorted_times.get(position).or(sorted_times.last()).copied());
+
+        let mut pools = Vec::<Pools>::new();
+        let mut one_sided = Sides::<Vec<Kernel>>::default();
+        for entry in entries.iter_mut().filter(|entry| entry.can_be_compared()) {
+            let placed = self.placed(entry);
+            let borrowed =
+                placed.as_ref().map(|side| side.iter().map(|run| run.iter().map(|on| &**on).collect()).collect());
+            let pairs = self.method.pair_devices(borrowed);
+            pools.resize_with(pools.len().max(pairs.len().min(self.most_devices)), Pools::default);
+            let mut results = Vec::new();
+            for (position, (pair, pools)) in pairs.iter().zip(&mut pools).enumerate() {
+                let own_device = pair.old[0].and_then(|on| times.get(&on.device));
+                let scale = own_device.map_or_else(|| scale_at(position), |ns| self.scale(Some(*ns)));
+                results.extend(self.judge_pair(pair, position, scale, pools));
+            }
+            match entry.names {
+                _ if pairs.is_empty() => entry.line.iter_mut().for_each(|line| line.waive(Reason::OnMinorDevices)),
+                Sides { old: Some(kernel), new: None } => one_sided.old.push(kernel.clone()),
+                Sides { old: None, new: Some(kernel) } => one_sided.new.push(kernel.clone()),
+                _ => {}
+            }
+            if !pairs.is_empty() {
+                entry.conclude(results);
+            }
+        }
+
+        let mut lines: Vec<RuleResult> = entries.into_iter().filter_map(|entry| entry.line).collect();
+        let pooled = |choose: fn(&Pools) -> &Vec<Runs<Amount>>| {
+            let each =
+                pools.iter().enumerate().map(|(position, pools)| (position, &choose(pools)[..], scale_at(position)));
+            each.filter(|(_, parts, _)| !parts.is_empty()).collect::<Vec<_>>()
+        };
+        let small = pooled(|pools| &pools.small);
+        if let Some(kernels) = small.iter().map(|(_, parts, _)| parts.len()).max().filter(|kernels| *kernels > 1) {
+            let mut line = self.judge_pool(LineScope::SmallKernels, self.method, 1.0, &small);
+            line.remarks.insert(0, Reason::SmallKernels { kernels, min_share: self.min_share });
+            lines.push(line);
+        }
+        lines.extend(self.judge_unmatched(&pooled(|pools| &pools.unmatched), one_sided));
+        let mut plain = pooled(|pools| &pools.plain);
+        let dispatches = |parts: &[Runs<Amount>]| {
+            parts.iter().flat_map(|part| part.old[0]).map(|amount| amount.work.dispatches).sum::<usize>()
+        };
+        plain.retain(|(_, parts, _)| dispatches(parts) >= MIN_PLAIN_SUM_DISPATCHES);
+        let net = self.judge_pool(LineScope::SlowDispatches, self.method, PLAIN_SUM_SLACK, &plain);
+        if net.verdict() == Verdict::Fail && lines.iter().all(|line| line.verdict() != Verdict::Fail) {
+            lines.push(net);
+        }
+        lines
+    }
+
+    fn scale(&self, total_ns: Option<f64>) -> Scale {
+        Scale { kind: self.method.kind, total_ns: total_ns.unwrap_or(0.0), min_share: self.min_share }
+    }
+
+    /// Judges what one kernel has in common on a pair of devices, and adds it to the pools.
+    fn judge_pair(
+        &self,
+        pair: &Runs<&OnDevice>,
+        position: usize,
+        scale: Scale,
+        pools: &mut Pools,
+    ) -> Option<DeviceResult> {
+        let Matched { common, rest } = self.method.matched(pair);
+        let rest = if pair.is_on_both_sides() { rest } else { pair.each(|on| self.unmatched_method().whole(on)) };
+        if rest.present().next().is_some() {
+            pools.unmatched.push(rest);
+        }
+        let common = common?;
+        let limits = &self.blank.limits;
+        let mut decision = limits.decide(&self.method.per_dispatch(&common), scale)?;
+        if self.method.kind == Kind::Duration {
+            let trimmed = Method { statistic: None, ..self.method };
+            if self.method.statistic == Some(Statistic::Sum) && decision.assessment != Assessment::Over {
+                // One absurd dispatch in the baseline would leave room for all others to get slower.
+                let net = limits.decide(&pair.each(|on| trimmed.whole(on)), scale);
+                decision = net
+                    .filter(|net| net.assessment == Assessment::Over)
+                    .map_or(decision, |net| Decision { is_trimmed: true, ..net });
+            } else if self.method.statistic.is_none() {
+                pools.plain.extend(with_slowest(&common, pair, trimmed));
+            }
+        }
+        if decision.change.share < self.min_share && common.is_in_every_run() {
+            // The weights are those of one run, so that noise in the times cannot move a count.
+            let weight = common.old[0].filter(|_| !self.method.is_additive()).map(|first| first.work);
+            pools.small.push(common.each(|amount| Some(Amount { work: weight.unwrap_or(amount.work), ..*amount })));
+        }
+
+        let chosen =
+            pair.as_ref().zip(decision.change.runs).map(|(side, run)| side[run].expect("the run has an amount"));
+        let new_devices = &self.runs.new[decision.change.runs.new].info.devices;
+        Some(DeviceResult {
+            position,
+            devices: chosen.map(|on| Some(on.device)),
+            id: (!self.is_whole).then(|| new_devices[chosen.new.device].id),
+            shape: if let [only] = chosen.new.shapes[..] { Some(only.shape) } else { None },
+            dispatches: chosen.map(|on| on.work().dispatches),
+            decision,
+        })
+    }
+
+    /// Kernels of other names can be launched more or less often, so only their total time compares.
+    fn unmatched_method(&self) -> Method {
+        let is_by_total = self.method.kind == Kind::Duration && !self.method.is_additive();
+        if is_by_total { Method { statistic: None, ..self.method } } else { self.method }
+    }
+
+    fn judge_unmatched(
+        &self,
+        pools: &[(usize, &[Runs<Amount>], Scale)],
+        kernels: Sides<Vec<Kernel>>,
+    ) -> Option<RuleResult<'a>> {
+        if pools.is_empty() {
+            return None;
+        }
+        let slack = if self.method.kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
+        let mut line = self.judge_pool(LineScope::Unmatched, self.unmatched_method(), slack, pools);
+        if !self.is_zero_if_absent {
+            // A new kernel with nothing to compare it with.
+            let share = |(_, parts, scale): &(usize, &[Runs<Amount>], Scale)| {
+                let added: f64 = parts.iter().flat_map(|part| part.new[0]).map(|amount| amount.work.ns).sum();
+                if added > 0.0 && scale.total_ns > 0.0 { added / scale.total_ns } else { 1.0 }
+            };
+            let has_side = |parts: &[Runs<Amount>], is_new: bool| {
+                parts.iter().any(|part| if is_new { &part.new } else { &part.old }.iter().any(Option::is_some))
+            };
+            let mut only_new = pools.iter().filter(|(_, parts, _)| has_side(parts, true) && !has_side(parts, false));
+            if line.verdict() != Verdict::Pass || only_new.any(|pool| share(pool) >= self.min_share) {
+                let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
+                line.leave_unjudged(Reason::NotInBaseline(old_name));
+            }
+        }
+        line.remarks.insert(0, Reason::OneSided(kernels));
+        Some(line)
+    }
+
+    /// `pools` has, for some positions of the devices, the amounts of each kernel.
+    fn judge_pool(
+        &self,
+        scope: LineScope<'a>,
+        method: Method,
+        slack: f64,
+        pools: &[(usize, &[Runs<Amount>], Scale)],
+    ) -> RuleResult<'a> {
+        let mut line = RuleResult::new(self.blank.rule, self.blank.unit, Method { is_total: true, ..method }, scope);
+        let absent = (scope == LineScope::Unmatched && self.is_zero_if_absent).then(Amount::default);
+        let mut results = Vec::new();
+        for &(position, parts, scale) in pools {
+            let of_side = |choose: fn(&Runs<Amount>) -> &Vec<Option<Amount>>| {
+                let of_run =
+                    |run: usize| method.pool(&parts.iter().flat_map(|part| choose(part)[run]).collect::<Vec<_>>());
+                (0..choose(&parts[0]).len()).map(|run| of_run(run).or(absent)).collect()
+            };
+            let amounts: Runs<Amount> = Sides { old: of_side(|part| &part.old), new: of_side(|part| &part.new) };
+            let dispatches = amounts.as_ref().map(|side| side[0].map_or(0, |amount| amount.work.dispatches));
+            // A tolerance in nanoseconds is for one dispatch, and this is a total.
+            let is_per_dispatch =
+                method.is_additive() && !self.method.is_total && self.method.statistic != Some(Statistic::Sum);
+            let limits =
+                self.blank.limits.widened(slack, if is_per_dispatch { dispatches.old.max(dispatches.new) } else { 1 });
+            let decision = limits.decide(&amounts, scale);
+            results.extend(decision.map(|decision| DeviceResult {
+                position,
+                devices: Sides::default(),
+                id: None,
+                shape: None,
+                dispatches,
+                decision,
+            }));
+        }
+        line.limits = self.blank.limits.widened(slack, 1);
+        // Other values of different kernels need not agree, so a difference only shows that a person must look.
+        let is_sure = scope != LineScope::Unmatched || self.is_zero_if_absent;
+        line.conclude(results, if is_sure { Verdict::Fail } else { Verdict::Unjudged });
+        line
+    }
+}
+
+impl KernelRuns<'_> {
+    fn can_be_compared(&self) -> bool {
+        self.line.iter().flat_map(|line| &line.findings).all(|(verdict, _)| *verdict == Verdict::Fail)
+    }
+
+    fn conclude(&mut self, results: Vec<DeviceResult>) {
+        let Some(line) = &mut self.line else { return };
+        line.conclude(results, Verdict::Fail);
+        let Some(worst) = line.worst_device() else {
+            line.values.old = None;
+            return line.remarks.push(Reason::JudgedAsUnmatched);
+        };
+        line.summaries = self.summaries.as_ref().zip(worst.decision.change.runs).map(|(side, run)| side[run]);
+        let Sides { old: Some(old), new: Some(new) } = line.summaries else { return };
+        line.dispatches = new.dispatches;
+        let shapes = Sides { old, new }.map(Summary::shapes);
+        if !line.rule.together && !shapes.old.is_empty() && shapes.old != shapes.new {
+            line.remarks.push(Reason::OtherShapes(shapes));
+        }
+        if old.dispatches != new.dispatches {
+            line.remarks.push(Reason::OtherCount(Sides { old: old.dispatches, new: new.dispatches }));
+        }
+    }
+}
+
+/// The matched times, scaled up by what trimming took from each run. `None` unless every run has them.
+fn with_slowest(common: &Runs<Amount>, pair: &Runs<&OnDevice>, trimmed: Method) -> Option<Runs<Amount>> {
+    let plain = |(amount, on): (&Option<Amount>, &Option<&OnDevice>)| {
+        let (amount, on) = ((*amount)?, (*on)?);
+        let factor = on.statistics?.mean * on.work().dispatches as f64 / trimmed.whole(on)?.value;
+        Some(Amount { value: amount.value * factor, ..amount }).filter(|amount| amount.value.is_finite())
+    };
+    let amounts: Runs<Amount> =
+        common.as_ref().zip(pair.as_ref()).map(|(amounts, on)| amounts.iter().zip(on).map(plain).collect());
+    amounts.is_in_every_run().then_some(amounts)
+}

@@ -1,0 +1,111 @@
+//! What changed between two workloads, as JSON.
+
+use serde::Serialize;
+
+use crate::compare::statistics::Statistic;
+use crate::diff::{Diff, KernelDiff, LaunchChange, MetricChange};
+use crate::render::diff::has_no_noise;
+use crate::util::json;
+use crate::util::warning::Warning;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    total: Total,
+    kernels: Vec<KernelEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Total {
+    old_ns: Option<f64>,
+    new_ns: Option<f64>,
+    change_percent: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct KernelEntry<'a> {
+    kernel: &'a str,
+    short_name: &'a str,
+    old_kernel: Option<&'a str>,
+    status: String,
+    dispatches: usize,
+    percent: Option<f64>,
+    has_noise: bool,
+    time: TimeEntry,
+    launch: Vec<LaunchEntry>,
+    changes: Vec<MetricEntry<'a>>,
+    follows_time: Vec<MetricEntry<'a>>,
+    counters: Vec<MetricEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct TimeEntry {
+    old: Option<f64>,
+    new: Option<f64>,
+    change_percent: Option<f64>,
+    finding: String,
+    group: Option<String>,
+}
+
+#[derive(Serialize)]
+struct LaunchEntry {
+    name: &'static str,
+    old: u64,
+    new: u64,
+}
+
+#[derive(Serialize)]
+struct MetricEntry<'a> {
+    metric: &'a str,
+    id: Option<String>,
+    unit: Option<&'a str>,
+    old: f64,
+    new: f64,
+    change_percent: f64,
+    group: Option<String>,
+}
+
+pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
+    let [old_ns, new_ns] = diff.total_ns;
+    let total =
+        Total { old_ns, new_ns, change_percent: old_ns.zip(new_ns).map(|(old, new)| 100.0 * (new / old - 1.0)) };
+    json::report(warnings, Report { total, kernels: diff.kernels.iter().map(kernel_entry).collect() })
+}
+
+fn kernel_entry<'a>(diff: &KernelDiff<'a>) -> KernelEntry<'a> {
+    let medians = diff.sides.map(|side| side?.time.value(Statistic::Median));
+    let [old, new] = diff.time.map_or(medians, |time| [Some(time.change.before), Some(time.change.now)]);
+    let launch = |&LaunchChange { name, values: [old, new] }: &LaunchChange| LaunchEntry { name, old, new };
+    let summary = diff.kernel();
+    KernelEntry {
+        kernel: summary.kernel.name(),
+        short_name: summary.kernel.short_name(),
+        old_kernel: diff.sides[0].map(|old| old.kernel.name()),
+        status: diff.status.to_string(),
+        dispatches: summary.time.dispatches,
+        percent: diff.percent,
+        has_noise: !has_no_noise(diff),
+        time: TimeEntry {
+            old,
+            new,
+            change_percent: diff.time.map(|time| 100.0 * time.change.relative()),
+            finding: diff.finding.to_string(),
+            group: diff.time.and_then(|time| time.device).map(|device| device.to_string()),
+        },
+        launch: diff.launch.iter().map(launch).collect(),
+        changes: diff.changes.iter().map(metric_entry).collect(),
+        follows_time: diff.follows_time.iter().map(metric_entry).collect(),
+        counters: diff.counters.iter().map(metric_entry).collect(),
+    }
+}
+
+fn metric_entry<'a>(&MetricChange { quantity, moved }: &MetricChange<'a>) -> MetricEntry<'a> {
+    MetricEntry {
+        metric: &quantity.name,
+        id: quantity.metric.as_ref().map(|(_, id)| id.to_string()),
+        unit: Some(quantity.unit.as_str()).filter(|unit| !unit.is_empty()),
+        old: moved.change.before,
+        new: moved.change.now,
+        change_percent: 100.0 * moved.change.relative(),
+        group: moved.device.map(|device| device.to_string()),
+    }
+}

@@ -1,0 +1,170 @@
+//! Whole runs under the default rules: incomplete ones, ranks, filters, collectives and repeats.
+
+use insta::assert_snapshot;
+use proptest::prelude::*;
+
+use crate::sandbox::{Sandbox, seeded};
+
+/// Each kernel with its nanoseconds and its scratch memory.
+type Step = [(&'static str, u64, u32)];
+const STEP: &Step = &[("gemm", 900_000, 0), ("softmax", 200_000, 0)];
+
+/// One process: `steps` times the kernels, each at `percent` of its time.
+#[derive(Clone, Copy)]
+struct Rank<'a> {
+    step: &'a Step,
+    steps: u64,
+    percent: u64,
+    gpu: u32,
+}
+
+const USUAL: Rank = Rank { step: STEP, steps: 20, percent: 100, gpu: 2 };
+
+fn at(percent: u64) -> Rank<'static> {
+    Rank { percent, ..USUAL }
+}
+
+fn write(sandbox: &Sandbox, folder: &str, ranks: &[Rank]) {
+    for (pid, rank) in (100..).zip(ranks) {
+        let row = |&(kernel, ns, scratch): &(&str, u64, u32)| {
+            (ns * rank.percent / 100, format!("K,{kernel},{},{pid},{scratch}", rank.gpu))
+        };
+        let rows = (0..rank.steps).flat_map(|_| rank.step.iter().map(row));
+        let header = "Kind,Kernel_Name,Agent_Id,Process_Id,Scratch_Size";
+        sandbox.write_launches(&format!("{folder}/{pid}_kernel_trace.csv"), header, rows);
+    }
+}
+
+/// The report on some runs, which must be the same against the old runs and against their stored baseline.
+fn gate(code: i32, old: &[&[Rank]], new: &[&[Rank]], options: &str) -> String {
+    let sandbox = Sandbox::empty();
+    for (side, runs) in [("old", old), ("new", new)] {
+        runs.iter().enumerate().for_each(|(number, ranks)| write(&sandbox, &format!("{side}{number}"), ranks));
+    }
+    sandbox.ok("pmcdump baseline old? -o stored.json");
+    let live: String = (0..old.len()).map(|number| format!("--baseline old{number} ")).collect();
+    let [live, stored] = [&live, "--baseline stored.json"]
+        .map(|baseline| sandbox.json(code, &format!("pmcdump check new? {baseline} {options}")));
+    assert_eq!([&live["results"], &live["notes"]], [&stored["results"], &stored["notes"]]);
+    sandbox.show(code, &format!("pmcdump check new? --baseline stored.json {options}")) + "\n"
+}
+
+fn once(code: i32, old: &[Rank], new: &[Rank], options: &str) -> String {
+    gate(code, &[old], &[new], options)
+}
+
+#[test]
+fn five_percent_on_a_kernel_or_new_scratch_memory_fails() {
+    once(0, &[USUAL], &[at(105)], "");
+    once(1, &[USUAL], &[at(106)], "");
+    let with = |step| [Rank { step, ..USUAL }];
+    let shown = [
+        once(1, &[USUAL], &with(&[("gemm", 900_000, 0), ("softmax", 220_000, 0)]), ""),
+        once(1, &[USUAL], &with(&[("gemm", 900_000, 16), ("softmax", 200_000, 0)]), ""),
+        once(1, &[USUAL], &with(&[("gemm", 900_000, 0), ("softmax_v2", 200_000, 16)]), ""),
+        once(0, &[USUAL], &with(&[("gemm", 800_000, 0), ("softmax_v2", 150_000, 0)]), ""),
+    ];
+    assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn an_incomplete_run_is_unjudged_unless_it_fails() {
+    let short = Rank { steps: 1, ..USUAL };
+    let crashed = once(3, &[USUAL], &[short], "");
+    assert!(!crashed.contains("write the baseline"));
+    once(0, &[USUAL], &[short], "--allow-less-work");
+    once(1, &[USUAL], &[Rank { percent: 110, ..short }], "");
+    let mut one_short = [USUAL; 60];
+    one_short[7].steps = 19;
+    once(3, &[USUAL; 60], &one_short, "");
+    assert_snapshot!(crashed + &once(3, &[USUAL; 3], &[USUAL; 2], "--allow-less-work"));
+}
+
+#[test]
+fn ranks_pair_by_their_values_and_helpers_are_ignored() {
+    once(0, &[at(100), at(150), at(200)], &[at(200), at(100), at(150)], "");
+    let helper = |steps| Rank { step: &[("fill", 10_000, 0)], steps, ..USUAL };
+    // 0.95% and 1.05% of the busiest device's time are the same device.
+    once(0, &[USUAL, Rank { percent: 105, ..helper(22) }], &[USUAL, Rank { percent: 95, ..helper(22) }], "");
+    let shown = [once(1, &[USUAL; 3], &[USUAL, at(120), USUAL], ""), once(0, &[USUAL], &[USUAL, helper(2)], "")];
+    assert_snapshot!(shown.concat());
+}
+
+#[test]
+fn a_stored_baseline_is_narrowed_to_the_filters_or_says_that_it_cannot_be() {
+    let gpus = |second| [USUAL, Rank { gpu: 3, ..at(second) }];
+    for filter in ["--gpu-id", "--pid"] {
+        let [first, second] = if filter == "--pid" { [100, 101] } else { [2, 3] };
+        once(0, &gpus(50), &gpus(70), &format!("{filter} {first}"));
+        once(1, &gpus(50), &gpus(70), &format!("{filter} {second}"));
+    }
+    let sandbox = Sandbox::empty();
+    write(&sandbox, "run", &gpus(100));
+    let stored = |stored, wanted| {
+        format!("pmcdump baseline -q run {stored} -o b.json >/dev/null; pmcdump check run --baseline b.json {wanted}")
+    };
+    sandbox.ok(&stored("-d 1-20", "-d 1-20"));
+    sandbox.expect(3, &stored("--gpu-id 2", ""));
+    sandbox.expect(3, &stored("-k gemm", ""));
+    sandbox.ok("rm b.json");
+    assert_snapshot!(sandbox.show(3, &stored("", "-d 1-20")));
+}
+
+#[test]
+fn collectives_are_left_out_unless_there_is_little_else() {
+    let job = |gemm, wait| [("gemm", gemm, 0), ("ncclDevKernel", wait, 0)];
+    let judge =
+        |code, old: &Step, new: &Step| once(code, &[Rank { step: old, ..USUAL }], &[Rank { step: new, ..USUAL }], "");
+    judge(1, &job(100_000, 5_000_000), &job(110_000, 4_000_000));
+    judge(1, &job(1000, 5_000_000), &job(1000, 6_000_000));
+    assert_snapshot!(judge(0, &job(100_000, 100_000), &job(100_000, 300_000)));
+}
+
+#[test]
+fn the_median_of_the_baseline_meets_the_best_complete_new_run() {
+    let runs = |percents: &[u64]| percents.iter().map(|&percent| [at(percent)]).collect::<Vec<_>>();
+    let judge = |code, old: &[u64], new: &[u64]| {
+        let (old, new) = (runs(old), runs(new));
+        gate(
+            code,
+            &old.iter().map(|run| &run[..]).collect::<Vec<_>>(),
+            &new.iter().map(|run| &run[..]).collect::<Vec<_>>(),
+            "",
+        )
+    };
+    judge(0, &[100, 80, 100], &[130, 105]);
+    judge(1, &[100, 80, 100], &[130, 106]);
+    // The spread widens 5% to at most 10%, and a run that is far off widens nothing.
+    judge(0, &[100, 100, 115], &[110]);
+    judge(1, &[100, 100, 115], &[111]);
+    judge(1, &[100, 200], &[106]);
+    let crashed = [Rank { steps: 2, ..USUAL }];
+    gate(0, &[&crashed, &[USUAL]], &[&[USUAL]], "");
+    gate(1, &[&[USUAL]], &[&crashed, &[at(110)]], "--allow-less-work");
+    assert_snapshot!(judge(0, &[100, 100, 108], &[107]) + &gate(1, &[&[USUAL]], &[&crashed, &[at(110)]], ""));
+}
+
+#[test]
+fn what_is_missing_for_a_comparison_is_said() {
+    let sandbox = Sandbox::new();
+    sandbox.write_launches("bare.csv", "Kernel_Name", [(1000, "k")]);
+    sandbox.write_launches("scratch.csv", "Kernel_Name,Scratch_Size", [(1000, "k,0")]);
+    let old = "--baseline fixtures/stored/baseline-v2.json";
+    let shown = [
+        sandbox.show(0, "pmcdump check scratch.csv --baseline bare.csv"),
+        sandbox.show(3, "pmcdump check fixtures/kernel-trace --baseline fixtures/mi325x"),
+        sandbox.show_all(2, &["pmcdump check bare.csv", &format!("pmcdump check bare.csv {old} {old}")]),
+    ];
+    assert_snapshot!(shown.join("\n"));
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn a_run_that_stops_early_never_passes(ranks in 1..4_usize, stopped in 0..4_usize, steps in 1..20_u64, percent in 50..105_u64) {
+        let mut new = vec![at(percent); ranks];
+        new[stopped % ranks].steps = steps;
+        once(3, &vec![USUAL; ranks], &new, "");
+    }
+}
