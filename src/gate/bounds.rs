@@ -3,6 +3,7 @@
 use crate::compare::change::MIN_SHARE;
 use crate::compare::devices::Busiest;
 use crate::compare::mismatch::RunInfo;
+use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::compare::work::Work;
@@ -12,9 +13,9 @@ use crate::gate::result::{RuleResult, Verdict};
 use crate::gate::rules::Rule;
 
 /// Fills in the line from the best of the new runs. Each comes with its summary of the kernel.
-pub fn judge_bounds<'a>(line: &mut RuleResult<'a>, runs: &[(&RunInfo, &'a Summary)]) {
+pub fn judge_bounds<'a>(line: &mut RuleResult<'a>, runs: impl Iterator<Item = (&'a RunInfo, &'a Summary)>) {
     let statistic = line.rule.statistic.unwrap_or(Statistic::Median);
-    let judged = runs.iter().map(|&(info, summary)| {
+    let judged = runs.map(|(info, summary)| {
         let broken = broken_bound(&line.limits, statistic, info, summary);
         let lack = lacking_values(line.rule, summary);
         (summary, broken, lack)
@@ -23,11 +24,13 @@ pub fn judge_bounds<'a>(line: &mut RuleResult<'a>, runs: &[(&RunInfo, &'a Summar
     let best = judged.min_by_key(|(_, broken, lack)| (lack.is_some(), broken.is_some()));
     let Some((summary, broken, lack)) = best else { return };
     line.summaries.new = Some(summary);
-    line.values.new = summary.value(statistic);
+    line.values = line.summaries.map(|summary| summary?.value(statistic));
     line.dispatches = summary.dispatches;
     line.remarks.extend(summary.remarks.iter().cloned().map(Reason::Of));
     if let Some((value, reason)) = broken {
-        line.values.new = Some(value);
+        if line.values.new != Some(value) {
+            line.values = Sides { old: None, new: Some(value) };
+        }
         line.findings.push((Verdict::Fail, reason));
     } else if let (Ok(statistics), Statistic::Median | Statistic::Mean) = (&summary.statistics, statistic) {
         for value in [statistics.min, statistics.max] {

@@ -1,8 +1,7 @@
 //! Judges the new runs by each rule. Whatever is not comparable is unjudged, never a pass.
 
 use crate::compare::change::MIN_SHARE;
-use crate::compare::devices::{Busiest, Device};
-use crate::compare::matching::Method;
+use crate::compare::matching::{Method, Runs};
 use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::{Sides, pair_kernels};
 use crate::compare::statistics::Statistic;
@@ -12,16 +11,15 @@ use crate::gate::bounds::{judge_bounds, lacking_values};
 use crate::gate::limits::Assessment;
 use crate::gate::lookup;
 use crate::gate::lookup::{Lookup, RunValues};
-use crate::gate::reason::{Reason, RunNote};
+use crate::gate::notes::{RunNote, notes};
+use crate::gate::reason::Reason;
 use crate::gate::repeats::Chosen;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::{Rule, Rules};
-use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Run, Snapshot};
+use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
-use crate::gpu::spec::Spec;
-use crate::profile::kernel::{COLLECTIVES, Kernel};
+use crate::profile::kernel::Kernel;
 use crate::util::collections::IndexSet;
-use crate::util::stats;
 
 /// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
 const MAX_SKIPPED_SHARE: f64 = 0.05;
@@ -51,12 +49,12 @@ pub fn judge<'a>(
     let chosen = Chosen::new(old, &current.runs, allows_less_work);
     let lookups = chosen.runs.old.iter().map(|run| Lookup::new(run)).collect();
     let judge = Judge { chosen, lookups, baseline, current, allows_less_work };
-    let mut notes = judge.notes(rules);
+    let mut notes = notes(rules, &judge.chosen, Sides { old: old.len(), new: current.runs.len() });
     let mut results = Vec::new();
     for (index, rule) in rules.list.iter().enumerate() {
         let old = judge.old_values(index);
         let has_values = |run: &RunValues| run.kernels.values().any(|summary| summary.statistics.is_ok());
-        if rule.is_optional && !old.iter().flatten().any(has_values) {
+        if rule.is_optional && !matches!(old, Err(Reason::Mismatch(_))) && !old.iter().flatten().any(has_values) {
             notes.push(RunNote::RuleLeftOut(rule.label()));
         } else {
             results.extend(judge.judge_rule(rule, index, old));
@@ -72,41 +70,6 @@ pub fn judge<'a>(
 }
 
 impl<'a> Judge<'a> {
-    fn notes(&self, rules: &Rules) -> Vec<RunNote> {
-        let (runs, mut notes) = (&self.chosen.runs, Vec::new());
-        let info = &runs.new[0].info;
-        let leaves_collectives_out =
-            |rule: &Rule| rule.exclude.as_ref().is_some_and(|pattern| pattern.as_str() == COLLECTIVES);
-        if info.collective_share() > 0.0 && rules.list.iter().any(leaves_collectives_out) {
-            notes.push(RunNote::Collectives(info.collective_share()));
-        }
-        let is_main = Busiest::of(&info.devices).main(self.main_devices());
-        let minor = info.devices.iter().zip(is_main).filter(|(device, is_main)| !is_main && !device.work.is_empty());
-        let minor: Vec<f64> = minor.map(|(device, _)| device.ns()).collect();
-        if !minor.is_empty() && self.baseline.is_some_and(|baseline| baseline.version >= 3) {
-            let share = stats::sum(&minor) / info.devices.iter().map(Device::ns).sum::<f64>();
-            notes.push(RunNote::MinorDevices { devices: minor.len(), share });
-        }
-        let given =
-            Sides { old: self.baseline.map_or(0, |baseline| baseline.runs.len()), new: self.current.runs.len() };
-        if given.both().any(|runs| runs > 1) {
-            notes.push(RunNote::Runs { used: runs.as_ref().map(Vec::len), given });
-        }
-        let versions = runs.as_ref().map(|side| side.first()?.info.gpu.text(Spec::RocmVersion).map(str::to_owned));
-        if let Sides { old: Some(old), new: Some(new) } = versions
-            && old != new
-        {
-            notes.push(RunNote::OtherRocm(Sides { old, new }));
-        }
-        notes
-    }
-
-    /// How many devices count.
-    fn main_devices(&self) -> usize {
-        let firsts = self.chosen.runs.as_ref().both().filter_map(|side| side.first());
-        firsts.map(|run| Busiest::of(&run.info.devices).count()).max().unwrap_or(0)
-    }
-
     /// The rule's values in each baseline run that has them.
     fn old_values(&self, index: usize) -> Result<Vec<RunValues<'a>>, Reason> {
         if let Some(other_gpu) = self.chosen.mismatches.iter().find(|found| matches!(found, Mismatch::GpusDiffer(_))) {
@@ -125,64 +88,27 @@ impl<'a> Judge<'a> {
         let is_whole = version == 1 || version == 2 && (rule.together || rule.statistic.is_some());
         let statistic = rule.statistic.or((is_whole || !rule.limits.need_baseline()).then_some(Statistic::Median));
         let method = Method { kind: stats.kind, statistic, is_total: rule.together };
-        let new_line = |scope| RuleResult::new(rule, &stats.unit, method, scope);
+        let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
 
-        let values_of = |run: &&'a Run| RunValues {
-            info: &run.info,
-            kernels: run.rules[index].kernels.iter().collect(),
-            is_complete: true,
-        };
+        let new: Vec<RunValues> = self.chosen.runs.new.iter().map(|run| RunValues::measured(run, index)).collect();
+        if new.iter().all(|run| run.kernels.is_empty()) {
+            blank.leave_unjudged(Reason::NoKernel { pattern: stats.kernel.clone(), exclude: stats.exclude.clone() });
+            return vec![blank];
+        }
         let (old, problem) = old.map_or_else(|reason| (Vec::new(), Some(reason)), |old| (old, None));
-        let runs = Sides { old, new: self.chosen.runs.new.iter().map(values_of).collect() };
-        let kernels: Sides<IndexSet<&Kernel>> =
-            runs.as_ref().map(|side| side.iter().flat_map(|run| run.kernels.keys().copied()).collect());
-        if kernels.new.is_empty() {
-            let mut line = new_line(LineScope::NoKernel);
-            line.leave_unjudged(Reason::NoKernel { pattern: stats.kernel.clone(), exclude: stats.exclude.clone() });
-            return vec![line];
-        }
-        let renamed = lookup::renamed(rule, kernels.as_ref());
-        let renaming = renamed.clone().ok().flatten();
-        let covered = kernels.old.iter().copied().filter(|kernel| rule.together || rule.covers(kernel));
+        let runs = Sides { old, new };
+        let kernels = start_lines(&blank, &runs, problem.as_ref());
 
-        let mut entries = Vec::new();
-        for names in pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()) {
-            let summaries = runs
-                .as_ref()
-                .zip(names)
-                .map(|(side, kernel)| side.iter().map(|run| run.kernels.get(&kernel?).copied()).collect::<Vec<_>>());
-            let line = names.new.map(|kernel| {
-                let mut line = new_line(if rule.together { LineScope::Together } else { LineScope::Kernel(kernel) });
-                let present =
-                    runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?)));
-                judge_bounds(&mut line, &present.collect::<Vec<_>>());
-                line.summaries.old = summaries.old.iter().flatten().copied().next();
-                let wholes = line.summaries.map(|summary| summary?.value(statistic.unwrap_or(Statistic::Median)));
-                line.values.old = wholes.old.filter(|_| wholes.new == line.values.new);
-                // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
-                let is_unpaired = names.old.is_none() || kernels.new.len() == 1;
-                let why_not = problem.clone().or_else(|| renamed.clone().err().filter(|_| is_unpaired));
-                if rule.limits.need_baseline() && line.findings.iter().all(|(verdict, _)| *verdict == Verdict::Fail) {
-                    let is_unstored = names.old.is_none() && runs.old.iter().any(|run| !run.is_complete);
-                    let why_not = why_not.or(is_unstored.then_some(Reason::OtherPattern));
-                    why_not
-                        .or_else(|| lacking_in_baseline(rule, &summaries.old))
-                        .into_iter()
-                        .for_each(|reason| line.leave_unjudged(reason));
-                }
-                line
-            });
-            entries.push(KernelRuns { names, summaries, line });
-        }
-
-        let mut doubts = Vec::from_iter(self.chosen.runs.new[0].info.invalid_reason.clone().map(Reason::Invalid));
+        let mut doubts = Vec::from_iter(runs.new[0].info.invalid_reason.clone().map(Reason::Invalid));
         let mut lines = if rule.limits.need_baseline() && problem.is_none() {
-            let comparison =
-                Comparison::new(new_line(LineScope::NoKernel), stats, &runs, is_whole, self.main_devices());
-            doubts.extend(self.doubts(stats, renaming.is_some(), comparison.missing_share(&entries)));
-            comparison.judge(entries)
+            let comparison = Comparison::new(blank, stats, &runs, is_whole, self.chosen.main_devices());
+            let has_renaming = kernels
+                .iter()
+                .any(|kernel| kernel.names.old.zip(kernel.names.new).is_some_and(|(old, new)| old != new));
+            doubts.extend(self.doubts(stats, has_renaming, comparison.missing_share(&kernels)));
+            comparison.judge(kernels)
         } else {
-            entries.into_iter().filter_map(|entry| entry.line).collect()
+            kernels.into_iter().filter_map(|kernel| kernel.line).collect()
         };
         waive_skipped(&mut lines);
         let has_other_filters = doubts.iter().any(|doubt| matches!(doubt, Reason::OtherFilter { .. }));
@@ -218,6 +144,49 @@ impl<'a> Judge<'a> {
         doubts.extend(mismatches.into_iter().map(Reason::Mismatch));
         doubts
     }
+}
+
+/// Pairs the kernels, and gives each new one a line that is judged by the bounds. `problem` is why there are no old runs.
+fn start_lines<'a>(
+    blank: &RuleResult<'a>,
+    runs: &Sides<Vec<RunValues<'a>>>,
+    problem: Option<&Reason>,
+) -> Vec<KernelRuns<'a>> {
+    let rule = blank.rule;
+    let kernels: Sides<IndexSet<&Kernel>> =
+        runs.as_ref().map(|side| side.iter().flat_map(|run| run.kernels.keys().copied()).collect());
+    let (renaming, not_renamed) =
+        lookup::renamed(rule, kernels.as_ref()).map_or_else(|why| (None, Some(why)), |pair| (pair, None));
+    let why_not_compared = |names: Sides<Option<&Kernel>>, old: &[Option<&Summary>]| {
+        // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
+        let not_renamed = not_renamed.as_ref().filter(|_| names.old.is_none() || kernels.new.len() == 1);
+        let is_not_stored = names.old.is_none() && runs.old.iter().any(|run| !run.is_complete);
+        let known = problem.or(not_renamed).cloned().or(is_not_stored.then_some(Reason::OtherPattern));
+        known.or_else(|| lacking_in_baseline(rule, old))
+    };
+    let start = |names: Sides<Option<&'a Kernel>>| {
+        let of_side = |(side, kernel): (&Vec<RunValues<'a>>, Option<&Kernel>)| {
+            side.iter().map(|run| run.kernels.get(&kernel?).copied()).collect()
+        };
+        let summaries: Runs<&Summary> = runs.as_ref().zip(names).map(of_side);
+        let Some(kernel) = names.new else { return KernelRuns { names, summaries, line: None } };
+        let scope = if rule.together { LineScope::Together } else { LineScope::Kernel(kernel) };
+        let mut line = RuleResult::new(rule, blank.unit, blank.method, scope);
+        line.summaries.old = summaries.old.iter().flatten().copied().next();
+        judge_bounds(
+            &mut line,
+            runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?))),
+        );
+        if rule.limits.need_baseline()
+            && !line.is_doubted()
+            && let Some(reason) = why_not_compared(names, &summaries.old)
+        {
+            line.leave_unjudged(reason);
+        }
+        KernelRuns { names, summaries, line: Some(line) }
+    };
+    let covered = kernels.old.iter().copied().filter(|kernel| rule.together || rule.covers(kernel));
+    pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()).into_iter().map(start).collect()
 }
 
 /// The reason of the first run that has the kernel, if no run has enough values.

@@ -18,6 +18,13 @@ pub struct RunValues<'a> {
     pub is_complete: bool,
 }
 
+impl<'a> RunValues<'a> {
+    /// Those of the rule at this position, in a run that was measured for these rules.
+    pub fn measured(run: &'a Run, rule: usize) -> Self {
+        Self { info: &run.info, kernels: run.rules[rule].kernels.iter().collect(), is_complete: true }
+    }
+}
+
 /// A baseline run, ready to be asked for the values of each rule.
 pub struct Lookup<'a> {
     run: &'a Run,

@@ -7,6 +7,7 @@ pub mod judge;
 pub mod limits;
 pub mod lookup;
 pub mod measure;
+pub mod notes;
 pub mod reason;
 pub mod repeats;
 pub mod result;

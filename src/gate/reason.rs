@@ -1,8 +1,6 @@
 //! Why a line has its verdict, and what else to know about it.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::fmt::Display;
 
 use crate::compare::caveat::Caveat;
 use crate::compare::devices::DeviceId;
@@ -88,23 +86,6 @@ pub enum Reason {
     },
     OtherShapes(Sides<BTreeSet<Shape>>),
     OtherCount(Sides<usize>),
-}
-
-/// What holds for a comparison as a whole.
-#[derive(Debug, Clone, PartialEq)]
-pub enum RunNote {
-    /// With their share of the time.
-    Collectives(f64),
-    MinorDevices {
-        devices: usize,
-        share: f64,
-    },
-    Runs {
-        used: Sides<usize>,
-        given: Sides<usize>,
-    },
-    RuleLeftOut(String),
-    OtherRocm(Sides<String>),
 }
 
 impl Reason {
@@ -224,42 +205,6 @@ impl Reason {
                 )
             }
             Self::OtherCount(Sides { old, new }) => format!("{} here, {old} in the baseline", count(*new, "dispatch")),
-        }
-    }
-}
-
-impl Display for RunNote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Collectives(share) => {
-                write!(
-                    f,
-                    "Collectives (RCCL, NCCL) are left out. They have {} of the GPU time.",
-                    percent(100.0 * share)
-                )
-            }
-            Self::MinorDevices { devices, share } => write!(
-                f,
-                "Not compared: {} with under 1% of the busiest one's time, and {} of all.",
-                count(*devices, "device"),
-                percent(100.0 * share)
-            ),
-            Self::Runs { used, given } => {
-                write!(f, "Judged on the best of {}", count(used.new, "new run"))?;
-                if used.old > 0 {
-                    write!(f, " and the median of {}", count(used.old, "baseline run"))?;
-                }
-                match Sides::zip(*given, *used).map(|(given, used)| given - used) {
-                    Sides { old: 0, new: 0 } => f.write_str("."),
-                    Sides { old, new } => {
-                        write!(f, ". Left out as incomplete or unlike the others: {new} new, {old} of the baseline.")
-                    }
-                }
-            }
-            Self::RuleLeftOut(rule) => {
-                write!(f, "The baseline has no values for {}, so that rule is left out.", quote(rule))
-            }
-            Self::OtherRocm(Sides { old, new }) => write!(f, "ROCm is {new} here, and {old} in the baseline."),
         }
     }
 }

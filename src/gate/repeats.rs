@@ -1,5 +1,6 @@
 //! Which of several runs of a build are compared. A run that is incomplete or unlike the others is left out.
 
+use crate::compare::devices::Busiest;
 use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::gate::snapshot::Run;
@@ -28,6 +29,12 @@ impl<'a> Chosen<'a> {
         let fullest = candidates.iter().rev().max_by_key(|run| run.info.dispatches()).expect("there is a new run");
         let mismatches = against_baseline(fullest);
         Self { mismatches, runs: Sides { new: resembling(fullest, &candidates), old } }
+    }
+
+    /// How many devices count.
+    pub fn main_devices(&self) -> usize {
+        let firsts = self.runs.as_ref().both().filter_map(|side| side.first());
+        firsts.map(|run| Busiest::of(&run.info.devices).count()).max().unwrap_or(0)
     }
 }
 

@@ -96,6 +96,11 @@ impl<'a> RuleResult<'a> {
         self.findings.iter().map(|(verdict, _)| *verdict).min().unwrap_or(Verdict::Pass)
     }
 
+    /// Whether something keeps it from passing, other than a failure.
+    pub fn is_doubted(&self) -> bool {
+        self.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged)
+    }
+
     pub fn is_waived(&self) -> bool {
         self.has_waiver && self.verdict() == Verdict::Pass
     }

@@ -4,6 +4,7 @@
 //! only one side has.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use crate::compare::change::{MIN_SHARE, Scale};
 use crate::compare::devices::Busiest;
@@ -54,12 +55,30 @@ pub struct Comparison<'a, 'r> {
     most_devices: usize,
 }
 
-/// The amounts of the kernels that are judged together, for one position of the devices.
+/// Kernels that are judged as one, on one pair of devices.
+struct Pool {
+    kernels: Vec<Runs<Amount>>,
+    scale: Scale,
+}
+
+/// Each by the position of the devices.
 #[derive(Default)]
 struct Pools {
-    small: Vec<Runs<Amount>>,
-    unmatched: Vec<Runs<Amount>>,
-    plain: Vec<Runs<Amount>>,
+    small: BTreeMap<usize, Pool>,
+    unmatched: BTreeMap<usize, Pool>,
+    plain: BTreeMap<usize, Pool>,
+}
+
+impl Pool {
+    /// The amount of each run. A run without any of the kernels gets `absent`.
+    fn total(&self, method: Method, absent: Option<Amount>) -> Runs<Amount> {
+        let of_side = |side: fn(&Runs<Amount>) -> &Vec<Option<Amount>>| {
+            let of_run =
+                |run: usize| method.pool(&self.kernels.iter().flat_map(|kernel| side(kernel)[run]).collect::<Vec<_>>());
+            (0..side(&self.kernels[0]).len()).map(|run| of_run(run).or(absent)).collect()
+        };
+        Sides { old: of_side(|kernel| &kernel.old), new: of_side(|kernel| &kernel.new) }
+    }
 }
 
 impl<'a, 'r> Comparison<'a, 'r> {
@@ -143,19 +162,25 @@ impl<'a, 'r> Comparison<'a, 'r> {
         sorted_times.sort_by(|a, b| b.total_cmp(a));
         let scale_at = |position: usize| self.scale(sorted_times.get(position).or(sorted_times.last()).copied());
 
-        let mut pools = Vec::<Pools>::new();
+        let mut pools = Pools::default();
         let mut one_sided = Sides::<Vec<Kernel>>::default();
         for entry in entries.iter_mut().filter(|entry| entry.can_be_compared()) {
             let placed = self.placed(entry);
             let borrowed =
                 placed.as_ref().map(|side| side.iter().map(|run| run.iter().map(|on| &**on).collect()).collect());
             let pairs = self.method.pair_devices(borrowed);
-            pools.resize_with(pools.len().max(pairs.len().min(self.most_devices)), Pools::default);
             let mut results = Vec::new();
-            for (position, (pair, pools)) in pairs.iter().zip(&mut pools).enumerate() {
+            for (position, pair) in pairs.iter().enumerate().take(self.most_devices) {
                 let own_device = pair.old[0].and_then(|on| times.get(&on.device));
                 let scale = own_device.map_or_else(|| scale_at(position), |ns| self.scale(Some(*ns)));
-                results.extend(self.judge_pair(pair, position, scale, pools));
+                let add = |pools: &mut BTreeMap<usize, Pool>, amounts| {
+                    pools
+                        .entry(position)
+                        .or_insert_with(|| Pool { kernels: Vec::new(), scale: scale_at(position) })
+                        .kernels
+                        .push(amounts);
+                };
+                results.extend(self.judge_pair(pair, position, scale, &mut pools, add));
             }
             match entry.names {
                 _ if pairs.is_empty() => entry.line.iter_mut().for_each(|line| line.waive(Reason::OnMinorDevices)),
@@ -169,24 +194,18 @@ impl<'a, 'r> Comparison<'a, 'r> {
         }
 
         let mut lines: Vec<RuleResult> = entries.into_iter().filter_map(|entry| entry.line).collect();
-        let pooled = |choose: fn(&Pools) -> &Vec<Runs<Amount>>| {
-            let each =
-                pools.iter().enumerate().map(|(position, pools)| (position, &choose(pools)[..], scale_at(position)));
-            each.filter(|(_, parts, _)| !parts.is_empty()).collect::<Vec<_>>()
-        };
-        let small = pooled(|pools| &pools.small);
-        if let Some(kernels) = small.iter().map(|(_, parts, _)| parts.len()).max().filter(|kernels| *kernels > 1) {
-            let mut line = self.judge_pool(LineScope::SmallKernels, self.method, 1.0, &small);
+        if let Some(kernels) = pools.small.values().map(|pool| pool.kernels.len()).max().filter(|kernels| *kernels > 1)
+        {
+            let mut line = self.judge_pool(LineScope::SmallKernels, self.method, 1.0, &pools.small);
             line.remarks.insert(0, Reason::SmallKernels { kernels, min_share: self.min_share });
             lines.push(line);
         }
-        lines.extend(self.judge_unmatched(&pooled(|pools| &pools.unmatched), one_sided));
-        let mut plain = pooled(|pools| &pools.plain);
-        let dispatches = |parts: &[Runs<Amount>]| {
-            parts.iter().flat_map(|part| part.old[0]).map(|amount| amount.work.dispatches).sum::<usize>()
-        };
-        plain.retain(|(_, parts, _)| dispatches(parts) >= MIN_PLAIN_SUM_DISPATCHES);
-        let net = self.judge_pool(LineScope::SlowDispatches, self.method, PLAIN_SUM_SLACK, &plain);
+        if !pools.unmatched.is_empty() {
+            lines.push(self.judge_unmatched(&pools.unmatched, one_sided));
+        }
+        let has_enough = |total: Amount| total.work.dispatches >= MIN_PLAIN_SUM_DISPATCHES;
+        pools.plain.retain(|_, pool| pool.total(self.method, None).old[0].is_some_and(has_enough));
+        let net = self.judge_pool(LineScope::SlowDispatches, self.method, PLAIN_SUM_SLACK, &pools.plain);
         if net.verdict() == Verdict::Fail && lines.iter().all(|line| line.verdict() != Verdict::Fail) {
             lines.push(net);
         }
@@ -204,11 +223,12 @@ impl<'a, 'r> Comparison<'a, 'r> {
         position: usize,
         scale: Scale,
         pools: &mut Pools,
+        add: impl Fn(&mut BTreeMap<usize, Pool>, Runs<Amount>),
     ) -> Option<DeviceResult> {
         let Matched { common, rest } = self.method.matched(pair);
         let rest = if pair.is_on_both_sides() { rest } else { pair.each(|on| self.unmatched_method().whole(on)) };
         if rest.present().next().is_some() {
-            pools.unmatched.push(rest);
+            add(&mut pools.unmatched, rest);
         }
         let common = common?;
         let limits = &self.blank.limits;
@@ -221,14 +241,17 @@ impl<'a, 'r> Comparison<'a, 'r> {
                 decision = net
                     .filter(|net| net.assessment == Assessment::Over)
                     .map_or(decision, |net| Decision { is_trimmed: true, ..net });
-            } else if self.method.statistic.is_none() {
-                pools.plain.extend(with_slowest(&common, pair, trimmed));
+            } else if let (None, Some(plain)) = (self.method.statistic, with_slowest(&common, pair, trimmed)) {
+                add(&mut pools.plain, plain);
             }
         }
         if decision.change.share < self.min_share && common.is_in_every_run() {
             // The weights are those of one run, so that noise in the times cannot move a count.
             let weight = common.old[0].filter(|_| !self.method.is_additive()).map(|first| first.work);
-            pools.small.push(common.each(|amount| Some(Amount { work: weight.unwrap_or(amount.work), ..*amount })));
+            add(
+                &mut pools.small,
+                common.each(|amount| Some(Amount { work: weight.unwrap_or(amount.work), ..*amount })),
+            );
         }
 
         let chosen =
@@ -250,60 +273,41 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if is_by_total { Method { statistic: None, ..self.method } } else { self.method }
     }
 
-    fn judge_unmatched(
-        &self,
-        pools: &[(usize, &[Runs<Amount>], Scale)],
-        kernels: Sides<Vec<Kernel>>,
-    ) -> Option<RuleResult<'a>> {
-        if pools.is_empty() {
-            return None;
-        }
+    fn judge_unmatched(&self, pools: &BTreeMap<usize, Pool>, kernels: Sides<Vec<Kernel>>) -> RuleResult<'a> {
         let slack = if self.method.kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
         let mut line = self.judge_pool(LineScope::Unmatched, self.unmatched_method(), slack, pools);
-        if !self.is_zero_if_absent {
-            // A new kernel with nothing to compare it with.
-            let share = |(_, parts, scale): &(usize, &[Runs<Amount>], Scale)| {
-                let added: f64 = parts.iter().flat_map(|part| part.new[0]).map(|amount| amount.work.ns).sum();
-                if added > 0.0 && scale.total_ns > 0.0 { added / scale.total_ns } else { 1.0 }
-            };
-            let has_side = |parts: &[Runs<Amount>], is_new: bool| {
-                parts.iter().any(|part| if is_new { &part.new } else { &part.old }.iter().any(Option::is_some))
-            };
-            let mut only_new = pools.iter().filter(|(_, parts, _)| has_side(parts, true) && !has_side(parts, false));
-            if line.verdict() != Verdict::Pass || only_new.any(|pool| share(pool) >= self.min_share) {
-                let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
-                line.leave_unjudged(Reason::NotInBaseline(old_name));
-            }
+        let has_nothing_to_go_by = |pool: &Pool| {
+            let total = pool.total(self.method, None);
+            let is_small = |added: &Amount| added.work.ns > 0.0 && added.work.ns < self.min_share * pool.scale.total_ns;
+            !total.is_on_both_sides() && !total.new.iter().flatten().all(is_small)
+        };
+        if !self.is_zero_if_absent && (line.verdict() != Verdict::Pass || pools.values().any(has_nothing_to_go_by)) {
+            let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
+            line.leave_unjudged(Reason::NotInBaseline(old_name));
         }
         line.remarks.insert(0, Reason::OneSided(kernels));
-        Some(line)
+        line
     }
 
-    /// `pools` has, for some positions of the devices, the amounts of each kernel.
     fn judge_pool(
         &self,
         scope: LineScope<'a>,
         method: Method,
         slack: f64,
-        pools: &[(usize, &[Runs<Amount>], Scale)],
+        pools: &BTreeMap<usize, Pool>,
     ) -> RuleResult<'a> {
         let mut line = RuleResult::new(self.blank.rule, self.blank.unit, Method { is_total: true, ..method }, scope);
         let absent = (scope == LineScope::Unmatched && self.is_zero_if_absent).then(Amount::default);
         let mut results = Vec::new();
-        for &(position, parts, scale) in pools {
-            let of_side = |choose: fn(&Runs<Amount>) -> &Vec<Option<Amount>>| {
-                let of_run =
-                    |run: usize| method.pool(&parts.iter().flat_map(|part| choose(part)[run]).collect::<Vec<_>>());
-                (0..choose(&parts[0]).len()).map(|run| of_run(run).or(absent)).collect()
-            };
-            let amounts: Runs<Amount> = Sides { old: of_side(|part| &part.old), new: of_side(|part| &part.new) };
+        for (&position, pool) in pools {
+            let amounts = pool.total(method, absent);
             let dispatches = amounts.as_ref().map(|side| side[0].map_or(0, |amount| amount.work.dispatches));
             // A tolerance in nanoseconds is for one dispatch, and this is a total.
             let is_per_dispatch =
                 method.is_additive() && !self.method.is_total && self.method.statistic != Some(Statistic::Sum);
             let limits =
                 self.blank.limits.widened(slack, if is_per_dispatch { dispatches.old.max(dispatches.new) } else { 1 });
-            let decision = limits.decide(&amounts, scale);
+            let decision = limits.decide(&amounts, pool.scale);
             results.extend(decision.map(|decision| DeviceResult {
                 position,
                 devices: Sides::default(),
@@ -323,7 +327,7 @@ impl<'a, 'r> Comparison<'a, 'r> {
 
 impl KernelRuns<'_> {
     fn can_be_compared(&self) -> bool {
-        self.line.iter().flat_map(|line| &line.findings).all(|(verdict, _)| *verdict == Verdict::Fail)
+        !self.line.as_ref().is_some_and(RuleResult::is_doubted)
     }
 
     fn conclude(&mut self, results: Vec<DeviceResult>) {

@@ -1,6 +1,6 @@
 //! The verdicts as sections, for the page.
 
-use crate::gate::reason::RunNote;
+use crate::gate::notes::RunNote;
 use crate::gate::result::RuleResult;
 use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};

@@ -5,7 +5,8 @@ use serde::Serialize;
 use crate::compare::matching::Method;
 use crate::formula::quantity::Kind;
 use crate::gate::limits::{Assessment, Decision, Limits};
-use crate::gate::reason::{Reason, RunNote};
+use crate::gate::notes::RunNote;
+use crate::gate::reason::Reason;
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
@@ -132,11 +133,11 @@ fn group(line: &RuleResult, device: &DeviceResult) -> Group {
     let Decision { change, assessment, .. } = device.decision;
     let (id, shape) = (device.id.unwrap_or_default(), device.shape.unwrap_or_default());
     let noise = change.floor.max(change.spread);
-    let is_doubted = line.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged);
+
     Group {
         verdict: match assessment {
             Assessment::Over => line.verdict(),
-            _ if is_doubted => Verdict::Unjudged,
+            _ if line.is_doubted() => Verdict::Unjudged,
             _ => Verdict::Pass,
         },
         waived: matches!(assessment, Assessment::Waived(_)),

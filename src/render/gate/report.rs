@@ -3,7 +3,7 @@
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::DURATION;
 use crate::gate::judge::Judgement;
-use crate::gate::reason::RunNote;
+use crate::gate::notes::RunNote;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::snapshot::TOGETHER;
 use crate::render::labels::Labels;
