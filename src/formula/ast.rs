@@ -60,7 +60,7 @@ impl Formula {
     pub fn left_out(&self) -> impl Iterator<Item = Missing> {
         self.nodes.iter().filter_map(|node| match node {
             // The end of `SQ_INSTS_VALU_MFMA_MOPS_F8` says what is not counted.
-            Node::LeftOut(name) => Some(Missing::LeftOut(name.rsplit('_').next().unwrap_or_default().to_owned())),
+            Node::LeftOut(name) => Some(Missing::LeftOut(name.rsplit("_MOPS_").next().unwrap_or_default().to_owned())),
             _ => None,
         })
     }

@@ -129,7 +129,7 @@ Panel Config:
     vL1D Cache Hit Rate: Share of vector L1 accesses that sent no request on to L2.
     vL1D Cache BW: Traffic into the vector L1 caches, with each access counted as a whole line.
     L2 Cache Hit Rate: Share of L2 lookups that found their line.
-    L2 Cache BW: Traffic into L2, with each request counted as a whole line.
+    L2 Cache BW: Traffic into L2, with a line for each read and 64 bytes for each write or atomic update.
     L2-Fabric Read BW: Rate at which L2 reads from HBM and from other devices.
     L2-Fabric Write BW: Rate at which L2 sends writes and atomics to HBM and to other devices.
     L2-Fabric Read Latency: How long an average read that leaves L2 takes to return.

@@ -46,8 +46,8 @@ Panel Config:
           unit: Cycles
           coll_level: SQ_INST_LEVEL_SMEM
   metrics_description:
-    vL1D Bytes: Data asked of the vector L1 caches, in whole lines.
-    L2 Bytes: Data asked of L2, in whole lines.
+    vL1D Bytes: Cache lines that the vector L1 caches are asked for, in bytes. This is often several times the data.
+    L2 Bytes: Data asked of L2, with a line for each read and 64 bytes for each write or atomic update.
     L2 Read Requests: Reads that reach L2.
     L2 Write Requests: Writes that reach L2.
     L2 Atomic Requests: Atomic updates that reach L2.

@@ -123,5 +123,29 @@ fn impossible_values_have_a_note() {
 #[test]
 fn a_baseline_of_every_builtin_metric_keeps_judging() {
     let check = "pmcdump check fixtures/mi325x --rules fixtures/stored/rules-v1-builtin.yaml";
-    Sandbox::new().ok(&format!("{check} --baseline fixtures/stored/baseline-v1-builtin.json"));
+    let report = Sandbox::new().json(3, &format!("{check} --baseline fixtures/stored/baseline-v1-builtin.json"));
+    let others = report["results"].as_array().unwrap().iter().filter(|line| line["verdict"] != "pass");
+    // Their stored values are wrong: they charge a write of 64 bytes a whole line.
+    assert_eq!(
+        others.map(|line| &line["rule"]).collect::<Vec<_>>(),
+        ["L2 Cache BW", "L2 Bytes", "L2 Arithmetic Intensity"]
+    );
+}
+
+#[test]
+fn l2_counts_reads_and_writes_at_their_own_sizes() {
+    let sandbox = Sandbox::empty();
+    // A copy of 8 MiB in 1 ms: a read has 64 bytes on an MI100 and 128 later, and a write has 64.
+    for (gpu, reads) in [("MI100", 131_072), ("MI210", 65_536), ("MI325X", 65_536), ("MI355X", 65_536)] {
+        let row = format!("k,{},131072,0", reads + 131_072);
+        sandbox.write_launches("w.csv", "Kernel_Name,TCC_REQ_sum,TCC_WRITE_sum,TCC_ATOMIC_sum", [(1_000_000, row)]);
+        sandbox.ok(&format!("pmcdump -p w.csv --gpu {gpu} -b 'L2 Cache BW' 'L2 Bytes'"));
+        assert_eq!(sandbox.columns("w_metrics.csv", &["Avg", "Note"]), ["16.777216|", "16777216|"], "{gpu}");
+    }
+    sandbox.write_launches("w.csv", "Kernel_Name,TCC_REQ_sum,TCC_ATOMIC_sum", [(128, "k,5,0")]);
+    sandbox.ok("pmcdump -p w.csv --gpu MI325X -b 'L2 Cache BW'");
+    assert_eq!(sandbox.columns("w_metrics.csv", &["Avg", "Note"]), ["5|without TCC_WRITE_sum"]);
+    sandbox.ok("pmcdump -p w.csv --gpu MI325X -b 'VALU IOPs'");
+    // 2.1 GHz, 304 CUs and 64 lanes.
+    assert_eq!(sandbox.columns("w_metrics.csv", &["Peak"])[0].parse::<f32>(), Ok(40_857.6));
 }

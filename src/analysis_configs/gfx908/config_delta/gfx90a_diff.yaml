@@ -1,11 +1,12 @@
-# MI100 to MI200: counters for FLOPs arrive, L2 lines double, and fabric counters are TCC_EA_*.
+# MI100 to MI200: counters for FLOPs arrive, L2 reads double to 128 bytes, and fabric counters are TCC_EA_*.
 Modification:
 - Panel Config: {id: 200}
   metric_table:
     id: 201
     metrics:
     - L2 Cache BW:
-        value: 128 * SUM(TCC_REQ_sum) / SUM(End_Timestamp - Start_Timestamp)
+        optional: TCC_WRITE_sum TCC_ATOMIC_sum
+        value: SUM(128 * TCC_REQ_sum - 64 * (TCC_WRITE_sum + TCC_ATOMIC_sum)) / SUM(End_Timestamp - Start_Timestamp)
         peak: $max_sclk / 1000 * $total_l2_chan * 128
     - L2-Fabric Read BW:
         value: >-
@@ -24,7 +25,7 @@ Modification:
     id: 1701
     metrics:
     - L2 Bytes:
-        value: SUM(128 * TCC_REQ_sum) / SUM($denom)
+        value: SUM(128 * TCC_REQ_sum - 64 * (TCC_WRITE_sum + TCC_ATOMIC_sum)) / SUM($denom)
     - Fabric Read Bytes:
         value: SUM(32 * TCC_EA_RDREQ_32B_sum + 64 * (TCC_EA_RDREQ_sum - TCC_EA_RDREQ_32B_sum)) / SUM($denom)
     - Fabric Write Bytes:
@@ -48,7 +49,7 @@ Addition:
     - VALU IOPs:
         value: 64 * SUM(SQ_INSTS_VALU_INT32 + SQ_INSTS_VALU_INT64) / SUM(End_Timestamp - Start_Timestamp)
         unit: GIOP/s
-        peak: $max_sclk / 1000 * $cu_per_gpu * 128
+        peak: $max_sclk / 1000 * $cu_per_gpu * 64
         pct_of_peak: true
     - MFMA FLOPs (BF16):
         value: 512 * SUM(SQ_INSTS_VALU_MFMA_MOPS_BF16) / SUM(End_Timestamp - Start_Timestamp)
@@ -158,7 +159,7 @@ Addition:
           2 * SQ_INSTS_VALU_FMA_F32 + SQ_INSTS_VALU_ADD_F64 + SQ_INSTS_VALU_MUL_F64 +
           SQ_INSTS_VALU_TRANS_F64 + 2 * SQ_INSTS_VALU_FMA_F64) + 512 * (SQ_INSTS_VALU_MFMA_MOPS_F16 +
           SQ_INSTS_VALU_MFMA_MOPS_BF16 + SQ_INSTS_VALU_MFMA_MOPS_F32 + SQ_INSTS_VALU_MFMA_MOPS_F64)) /
-          SUM(128 * TCC_REQ_sum)
+          SUM(128 * TCC_REQ_sum - 64 * (TCC_WRITE_sum + TCC_ATOMIC_sum))
         unit: FLOPs/byte
     - Fabric Arithmetic Intensity:
         value: >-

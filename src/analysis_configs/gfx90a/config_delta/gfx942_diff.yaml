@@ -70,7 +70,8 @@ Modification:
           2 * SQ_INSTS_VALU_FMA_F32 + SQ_INSTS_VALU_ADD_F64 + SQ_INSTS_VALU_MUL_F64 +
           SQ_INSTS_VALU_TRANS_F64 + 2 * SQ_INSTS_VALU_FMA_F64) + 512 * (SQ_INSTS_VALU_MFMA_MOPS_F16 +
           SQ_INSTS_VALU_MFMA_MOPS_BF16 + SQ_INSTS_VALU_MFMA_MOPS_F32 + SQ_INSTS_VALU_MFMA_MOPS_F64 +
-          SQ_INSTS_VALU_MFMA_MOPS_F8)) / SUM(128 * TCC_REQ_sum)
+          SQ_INSTS_VALU_MFMA_MOPS_F8)) /
+          SUM(128 * TCC_REQ_sum - 64 * (TCC_WRITE_sum + TCC_ATOMIC_sum))
     - Fabric Arithmetic Intensity:
         optional: SQ_INSTS_VALU_MFMA_MOPS_F8
         value: >-
