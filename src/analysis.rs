@@ -105,7 +105,7 @@ impl Analysis {
         if self.profile.counters().len() > 0 {
             return Ok(());
         }
-        let next_step = "profile with counters, or ask only for times with `--dump-values kernel`";
+        let next_step = "profile with counters; `pmcdump plan` gives the command";
         Err(Error::in_file(&self.workload.files[0].found.path, "the workload has no counter values", next_step))
     }
 

@@ -66,7 +66,6 @@ jobs:
           rm -rf workloads/ci pmcdump-out pmcdump-plan
           echo /opt/rocm/bin >> "$GITHUB_PATH"
       - name: Profile what the rules need
-        id: planned
         if: env.IS_PLANNED == 'true'
         run: |
           dist/pmcdump-x86_64-linux plan --arch gfx942 "--config-dir=$CONFIGS" "--rules=$RULES" -o pmcdump-plan
@@ -75,7 +74,6 @@ jobs:
             collect+=(-E pmcdump-plan/extra_counters.yaml)
           elif [ ! -f pmcdump-plan/pmc.json ]; then
             collect=(--kernel-trace)
-            echo 'dump-args=--dump-values=kernel' >> "$GITHUB_OUTPUT"
           fi
           read -ra words <<< "$COMMAND"
           rocprofv3 "${collect[@]}" -d workloads/ci -- "${words[@]}"
@@ -101,7 +99,6 @@ jobs:
           hash-file: ${{ inputs.hash-file || (inputs.config-dir == 'builtin' && 'config_hashes.json' || '') }}
           rules: ${{ inputs.rules }}
           baseline: ${{ inputs.baseline }}
-          dump-args: ${{ steps.planned.outputs.dump-args }}
       - name: Upload the CSVs and pages, also after a failed gate
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

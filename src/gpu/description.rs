@@ -76,7 +76,7 @@ impl Gpu {
             return Ok(());
         }
         let chips = list_lines(self.chips.iter().map(|(chip, places)| format!("{places}: {chip}")));
-        let next_step = "choose one with --gpu-id or by its folder, or ask only for `--dump-values counter,kernel`";
+        let next_step = "choose one with --gpu-id or by its folder";
         Err(Error::new(format!("metrics need one chip, and the workload ran on several:{chips}"), next_step))
     }
 
@@ -84,7 +84,7 @@ impl Gpu {
         self.require_one_chip()?;
         self.arch_name().ok_or_else(|| {
             let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction \
-             'gpu_arch:gfx942,cu_per_gpu:304,...', or ask only for `--dump-values counter,kernel`";
+             'gpu_arch:gfx942,cu_per_gpu:304,...'";
             Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)
         })
     }

@@ -1,8 +1,11 @@
 //! `pmcdump -p WORKLOAD`: the counters, metrics and kernel-info files.
 
+use std::fmt;
+use std::fmt::Display;
 use std::path::{Component, Path};
 
 use pmcdump::analysis::Analysis;
+use pmcdump::eval::table::MetricTable;
 use pmcdump::input::discover::search::WorkloadFiles;
 use pmcdump::outfile::commit::commit;
 use pmcdump::outfile::file::OutputFile;
@@ -13,10 +16,12 @@ use pmcdump::profile::timing::Timings;
 use pmcdump::render::csv::metrics::{MetricLayout, MetricsFile};
 use pmcdump::render::csv::{counters, kernel_info};
 use pmcdump::render::manifest;
+use pmcdump::util::collections::partition::Partition;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::{printable, quote};
 use pmcdump::util::paths::{file_name, show_path};
-use pmcdump::util::wording::count;
+use pmcdump::util::warning::Warning;
+use pmcdump::util::wording::{compact, count, percent};
 use serde_json::json;
 
 use crate::cli::flags::{Dump, DumpValues};
@@ -42,6 +47,19 @@ pub fn run(path: &Path, flags: &Dump, session: &Session) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+enum DumpWarning {
+    NoMetrics(Error),
+}
+
+impl Display for DumpWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::NoMetrics(error) = self;
+        write!(f, "the metrics file has only its header: {}; {}", error.cause, error.next_step)
+    }
+}
+
 /// Those that were asked for.
 struct DumpFiles {
     counters: Option<OutputFile>,
@@ -53,7 +71,9 @@ struct DumpFiles {
 fn write(mut files: DumpFiles, analysis: &Analysis, name: &str, flags: &Dump, session: &Session) -> Result<()> {
     let profile = &analysis.profile;
     session.report_on(analysis, None);
-    if files.counters.is_some() || files.metrics.is_some() {
+    // A trace has times in place of counters. A counter file without any is from a collection that failed.
+    let is_trace = profile.has_times() && !analysis.workload.files.iter().any(|file| file.is_long);
+    if !is_trace && (files.counters.is_some() || files.metrics.is_some()) {
         analysis.require_counters()?;
     }
     let dispatches = analysis.select()?;
@@ -128,16 +148,43 @@ fn write_metrics(
     flags: &Dump,
     session: &Session,
 ) -> Result<()> {
-    let selected = analysis.configs()?.select(&flags.selection.blocks, !flags.selection.no_channels)?;
-    session.report_on(analysis, None);
-    let groups = flags.group_by.apply(&analysis.profile, dispatches);
-    let table = analysis.metric_table(&selected, groups, flags.selection.skip_empty)?;
+    let is_only_file = flags.dump_values.iter().all(|kind| *kind == DumpValues::Metric);
+    let (selected, table) = match analysis.configs() {
+        Err(error) if !is_only_file && analysis.catalog()?.configs_if_any()?.is_none() => {
+            session.warn([&Warning::of(&DumpWarning::NoMetrics(error))]);
+            (
+                Vec::new(),
+                MetricTable { view: analysis.view(), groups: Partition::singles(Vec::new()), metrics: Vec::new() },
+            )
+        }
+        configs => {
+            let selected = configs?.select(&flags.selection.blocks, !flags.selection.no_channels)?;
+            session.report_on(analysis, None);
+            let groups = flags.group_by.apply(&analysis.profile, dispatches);
+            let skips_empty = flags.selection.skip_empty || analysis.profile.counters().len() == 0;
+            let table = analysis.metric_table(&selected, groups, skips_empty)?;
+            (selected, table)
+        }
+    };
     let metrics = match flags.layout {
         MetricLayout::Rows => MetricsFile::rows(&selected, &table, flags.group_by, !flags.no_description),
         MetricLayout::Tidy => MetricsFile::tidy(&table, flags.group_by),
         MetricLayout::Wide => MetricsFile::wide(&table, flags.group_by),
     };
     let bytes = metrics.typical_bytes();
+    let blank = table.metrics.iter().filter(|metric| metric.is_empty()).count();
+    if flags.layout == MetricLayout::Rows && 2 * blank > table.metrics.len() {
+        let size = if bytes >= 1_000_000 {
+            format!(" (about {} MB)", compact((bytes / 1_000_000) as f64))
+        } else {
+            String::new()
+        };
+        let share = percent(100.0 * blank as f64 / table.metrics.len() as f64);
+        let fewer = if flags.group_by == Grouping::Dispatch { ", and --group-by kernel writes fewer" } else { "" };
+        session.note(format!(
+        "hint: {share} of the rows of the metrics file{size} will be blank for lack of inputs; --skip-empty leaves them out{fewer}"
+    ));
+    }
     if flags.layout != MetricLayout::Wide && bytes > LARGE_FILE_BYTES {
         let size = bytes as f64 / 1e9;
         let other = if flags.group_by == Grouping::Dispatch { "--group-by kernel" } else { "--block" };

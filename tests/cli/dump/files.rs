@@ -173,3 +173,18 @@ fn the_tidy_layout_has_a_row_per_value_and_tags_come_last() {
     ));
     assert!(sandbox.expect(2, &format!("{dump} --tag commit")).stderr.contains("write KEY=VALUE"));
 }
+
+#[test]
+fn a_bare_dump_writes_what_the_workload_supports() {
+    let sandbox = Sandbox::new();
+    let mut shown = sandbox.show(0, "pmcdump -p fixtures/kernel-trace --name trace --strict");
+    assert_eq!(sandbox.rows("trace_counters.csv").len(), 25);
+    let metrics = sandbox.rows("trace_metrics.csv");
+    assert_eq!(metrics.iter().filter(|row| row["Metric"] == "Kernel Time").count(), 25);
+    assert!(metrics.iter().all(|row| !row["Avg"].is_empty()));
+
+    shown += &sandbox.show(0, "pmcdump -p fixtures/layouts/rocprof-v1 --name bare && cat bare_metrics.csv");
+    shown += &sandbox.show(2, "pmcdump -p fixtures/layouts/rocprof-v1 --dump-values metric");
+    shown += &sandbox.show(0, "pmcdump -p fixtures/layouts/joined --name few --dump-values metric");
+    assert_snapshot!(shown);
+}

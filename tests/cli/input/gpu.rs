@@ -109,7 +109,7 @@ fn faults_of_the_description_matter_only_to_metrics() {
     let mut shown = String::new();
     for text in texts {
         let sandbox = with_sysinfo(text);
-        shown += &sandbox.expect(2, "pmcdump -p w").stderr;
+        shown += &sandbox.expect(2, "pmcdump -p w --dump-values metric").stderr;
         sandbox.ok("pmcdump -p w --dump-values counter --strict --config-dir nowhere");
     }
     let sandbox = with_sysinfo("gpu_arch,cu_per_gpu\ngfx90a,104\ngfx90a,110\n");

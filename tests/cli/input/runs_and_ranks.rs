@@ -133,7 +133,7 @@ fn two_chips_have_counters_and_times_but_metrics_need_one() {
     sandbox.ok("pmcdump -p w --dump-values counter,kernel && pmcdump check w --rules r.yaml --baseline w");
     sandbox.ok("pmcdump -p w --name x --gpu-id 2 -b 'Kernel Cycles' --strict");
     assert_eq!(sandbox.columns("x_metrics.csv", &["Avg"]), ["100"; 3]);
-    assert_snapshot!(sandbox.show(2, "pmcdump -p w"));
+    assert_snapshot!(sandbox.show(2, "pmcdump -p w --dump-values metric"));
 }
 
 #[test]
@@ -167,8 +167,8 @@ fn a_trace_is_a_workload_without_counters() {
         ["16|512|7"]
     );
     sandbox.edit("fixtures/layouts/rocprofv3-traced/100_kernel_trace.csv", "axpy", "other");
-    let errors =
-        sandbox.show_all(2, &["pmcdump -p fixtures/kernel-trace", "pmcdump info fixtures/layouts/rocprofv3-traced"]);
+    let errors = sandbox
+        .show_all(2, &["pmcdump -p fixtures/kernel-trace -b IPC", "pmcdump info fixtures/layouts/rocprofv3-traced"]);
     assert_snapshot!(sandbox.show(0, "pmcdump info fixtures/kernel-trace") + &errors);
 }
 
