@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from synthetic_gpu import AXPY, FILL, GEMM, LEVELS, SOFTMAX, SYSINFO, Kernel, Row, launches
+from synthetic_gpu import AXPY, COPY, FILL, GEMM, LEVELS, SOFTMAX, SYSINFO, Kernel, Row, launches
 from synthetic_rocpd import add_process
 
 ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
@@ -167,6 +167,8 @@ def main() -> None:
     # A GEMM that has lost its tile order: it misses L2 more and waits longer.
     unswizzled = replace(GEMM, l2_hit_rate=0.66, nanoseconds=round(GEMM.nanoseconds * 1.14))
     write_profile(root / "mi325x-regressed", [unswizzled, SOFTMAX, AXPY], seed=2)
+    write(root / "validation/sysinfo.csv", [SYSINFO])
+    write(root / "validation/pmc_perf.csv", launches([COPY, GEMM] * 2, random.Random(6)))
     write_layouts(root / "layouts")
     write_split_layouts(root / "layouts")
     traced = launches([FILL, *[GEMM, SOFTMAX, AXPY] * 8], random.Random(5))

@@ -49,6 +49,8 @@ SOFTMAX = Kernel(
     conflicts_per_access=0.25,
 )  # fmt: skip
 AXPY = Kernel("axpy(float, float const*, float*) [clone .kd]", 55_000, 16384, 256, 12, 8800, 0.0, 0.05, 2, 1, fmas=4)
+# 8 MiB, as 16 bytes for each work-item.
+COPY = Kernel("copy(double const*, double*) [clone .kd]", 9_000, 2048, 256, 8, 4000, 0.0, 0.25, loads=1, stores=1)
 FILL = Kernel("fill_buffer.kd", 4_000, 256, 256, 8, 600, 0.0, 0.1, loads=0, stores=1)
 
 

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::config::delta::apply::apply;
 use crate::config::dir::{ArchConfig, ConfigDir, DirKind};
 use crate::config::fault::{Fault, Place};
+use crate::config::metric;
 use crate::config::metric::Metric;
 use crate::config::panel::Panels;
 use crate::config::variables::{NormalUnit, Variables};
-use crate::config::{delta, metric};
 use crate::formula::operator::Reduction;
 use crate::util::error::Result;
 use crate::util::yaml;
@@ -49,6 +50,12 @@ impl Definitions {
     }
 }
 
+/// The panels of an architecture as they are written, with their faults.
+pub fn load_panels(dir: &ConfigDir, arch_config: &ArchConfig) -> Result<(Panels, Vec<Fault>)> {
+    let mut loader = Loader { dir, files: Vec::new(), faults: Vec::new() };
+    Ok((loader.panels(arch_config)?, loader.faults))
+}
+
 struct Loader<'a> {
     dir: &'a ConfigDir,
     files: Vec<PathBuf>,
@@ -65,7 +72,7 @@ impl Loader<'_> {
         }
         for path in &arch_config.deltas {
             if let Some(document) = self.document(path)? {
-                delta::apply(&mut panels, &document, &Place::start_of(path), &mut self.faults);
+                apply(&mut panels, &document, &Place::start_of(path), &mut self.faults);
             }
         }
         Ok(panels)

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::config::counter_defs::CounterDefs;
 use crate::config::definitions::Definitions;
+use crate::config::delta::stale::check_deltas;
 use crate::config::dir::{ConfigDir, DirKind, delta_target};
 use crate::config::fault::{Fault, Place};
 use crate::config::variables::{NormalUnit, Variables};
@@ -14,7 +15,7 @@ use crate::formula::missing::PEAK_SUFFIX;
 use crate::gpu::spec::{Spec, ValueType};
 use crate::profile::counter_name::{ACCUMULATOR, is_accumulator, split_channel};
 use crate::profile::store::launch::LaunchColumn;
-use crate::util::collections::HashSet;
+use crate::util::collections::{HashMap, HashSet};
 use crate::util::error::Result;
 use crate::util::escape::quote;
 use crate::util::warning::Warning;
@@ -25,6 +26,27 @@ pub struct Findings {
     /// By file and line.
     pub faults: BTreeSet<Fault>,
     pub warnings: Vec<Warning>,
+}
+
+impl Findings {
+    /// Drops the faults that `old` has too, and gives their number. Lines and file names do not count, as they move.
+    pub fn keep_new(&mut self, dir: &ConfigDir, old: &ConfigDir, counter_defs: Option<&Path>) -> Result<usize> {
+        let key = |dir: &ConfigDir, fault: &Fault| {
+            let within = fault.place.file.strip_prefix(&dir.root).ok().filter(|_| dir.kind != DirKind::Panels);
+            (within.and_then(Path::parent).map(Path::to_owned), fault.metric.clone(), fault.cause.clone())
+        };
+        // A copy of the panels alone has no list of counters.
+        let counter_defs =
+            counter_defs.map(Path::to_owned).or_else(|| old.counter_defs()).or_else(|| dir.counter_defs());
+        let mut known = HashMap::<_, usize>::default();
+        for fault in lint(old, None, counter_defs.as_deref())?.faults {
+            *known.entry(key(old, &fault)).or_default() += 1;
+        }
+        let all = self.faults.len();
+        self.faults
+            .retain(|fault| known.get_mut(&key(dir, fault)).filter(|left| **left > 0).map(|left| *left -= 1).is_none());
+        Ok(all - self.faults.len())
+    }
 }
 
 pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) -> Result<Findings> {
@@ -68,6 +90,7 @@ pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) ->
             arch.deltas.iter().map(|delta| Fault::new(Place::start_of(delta), &cause, "add them, or delete the delta")),
         );
     }
+    faults.extend(check_deltas(dir, only)?.into_iter().flat_map(|delta| delta.differences));
     Ok(Findings {
         archs: archs.into_iter().map(str::to_owned).collect(),
         faults,

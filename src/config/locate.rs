@@ -39,7 +39,6 @@ impl ConfigChoice {
 
     /// The configs for `arch`. A ROCm install is passed over if it has none for it.
     pub fn locate(&self, arch: Option<&str>) -> Result<Located> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         if let Some(verified) = &self.verified {
             return Ok(verified.0.clone());
         }
@@ -51,11 +50,21 @@ impl ConfigChoice {
         }
         let serves =
             |dir: &ConfigDir| dir.kind == DirKind::Folders && arch.is_none_or(|arch| dir.arch_config(arch).is_ok());
-        let installs = variable("ROCM_PATH").into_iter().chain(["/opt/rocm", "/opt/rocm/core"].map(PathBuf::from));
-        Ok(match installs.filter_map(|root| ConfigDir::open(&root).ok()).find(serves) {
+        Ok(match rocm_installs().filter_map(|root| ConfigDir::open(&root).ok()).find(serves) {
             Some(dir) => Located { dir, reason: "the ROCm install" },
             None => Located { dir: ConfigDir::builtin(), reason: "no ROCm configs found" },
         })
+    }
+
+    /// rocprofv3's own list of counters, in the install that the configs are named by, or else in that of this machine.
+    pub fn profiler_counter_defs(&self) -> Option<PathBuf> {
+        let named = self.config_dir.clone().or_else(|| variable("PMCDUMP_CONFIG_DIR"));
+        let lists = |root: PathBuf| {
+            ["counter_defs.yaml", "config.yaml"].map(|name| root.join("share/rocprofiler-sdk").join(name))
+        };
+        // The list of another install than the chosen one would be that of another rocprofv3.
+        let installs = rocm_installs().take(if variable("ROCM_PATH").is_some() { 1 } else { usize::MAX });
+        named.into_iter().chain(installs).flat_map(lists).find(|path| path.is_file())
     }
 
     pub fn database(&self) -> Option<&Database> {
@@ -67,6 +76,15 @@ impl ConfigChoice {
         let configs = self.locate(None).map(|located| located.dir.files()).unwrap_or_default();
         configs.into_iter().chain(self.database().map(|database| database.path.clone())).collect()
     }
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// Where ROCm may be installed.
+fn rocm_installs() -> impl Iterator<Item = PathBuf> {
+    variable("ROCM_PATH").into_iter().chain(["/opt/rocm", "/opt/rocm/core"].map(PathBuf::from))
 }
 
 fn verify(dir: &ConfigDir, path: &Path) -> Result<Database> {

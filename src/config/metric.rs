@@ -278,7 +278,7 @@ impl Builder<'_> {
     }
 
     fn formula(&mut self, key: &str) -> Content {
-        if let Some(PanelCell { value: YamlValue::Bool(_) | YamlValue::List(_) | YamlValue::Map(_), place }) =
+        if let Some(PanelCell { value: YamlValue::Bool(_) | YamlValue::List(_) | YamlValue::Map(_), place, .. }) =
             self.row.fields.get(key)
         {
             let next_step = "write a formula or None, in quotes if it starts with a bracket";

@@ -14,6 +14,8 @@ pub struct Panels {
     pub tables: BTreeMap<u32, PanelTable>,
     /// By panel ID and metric name.
     pub descriptions: HashMap<(u32, String), String>,
+    /// By panel ID.
+    pub titles: BTreeMap<u32, String>,
 }
 
 #[derive(Clone)]
@@ -25,23 +27,27 @@ pub struct PanelTable {
     pub rows: IndexMap<String, PanelRow>,
     /// The token that stands for a channel, and how many channels there are.
     pub range: Option<(String, PanelCell)>,
+    /// Its keys other than the rows, as they are written. A delta that adds the table needs them all.
+    pub heading: Vec<Entry>,
     pub place: Place,
 }
 
 #[derive(Clone)]
 pub struct PanelRow {
-    pub fields: HashMap<String, PanelCell>,
+    pub fields: IndexMap<String, PanelCell>,
 }
 
 #[derive(Clone)]
 pub struct PanelCell {
+    /// As it is written.
+    pub key: String,
     pub value: YamlValue,
     pub place: Place,
 }
 
 impl PanelCell {
-    fn new(node: &Yaml, file: &Place) -> Self {
-        Self { value: node.value.clone(), place: file.at(node.line) }
+    fn new(entry: &Entry, file: &Place) -> Self {
+        Self { key: entry.key.clone(), value: entry.node.value.clone(), place: file.at(entry.node.line) }
     }
 
     /// The text, unless the cell says that it has none.
@@ -74,6 +80,8 @@ impl Panels {
             Ok(id) => id,
             Err(fault) => return faults.push(fault),
         };
+        let title = panel.get("title").and_then(Yaml::text).unwrap_or_default();
+        self.titles.insert(id, title.to_owned());
         self.add_descriptions(id, panel.get("metrics_description"));
         let sources = panel.get("data source");
         let Some(sources) = sources.filter(|sources| sources.is_list() || sources.is_null()) else {
@@ -89,7 +97,7 @@ impl Panels {
                 Err(fault) => faults.push(fault),
                 Ok(table_id) => {
                     let mut table = PanelTable::new(id, file.at(node.line));
-                    table.title = panel.get("title").and_then(Yaml::text).unwrap_or_default().to_owned();
+                    title.clone_into(&mut table.title);
                     table.read(node, faults);
                     self.add_table(table_id, table, faults);
                 }
@@ -137,12 +145,26 @@ pub fn row_list(table: &Yaml) -> Option<&Yaml> {
 
 impl PanelTable {
     pub fn new(panel: u32, place: Place) -> Self {
-        Self { panel, title: String::new(), header: IndexMap::default(), rows: IndexMap::default(), range: None, place }
+        Self {
+            panel,
+            title: String::new(),
+            header: IndexMap::default(),
+            rows: IndexMap::default(),
+            range: None,
+            heading: Vec::new(),
+            place,
+        }
     }
 
     /// Takes the title, header and rows that `node` has. `node` is in the file of `self.place`.
     pub fn read(&mut self, node: &Yaml, faults: &mut Vec<Fault>) {
         let file = self.place.clone();
+        self.heading = node
+            .entries()
+            .iter()
+            .filter(|entry| !["id", "title", "metric", "metrics"].contains(&entry.key.as_str()))
+            .cloned()
+            .collect();
         self.read_heading(node);
         self.add_rows(node, &file, faults);
     }
@@ -168,7 +190,7 @@ impl PanelTable {
             if self.read_range(entry, file) {
                 continue;
             }
-            let mut row = PanelRow { fields: HashMap::default() };
+            let mut row = PanelRow { fields: IndexMap::default() };
             row.set_fields(entry, file, faults);
             if self.rows.insert(entry.key.clone(), row).is_some() {
                 let cause = format!(
@@ -184,7 +206,7 @@ impl PanelTable {
     pub fn read_range(&mut self, entry: &Entry, file: &Place) -> bool {
         let is_range = entry.key == "placeholder_range";
         if let Some(range) = entry.node.entries().first().filter(|range| is_range && !range.key.is_empty()) {
-            self.range = Some((range.key.clone(), PanelCell::new(&range.node, file)));
+            self.range = Some((range.key.clone(), PanelCell::new(range, file)));
         }
         is_range
     }
@@ -204,7 +226,6 @@ impl PanelRow {
             );
             faults.push(fault.of(&entry.key));
         }
-        self.fields
-            .extend(entry.node.entries().iter().map(|cell| (column_key(&cell.key), PanelCell::new(&cell.node, file))));
+        self.fields.extend(entry.node.entries().iter().map(|cell| (column_key(&cell.key), PanelCell::new(cell, file))));
     }
 }

@@ -17,7 +17,7 @@ use crate::util::error::{Error, Result};
 pub struct Catalog {
     pub gpu: Gpu,
     pub peaks: Peaks,
-    choice: ConfigChoice,
+    pub choice: ConfigChoice,
     unit: NormalUnit,
     /// It stands in where the description does not say how many L2 channels there are.
     channels: u32,

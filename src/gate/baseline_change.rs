@@ -2,10 +2,10 @@
 
 use crate::compare::pairing::Sides;
 use crate::gate::judge::judge;
-use crate::gate::limits::Assessment;
 use crate::gate::repeats::Chosen;
 use crate::gate::result::RuleResult;
 use crate::gate::rules::Rules;
+use crate::gate::rules::limits::Assessment;
 use crate::gate::snapshot::Snapshot;
 use crate::gate::warning::GateWarning;
 use crate::profile::kernel::Kernel;

@@ -7,10 +7,10 @@ use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::compare::work::Work;
-use crate::gate::limits::Limits;
 use crate::gate::reason::Reason;
 use crate::gate::result::{RuleResult, Verdict};
 use crate::gate::rules::Rule;
+use crate::gate::rules::limits::Limits;
 
 /// Fills in the line from the best of the new runs. Each comes with its summary of the kernel.
 pub fn judge_bounds<'a>(line: &mut RuleResult<'a>, runs: impl Iterator<Item = (&'a RunInfo, &'a Summary)>) {
@@ -64,7 +64,8 @@ pub fn lacking_values(rule: &Rule, summary: &Summary) -> Option<Reason> {
     }
     // One missing value could be the extreme, and is missing from a sum. A median or mean bears a few.
     let Summary { incomplete, dispatches, .. } = *summary;
-    let needs_all = matches!(rule.statistic, Some(Statistic::Min | Statistic::Max | Statistic::Sum));
+    let needs_all =
+        rule.equals.is_some() || matches!(rule.statistic, Some(Statistic::Min | Statistic::Max | Statistic::Sum));
     if incomplete > if needs_all { 0 } else { dispatches / 2 } {
         return Some(Reason::TooIncomplete { incomplete, dispatches, statistic: rule.statistic });
     }

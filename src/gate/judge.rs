@@ -8,13 +8,14 @@ use crate::compare::statistics::Statistic;
 use crate::compare::summary::Summary;
 use crate::formula::quantity::Kind;
 use crate::gate::bounds::{judge_bounds, lacking_values};
-use crate::gate::limits::Assessment;
+use crate::gate::equals::judge_equals;
 use crate::gate::lookup;
 use crate::gate::lookup::{Lookup, RunValues};
 use crate::gate::notes::{RunNote, notes};
 use crate::gate::reason::Reason;
 use crate::gate::repeats::Chosen;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
+use crate::gate::rules::limits::Assessment;
 use crate::gate::rules::{Rule, Rules};
 use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
@@ -28,6 +29,8 @@ pub struct Judgement<'a> {
     pub results: Vec<RuleResult<'a>>,
     /// What was left out of the comparison as a whole.
     pub notes: Vec<RunNote>,
+    /// How many rules are for other architectures.
+    pub skipped: usize,
 }
 
 struct Judge<'a> {
@@ -60,13 +63,25 @@ pub fn judge<'a>(
             results.extend(judge.judge_rule(rule, index, old));
         }
     }
+    let found = judge.chosen.runs.new[0].info.gpu.arch_name();
+    let may_skip = found.is_some() && !results.is_empty();
+    for rule in rules.for_other_gpus.iter().filter(|_| !may_skip) {
+        let method = Method { kind: Kind::Count, statistic: rule.statistic, is_total: false };
+        let mut line = RuleResult::new(rule, "", method, LineScope::NoKernel);
+        line.leave_unjudged(Reason::OtherArch { wanted: rule.archs.clone(), found: found.clone() });
+        results.push(line);
+    }
+    let skipped = if may_skip { rules.for_other_gpus.len() } else { 0 };
+    if skipped > 0 {
+        notes.push(RunNote::OtherArchs(skipped));
+    }
     // Only a complete run that passes is worth storing.
     if allows_less_work || results.iter().any(|line| line.verdict() != Verdict::Pass) {
         let is_gain =
             |reason: &Reason| reason.decision().is_some_and(|decision| decision.assessment == Assessment::Gain);
         results.iter_mut().for_each(|line| line.remarks.retain(|remark| !is_gain(remark)));
     }
-    Judgement { results, notes }
+    Judgement { results, notes, skipped }
 }
 
 impl<'a> Judge<'a> {
@@ -177,6 +192,7 @@ fn start_lines<'a>(
             &mut line,
             runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?))),
         );
+        judge_equals(&mut line, runs.new.iter().filter_map(|run| run.agreements?.get(kernel)));
         if rule.limits.need_baseline()
             && !line.is_doubted()
             && let Some(reason) = why_not_compared(names, &summaries.old)

@@ -1,9 +1,12 @@
 //! Finds a rule's values in a baseline run. They go by their formula, so rules can be renamed, reordered and given
 //! other limits.
 
+use std::collections::BTreeMap;
+
 use crate::compare::mismatch::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
+use crate::gate::equals::Agreement;
 use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
 use crate::gate::snapshot::{RuleStats, Run};
@@ -16,12 +19,20 @@ pub struct RunValues<'a> {
     pub kernels: IndexMap<&'a Kernel, &'a Summary>,
     /// Whether it was measured with patterns that take in every kernel of the rule.
     pub is_complete: bool,
+    /// `None` in a baseline.
+    pub agreements: Option<&'a BTreeMap<Kernel, Agreement>>,
 }
 
 impl<'a> RunValues<'a> {
     /// Those of the rule at this position, in a run that was measured for these rules.
     pub fn measured(run: &'a Run, rule: usize) -> Self {
-        Self { info: &run.info, kernels: run.rules[rule].kernels.iter().collect(), is_complete: true }
+        let stats = &run.rules[rule];
+        Self {
+            info: &run.info,
+            kernels: stats.kernels.iter().collect(),
+            is_complete: true,
+            agreements: Some(&stats.agreements),
+        }
     }
 }
 
@@ -62,6 +73,7 @@ impl<'a> Lookup<'a> {
         let takes_in = |stored: &Option<String>, wanted: &Option<String>| stored.is_none() || stored == wanted;
         Ok(RunValues {
             info: &self.run.info,
+            agreements: None,
             kernels: serving.iter().flat_map(|stored| &stored.kernels).collect(),
             is_complete: serving
                 .iter()

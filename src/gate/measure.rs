@@ -7,10 +7,11 @@ use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
 use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
 use crate::eval::columns::Columns;
-use crate::gate::rules::{Rule, Rules};
+use crate::eval::per_dispatch::PerDispatch;
+use crate::gate::equals::Agreement;
+use crate::gate::rules::subject::Subject;
+use crate::gate::rules::{Rule, Rules, subject};
 use crate::gate::snapshot::{RuleStats, Run, TOGETHER};
-use crate::gate::subject;
-use crate::gate::subject::Subject;
 use crate::gate::warning::GateWarning;
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
@@ -68,11 +69,23 @@ impl<'a> Measurer<'a> {
             skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
 
         let jobs: Vec<_> = self.jobs(rules, side).into_iter().collect();
-        let (selected, grouped) = (&self.selected, &self.grouped);
+        let (selected, grouped, all_rules) = (&self.selected, &self.grouped, &rules.list);
         let summaries = parallel::map(analysis.options.parallelism.threads, &jobs, |(job, rules)| {
             let summarize = |grouped: &Grouped| {
                 let of_rule = |&rule: &usize| {
-                    Summary::of(&subjects[rule].formula, &columns[rule], &imputations[&job.skip], grouped)
+                    let (subject, columns, imputation) = (&subjects[rule], &columns[rule], &imputations[&job.skip]);
+                    let values = |formula| {
+                        PerDispatch::of(formula, columns, columns.trusted(imputation), grouped.members.members())
+                    };
+                    let agreement = subject.expected.as_ref().filter(|_| side == Side::Current).map(|expected| {
+                        Agreement::of(
+                            &all_rules[rule],
+                            values(&subject.formula),
+                            values(expected),
+                            expected.names().next().is_none(),
+                        )
+                    });
+                    (Summary::of(&subject.formula, columns, imputation, grouped), agreement)
                 };
                 rules.iter().map(of_rule).collect::<Vec<_>>()
             };
@@ -87,7 +100,8 @@ impl<'a> Measurer<'a> {
         let mut measured: Vec<RuleStats> = described.collect();
         for ((job, rules), summaries) in jobs.iter().zip(summaries) {
             let kernel = if job.is_total { Kernel::new(TOGETHER) } else { kernels.kernel(job.kernels[0]).clone() };
-            for (&rule, summary) in rules.iter().zip(summaries) {
+            for (&rule, (summary, agreement)) in rules.iter().zip(summaries) {
+                measured[rule].agreements.extend(agreement.map(|agreement| (kernel.clone(), agreement)));
                 measured[rule].kernels.insert(kernel.clone(), summary);
             }
         }
@@ -129,6 +143,7 @@ fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> RuleStats {
         exclude: rule.exclude.as_ref().map(ToString::to_string),
         together: rule.together.then(|| filter.kernels.iter().map(ToString::to_string).collect()),
         kernels: BTreeMap::new(),
+        agreements: BTreeMap::new(),
         unit: subject.unit.clone(),
         kind: subject.formula.kind(),
         is_exact: subject.formula.is_exact(),

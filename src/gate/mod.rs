@@ -2,9 +2,8 @@
 
 pub mod baseline_change;
 pub mod bounds;
-pub mod defaults;
+pub mod equals;
 pub mod judge;
-pub mod limits;
 pub mod lookup;
 pub mod measure;
 pub mod notes;
@@ -14,6 +13,5 @@ pub mod result;
 pub mod rules;
 pub mod snapshot;
 pub mod stored;
-pub mod subject;
 pub mod tolerances;
 pub mod warning;

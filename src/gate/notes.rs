@@ -54,6 +54,7 @@ pub enum RunNote {
         given: Sides<usize>,
     },
     RuleLeftOut(String),
+    OtherArchs(usize),
     OtherRocm(Sides<String>),
 }
 
@@ -91,6 +92,7 @@ impl Display for RunNote {
             Self::RuleLeftOut(rule) => {
                 write!(f, "The baseline has no values for {}, so that rule is left out.", quote(rule))
             }
+            Self::OtherArchs(rules) => write!(f, "Skipped: {} for other architectures.", count(*rules, "rule")),
             Self::OtherRocm(Sides { old, new }) => write!(f, "ROCm is {new} here, and {old} in the baseline."),
         }
     }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::compare::caveat::Caveat;
+use crate::compare::caveat::{Blanks, Caveat};
 use crate::compare::devices::DeviceId;
 use crate::compare::dispatches::Shape;
 use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
-use crate::gate::limits::{Assessment, Decision, Waiver, exact};
+use crate::gate::rules::limits::{Assessment, Decision, Waiver, exact};
 use crate::profile::kernel::Kernel;
 use crate::util::collections::IndexSet;
 use crate::util::escape::{quote, shorten};
@@ -38,6 +38,18 @@ pub enum Reason {
     SomeOutOfBounds {
         value: f64,
         bound: f64,
+    },
+    NotEqual {
+        value: f64,
+        expected: f64,
+        off: usize,
+        compared: usize,
+    },
+    NoExpectedValue(Blanks),
+    /// `None` if the workload's is not known.
+    OtherArch {
+        wanted: Vec<String>,
+        found: Option<String>,
     },
     Decided(Decision),
     /// On the worst device. `over` of all `devices` break the limit.
@@ -135,6 +147,21 @@ impl Reason {
             Self::OutOfBounds { value, bound } => out_of_bounds(*value, *bound, unit),
             Self::SomeOutOfBounds { value, bound } => {
                 format!("at least one dispatch is out of bounds: {}", out_of_bounds(*value, *bound, unit))
+            }
+            Self::NotEqual { value, expected, off, compared } => {
+                let shown = [value, expected].map(|value| amount(*value, unit));
+                let [value, expected] =
+                    if shown[0] == shown[1] { [value, expected].map(f64::to_string) } else { shown };
+                let others =
+                    if *compared > 1 { format!(" ({off} of {compared} dispatches are off)") } else { String::new() };
+                format!("it is {value} and should be {expected}{others}")
+            }
+            Self::NoExpectedValue(why) => format!("`equals` has no value: {why}"),
+            Self::OtherArch { wanted, found: Some(found) } => {
+                format!("no rule applies to {found}; this one is for {}", list_inline(wanted))
+            }
+            Self::OtherArch { wanted, found: None } => {
+                format!("the rule is for {}, and the workload does not name its GPU; pass --gpu", list_inline(wanted))
             }
             Self::Decided(decision) => decided(decision, unit),
             Self::OnDevice { id, over: 0, reason, .. } => format!("on {id}, {}", reason.words(unit)),

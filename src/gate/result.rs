@@ -7,9 +7,9 @@ use crate::compare::dispatches::Shape;
 use crate::compare::matching::Method;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
-use crate::gate::limits::{Assessment, Decision, Limits};
 use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
+use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
 
 /// Worst first.

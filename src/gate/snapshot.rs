@@ -11,6 +11,7 @@ use crate::compare::mismatch::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::formula::quantity::Kind;
+use crate::gate::equals::Agreement;
 use crate::profile::filter::Filter;
 use crate::profile::kernel::Kernel;
 use crate::util::collections::HashSet;
@@ -57,7 +58,8 @@ pub struct RuleStats {
     /// If the kernels were measured as one: the patterns of `--kernel`, which cannot be applied later.
     pub together: Option<Vec<String>>,
     pub kernels: BTreeMap<Kernel, Summary>,
-    /// These follow from the formula, and are not stored.
+    /// For a rule with `equals`, by kernel. This and what follows is not stored.
+    pub agreements: BTreeMap<Kernel, Agreement>,
     pub unit: String,
     pub kind: Kind,
     pub is_exact: bool,

@@ -14,8 +14,8 @@ pub struct Arch {
     pub lds_banks: u32,
     /// Whether it has counters for floating-point operations.
     pub counts_flops: bool,
-    /// Whether rocprofv3 calls its fabric counters `TCC_EA_`, and not `TCC_EA0_`.
-    pub has_old_fabric_names: bool,
+    /// The fabric counters that rocprofv3 calls `TCC_EA_`, although the metrics call them `TCC_EA0_`.
+    pub old_fabric_names: &'static [&'static str],
     /// Counters that AMD's configs use for it although it lacks them.
     pub absent_counters: &'static [&'static str],
 }
@@ -26,7 +26,7 @@ pub const GFX908: Arch = Arch {
     cus_per_scalar_cache: 3,
     max_waves_per_cu: 40,
     counts_flops: false,
-    has_old_fabric_names: true,
+    old_fabric_names: &["TCC_EA_RDREQ", "TCC_EA_RDREQ_32B", "TCC_EA_WRREQ", "TCC_EA_WRREQ_64B"],
     ..GFX90A
 };
 
@@ -39,7 +39,7 @@ pub const GFX90A: Arch = Arch {
     max_waves_per_cu: 32,
     lds_banks: 32,
     counts_flops: true,
-    has_old_fabric_names: false,
+    old_fabric_names: &[],
     absent_counters: &[],
 };
 
@@ -68,4 +68,12 @@ impl Arch {
         const MAX_XCDS: u32 = 8;
         self.l2_channels_per_xcd * if self.has_chiplets { MAX_XCDS } else { 1 }
     }
+}
+
+/// Whether it is in the table, or names a Vega or RDNA architecture.
+pub fn is_arch_name(name: &str) -> bool {
+    let digits = name.strip_prefix("gfx").unwrap_or_default();
+    let is_other =
+        digits.len() == 4 && digits.starts_with('1') && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    Arch::named(name).is_some() || is_other || ["900", "906"].contains(&digits)
 }

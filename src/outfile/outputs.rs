@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use crate::input::formats::is_profile;
-use crate::outfile::commit::commit;
 use crate::outfile::file::OutputFile;
 use crate::outfile::place::{FileKey, Place, absolute};
 use crate::util::collections::HashSet;
@@ -32,10 +31,6 @@ impl Outputs {
     /// What is written goes after the file's earlier text and a blank line, which Markdown needs between blocks.
     pub fn append(&mut self, path: &Path, options: &str) -> Result<OutputFile> {
         Ok(OutputFile::appending(path, self.admit(path, options)?))
-    }
-
-    pub fn replace(&mut self, path: &Path, options: &str, text: &str) -> Result<()> {
-        commit(vec![self.create(path, options)?.with(text)?])
     }
 
     fn admit(&mut self, path: &Path, options: &str) -> Result<Place> {

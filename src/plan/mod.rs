@@ -2,6 +2,7 @@
 
 pub mod needs;
 pub mod packing;
+pub mod profiler;
 pub mod slots;
 #[cfg(test)]
 mod tests;
@@ -13,15 +14,13 @@ use std::fmt::Display;
 use regex::Regex;
 use strum::IntoStaticStr;
 
-use crate::gpu::arch::{ARCHS, Arch};
-use crate::gpu::description::Gpu;
+use crate::gpu::arch::Arch;
 use crate::plan::needs::Need;
+use crate::plan::profiler::ExtraCounters;
 use crate::plan::slots::{Event, Load};
 use crate::profile::counter_name::split_channel;
 use crate::util::collections::{HashMap, IndexSet};
 use crate::util::error::{Error, Result};
-use crate::util::escape::quote;
-use crate::util::wording::list_inline;
 
 /// It is never 0, so it shows whether the collection worked.
 const WITNESS: &str = "SQ_WAVES";
@@ -34,20 +33,11 @@ pub struct Plan {
     pub passes: Vec<Vec<String>>,
     /// The needs whose counters are in several passes.
     pub split: Vec<String>,
+    pub extra_counters: ExtraCounters,
 }
 
 impl Plan {
-    /// `None` if no counter is needed. A kernel trace is then enough, on any GPU.
-    pub fn new(gpu: &Gpu, needs: &[Need]) -> Result<Option<Self>> {
-        if needs.iter().all(|need| need.counters.is_empty()) {
-            return Ok(None);
-        }
-        let name = gpu.require_arch()?;
-        let arch = gpu.arch().ok_or_else(|| {
-            let known = list_inline(ARCHS.iter().map(|arch| arch.name));
-            let next_step = format!("plan for one of {known}, or profile with rocprof-compute");
-            Error::new(format!("the counter slots of {} are not known", quote(&name)), next_step)
-        })?;
+    pub fn new(arch: &'static Arch, needs: &[Need], extra_counters: ExtraCounters) -> Result<Self> {
         let events: Vec<Vec<Event>> = needs.iter().map(Need::events).collect::<Result<_>>()?;
         if events.iter().flatten().collect::<IndexSet<_>>().len() > MAX_EVENTS {
             return Err(Error::new("the plan is over the limit of 1,000 counters", "select fewer metrics"));
@@ -68,25 +58,11 @@ impl Plan {
         }
         let is_split = |(_, own): &(&Need, &Vec<Event>)| own.iter().any(|event| pass_of[event] != pass_of[&own[0]]);
         let split: IndexSet<&String> = needs.iter().zip(&events).filter(is_split).map(|(need, _)| &need.name).collect();
-        Ok(Some(Self {
+        Ok(Self {
             arch,
+            extra_counters,
             passes: passes.iter().map(|own| own.iter().map(|(_, name)| (*name).to_owned()).collect()).collect(),
             split: split.into_iter().cloned().collect(),
-        }))
-    }
-
-    /// The counters that rocprofv3 does not know by itself, each with its expression.
-    pub fn definitions(&self) -> impl Iterator<Item = (&str, String)> {
-        let per_chiplet = self.arch.l2_channels_per_xcd;
-        self.passes.iter().flatten().filter_map(move |name| {
-            let expression = match split_channel(name) {
-                (stem, Some(channel)) => {
-                    let (chiplet, instance) = (channel / per_chiplet, channel % per_chiplet);
-                    format!("select({stem},[DIMENSION_XCC=[{chiplet}], DIMENSION_INSTANCE=[{instance}]])")
-                }
-                _ => format!("accumulate({}, HIGH_RES)", name.strip_suffix("_ACCUM")?),
-            };
-            Some((name.as_str(), expression))
         })
     }
 }
@@ -113,6 +89,6 @@ pub enum PlanWarning {
 impl Display for PlanWarning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self::AbsentCounters { arch, counters } = self;
-        write!(f, "{arch} has no {counters}, so some metrics will be blank")
+        write!(f, "rocprofv3 cannot collect {counters} on {arch}, so some metrics will be blank")
     }
 }

@@ -1,22 +1,18 @@
 //! The counters that rules, metrics and `pmcdump report` need.
 
-use std::collections::BTreeSet;
-
 use strum::VariantArray;
 
 use crate::config::configs::Configs;
-use crate::config::counter_defs::CounterDefs;
 use crate::config::metric::Metric;
 use crate::diagnose::key_metrics;
 use crate::eval::catalog::Catalog;
 use crate::formula::ast::Formula;
 use crate::formula::quantity::counters_of;
-use crate::gate::rules::{Rule, Rules};
-use crate::gate::subject;
-use crate::gate::subject::Subject;
+use crate::gate::rules::subject::Subject;
+use crate::gate::rules::{Rule, Rules, subject};
 use crate::gpu::description::Gpu;
 use crate::plan::slots::{Block, Event};
-use crate::profile::counter_name::{old_fabric_name, split_channel};
+use crate::profile::counter_name::old_fabric_name;
 use crate::util::collections::IndexSet;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
@@ -31,8 +27,9 @@ pub struct Need {
 impl Need {
     /// The formulas must be expanded.
     fn new<'a>(name: &str, formulas: impl IntoIterator<Item = &'a Formula>, gpu: &Gpu) -> Self {
-        let has_old_names = gpu.arch().is_some_and(|arch| arch.has_old_fabric_names);
-        let spell = |name: &str| old_fabric_name(name).filter(|_| has_old_names).unwrap_or_else(|| name.to_owned());
+        let old_names = gpu.arch().map_or(&[][..], |arch| arch.old_fabric_names);
+        let is_known = |old: &String| Event::of(old).is_some_and(|event| old_names.contains(&event.name));
+        let spell = |name: &str| old_fabric_name(name).filter(is_known).unwrap_or_else(|| name.to_owned());
         Self { name: name.to_owned(), counters: counters_of(formulas).into_iter().map(spell).collect() }
     }
 
@@ -51,7 +48,7 @@ impl Need {
 
 pub fn of_rules(rules: &Rules, catalog: &Catalog) -> Result<Vec<Need>> {
     let need = |(rule, subject): (&Rule, Subject)| {
-        let need = Need::new(&rule.label(), [&subject.formula], &catalog.gpu);
+        let need = Need::new(&rule.label(), subject.formulas(), &catalog.gpu);
         need.events().map_err(|error| Error::at(&rules.path, rule.subject.1, error.cause, error.next_step))?;
         Ok(need)
     };
@@ -70,17 +67,4 @@ pub fn of_report(catalog: &Catalog) -> Result<Vec<Need>> {
     let builtin = Configs::builtin(&catalog.gpu)?;
     let formulas = key_metrics::formulas(&builtin, &catalog.scope(Some(&builtin), None))?;
     Ok(formulas.iter().map(|(metric, formula, _)| Need::new(metric.name(), [formula], &catalog.gpu)).collect())
-}
-
-/// Those of the needed counters that the architecture is known not to have.
-pub fn absent<'n>(needs: &'n [Need], catalog: &Catalog) -> Result<BTreeSet<&'n str>> {
-    let counters: BTreeSet<&str> =
-        needs.iter().flat_map(|need| &need.counters).map(|name| split_channel(name).0).collect();
-    if counters.is_empty() {
-        return Ok(counters);
-    }
-    let file = catalog.configs_if_any()?.and_then(|configs| configs.dir.counter_defs());
-    let known = file.map(|path| CounterDefs::load(&path)).transpose()?.unwrap_or_default();
-    let arch = catalog.gpu.require_arch()?;
-    Ok(counters.into_iter().filter(|name| known.lacks(&arch, name)).collect())
 }

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use regex::Regex;
 
-use crate::gpu::description::Gpu;
+use crate::gpu::arch::GFX942;
 use crate::plan::needs::Need;
 use crate::plan::{Plan, kernel_filter};
 use crate::testing::seeded;
@@ -13,7 +13,7 @@ const LIMITS: [(&str, usize); 6] = [("SQ", 8), ("SQC", 8), ("SPI", 6), ("TCC", 4
 fn plan(needs: &[Vec<String>]) -> Plan {
     let need =
         |(number, counters): (usize, &Vec<String>)| Need { name: number.to_string(), counters: counters.clone() };
-    Plan::new(&Gpu::of_arch("gfx942"), &needs.iter().enumerate().map(need).collect::<Vec<_>>()).unwrap().unwrap()
+    Plan::new(&GFX942, &needs.iter().enumerate().map(need).collect::<Vec<_>>(), Default::default()).unwrap()
 }
 
 fn needs(lists: &[&str]) -> Vec<Vec<String>> {

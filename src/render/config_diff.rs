@@ -14,6 +14,7 @@ use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, relative_change};
 
 const SHOWN_METRICS: usize = 20;
+const SHOWN_RUNS: usize = 10;
 /// Of a formula: what is shown in all, and before the first difference.
 const SHOWN_CHARS: usize = 150;
 const CONTEXT_CHARS: usize = 30;
@@ -22,7 +23,11 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
     // Architectures that changed alike share a section.
     let by_metric =
         group_by(edits, |edit| (&edit.arch, &edit.table, &edit.metric, edit.ids.map(|id| id.map(|id| id.0))));
-    let sections = by_metric.values().map(|own| (own[0].arch.as_str(), section(own, shows_all)));
+    let (renumbered, mut changed): (Vec<_>, Vec<_>) =
+        by_metric.values().partition(|edits| edits.iter().all(|edit| edit.kind == EditKind::Renumbered));
+    // With a workload, the formulas stay in the order of how much their values moved.
+    changed.sort_by_key(|edits| (edits[0].kind != EditKind::Removed, edits[0].kind != EditKind::Added));
+    let sections = changed.iter().map(|edits| (edits[0].arch.as_str(), section(edits, shows_all)));
     let alike =
         group_by(sections, |(_, section)| (section.subject.clone(), section.headline.clone(), section.rows.clone()));
     let merge = |mut same: Vec<(&str, Section)>| {
@@ -32,8 +37,9 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
     };
     let hidden = if shows_all { 0 } else { alike.len().saturating_sub(SHOWN_METRICS) };
     let sections = alike.into_values().map(merge).take(if shows_all { usize::MAX } else { SHOWN_METRICS }).collect();
-    let kinds =
-        group_by(edits, |edit| edit.kind.to_string()).into_iter().map(|(kind, own)| format!("{} {kind}", own.len()));
+    let kinds = [EditKind::Removed, EditKind::Added, EditKind::Formula, EditKind::Unit, EditKind::Renumbered];
+    let kinds = kinds.map(|kind| (edits.iter().filter(|edit| edit.kind == kind).count(), kind));
+    let kinds = kinds.iter().filter(|(edits, _)| *edits > 0).map(|(edits, kind)| format!("{edits} {kind}"));
     let summary = match edits.len() {
         0 => format!("No change in {}", list_inline(archs)),
         all => format!(
@@ -43,7 +49,14 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
             list_inline(kinds)
         ),
     };
-    let closing = Vec::from_iter((hidden > 0).then(|| format!("{} under --all", count(hidden, "more metric"))));
+    let mut closing = renumbered_runs(renumbered.iter().map(|edits| edits[0]).collect());
+    let hidden_runs = if shows_all { 0 } else { closing.len().saturating_sub(SHOWN_RUNS) };
+    closing.truncate(closing.len() - hidden_runs);
+    for (hidden, what) in [(hidden, "more changed metric"), (hidden_runs, "more renumbering")] {
+        if hidden > 0 {
+            closing.push(format!("{} under --all", count(hidden, what)));
+        }
+    }
     Document {
         command: "config-diff",
         summary,
@@ -52,6 +65,28 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
         closing,
         labels: Labels::new([]),
     }
+}
+
+/// A line for each run of neighbouring metrics that moved together, as all do after one that was removed.
+fn renumbered_runs(mut edits: Vec<&Edit>) -> Vec<String> {
+    let numbers = |edit: &Edit| edit.ids.map(|id| id.map_or([0; 3], |id| id.0));
+    edits.sort_by_key(|edit| (&edit.arch, numbers(edit)));
+    let follows = |before: &&Edit, edit: &&Edit| {
+        let next = numbers(before).map(|[block, table, row]| [block, table, row + 1]);
+        before.arch == edit.arch && next == numbers(edit)
+    };
+    let in_words = |run: &[&Edit]| {
+        let [first, last] = [run[0], run[run.len() - 1]].map(|edit| edit.texts.clone().map(Option::unwrap_or_default));
+        let table = shorten(&run[0].table, 60);
+        match run {
+            [only] => format!("{} of {table}, {} -> {}", shorten(&only.metric, 60), first[0], first[1]),
+            _ => format!("{} metrics of {table}, {}-{} -> {}-{}", run.len(), first[0], last[0], first[1], last[1]),
+        }
+    };
+    let runs = group_by(edits.chunk_by(follows), |run| in_words(run));
+    runs.iter()
+        .map(|(words, runs)| format!("Renumbered in {}: {words}", list_inline(runs.iter().map(|run| &run[0].arch))))
+        .collect()
 }
 
 /// The changes of one metric.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::config::counter_defs::CounterDefinition;
 use crate::plan::Plan;
 use crate::profile::counter_name::split_channel;
 use crate::render::grid;
@@ -11,8 +12,8 @@ use crate::render::grid::WIDTH;
 use crate::util::collections::IndexSet;
 use crate::util::error::{Error, Result};
 use crate::util::escape::shell_word;
-use crate::util::json;
 use crate::util::wording::{count, list_inline};
+use crate::util::{json, yaml};
 
 pub const JOBS_FILE: &str = "pmc.json";
 pub const DEFINITIONS_FILE: &str = "extra_counters.yaml";
@@ -33,14 +34,18 @@ pub fn jobs(plan: &Plan, kernel_filter: Option<&str>) -> String {
 
 /// `None` if rocprofv3 knows every counter.
 pub fn definitions(plan: &Plan) -> Result<Option<String>> {
-    let entry = |(name, expression): (&str, String)| {
+    let entry = |(name, definition): (&String, &CounterDefinition)| {
         let arch = plan.arch.name;
+        let definition = match definition {
+            CounterDefinition::Raw { block, event } => format!("block: {}\n      event: {event}", yaml::scalar(block)),
+            CounterDefinition::Derived(expression) => format!("expression: {}", yaml::scalar(expression)),
+        };
         format!(
             "  - name: {name}\n    description: For pmcdump\n    properties: []\n    definitions:\n    \
-             - architectures: [{arch}]\n      expression: {expression}\n"
+             - architectures: [{arch}]\n      {definition}\n"
         )
     };
-    let entries: String = plan.definitions().map(entry).collect();
+    let entries: String = plan.extra_counters.iter().map(entry).collect();
     let text = format!("rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n{entries}");
     if text.len() > MAX_DEFINITION_BYTES {
         let cause =
@@ -66,6 +71,6 @@ pub fn terminal(plan: &Plan, folder: &Path, kernel_filter: Option<&str>) -> Stri
     let filter = kernel_filter.map(|filter| format!("Only kernels that match {filter} are profiled."));
     text.extend([split, filter].iter().flatten().flat_map(|line| grid::wrap(line, WIDTH)).map(|line| line + "\n"));
     let path = |name| shell_word(&folder.join(name).to_string_lossy());
-    let extra = plan.definitions().next().map(|_| format!(" -E {}", path(DEFINITIONS_FILE))).unwrap_or_default();
+    let extra = plan.extra_counters.first().map(|_| format!(" -E {}", path(DEFINITIONS_FILE))).unwrap_or_default();
     text + &format!("Profile with:\n    rocprofv3 -i {}{extra} -d DIR -- PROGRAM\n", path(JOBS_FILE))
 }

@@ -237,6 +237,41 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 }
 
+impl YamlValue {
+    /// As YAML on one line.
+    pub fn to_flow(&self) -> String {
+        match self {
+            Self::Null => "null".into(),
+            Self::Bool(value) => value.to_string(),
+            // The tree does not tell a number from a string, and AMD's files have numbers.
+            Self::Text(text)
+                if text.parse::<f64>().is_ok_and(|number| number.is_finite() && number.to_string() == *text) =>
+            {
+                text.clone()
+            }
+            Self::Text(text) => scalar(text.trim()),
+            Self::List(items) => {
+                format!("[{}]", items.iter().map(|item| item.value.to_flow()).collect::<Vec<_>>().join(", "))
+            }
+            Self::Map(entries) => {
+                let entry = |entry: &Entry| format!("{}: {}", scalar(&entry.key), entry.node.value.to_flow());
+                format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+/// Text as a YAML scalar, in quotes unless no reader could take it for anything else.
+pub fn scalar(text: &str) -> String {
+    const OTHER_TYPES: [&str; 11] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n", "inf", "nan"];
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || "($".contains(first))
+        && !text.ends_with(' ')
+        && text.chars().all(|each| each.is_ascii_alphanumeric() || " _()$+-*/.=!<>".contains(each))
+        && !OTHER_TYPES.contains(&text.to_lowercase().as_str());
+    // A JSON string is a YAML one.
+    if is_plain { text.to_owned() } else { crate::util::json::document(&text).trim_end().to_owned() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -71,7 +71,7 @@ impl Sandbox {
         // A limit on file sizes would also cut off the profile that a coverage run writes.
         let profile = std::env::var_os("LLVM_PROFILE_FILE").filter(|_| !script.contains("ulimit -f"));
         command.env("LLVM_PROFILE_FILE", profile.unwrap_or("/dev/null".into()));
-        command.env("PATH", path).env("PMCDUMP_CONFIG_DIR", "builtin");
+        command.env("PATH", path).env("PMCDUMP_CONFIG_DIR", "builtin").env("ROCM_PATH", "rocm");
         command
     }
 

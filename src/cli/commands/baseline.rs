@@ -2,9 +2,9 @@
 
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::gate::baseline_change::moved;
-use pmcdump::gate::defaults::DefaultRules;
 use pmcdump::gate::measure::{Measurer, Side, warnings_of};
-use pmcdump::gate::rules::Rules;
+use pmcdump::gate::rules::defaults::DefaultRules;
+use pmcdump::gate::rules::file as rules_file;
 use pmcdump::gate::snapshot::Snapshot;
 use pmcdump::gate::stored;
 use pmcdump::outfile::commit::commit;
@@ -19,12 +19,16 @@ use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Baseline, session: &Session) -> Result<Outcome> {
-    let mut rules = flags.rules.as_deref().map(Rules::load).transpose()?;
+    let mut rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
     let runs = RunList::discover(&flags.workloads, session)?;
     let file = session.outputs(&runs.workloads, &flags.rules).create(&flags.output, "-o")?;
+    let mut is_first = true;
     let runs = runs.each(session, |analysis, selected| {
         let measurer = Measurer::new(analysis, selected, DeviceKey::ProcessAndGpu)?;
         let rules = rules.get_or_insert_with(|| DefaultRules::new(&analysis.profile, &measurer.info).parse());
+        if std::mem::take(&mut is_first) {
+            rules.keep_for(&measurer.info.gpu);
+        }
         measurer.measure(rules, Side::Baseline)
     })?;
     let rules = rules.expect("the first run has chosen the rules");

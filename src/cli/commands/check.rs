@@ -4,11 +4,11 @@ use pmcdump::analysis::Analysis;
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::compare::pairing::Sides;
 use pmcdump::diagnose::diagnosis::Diagnosis;
-use pmcdump::gate::defaults::DefaultRules;
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Measurer, Side};
 use pmcdump::gate::result::Verdict;
-use pmcdump::gate::rules::Rules;
+use pmcdump::gate::rules::defaults::DefaultRules;
+use pmcdump::gate::rules::file as rules_file;
 use pmcdump::gate::snapshot::{NEWEST_VERSION, Snapshot};
 use pmcdump::gate::stored::Baselines;
 use pmcdump::profile::store::ids::DispatchId;
@@ -24,7 +24,7 @@ use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
-    let rules = flags.rules.as_deref().map(Rules::load).transpose()?;
+    let rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
     if flags.baselines.is_empty() {
         let next_step = "pass --baseline with a run of a good build, or --rules with bounds";
         rules.as_ref().ok_or_else(|| Error::new("there is nothing to judge by", next_step))?.require_no_baseline()?;
@@ -45,13 +45,16 @@ pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
         Ok::<_, Error>(())
     };
     let key = stored.first().map_or(DeviceKey::ProcessAndGpu, Snapshot::device_key);
-    let mut rules = rules;
+    let (mut rules, mut is_first) = (rules, true);
     let new = new.each(session, |analysis, selected| {
         diagnose(&mut diagnoses.new, analysis, selected)?;
         let measurer = Measurer::new(analysis, selected, key)?;
         // A stored baseline has made this choice already.
         let deciding = stored.first().map_or(&measurer.info, |stored| &stored.runs[0].info);
         let rules = rules.get_or_insert_with(|| DefaultRules::new(&analysis.profile, deciding).parse());
+        if std::mem::take(&mut is_first) {
+            rules.keep_for(&measurer.info.gpu);
+        }
         measurer.measure(rules, Side::Current)
     })?;
     let rules = rules.expect("the first run has chosen the rules");

@@ -2,8 +2,8 @@
 
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::formula::ast::Formula;
-use pmcdump::gate::defaults::DefaultRules;
 use pmcdump::gate::measure::{Measurer, Side};
+use pmcdump::gate::rules::defaults::DefaultRules;
 use pmcdump::gate::snapshot::Snapshot;
 use pmcdump::gate::warning::GateWarning;
 use pmcdump::outfile::commit::commit;

@@ -3,6 +3,7 @@
 pub mod baseline;
 pub mod check;
 pub mod config_diff;
+pub mod deltas;
 pub mod diff;
 pub mod dump;
 pub mod explain;
@@ -17,7 +18,8 @@ pub mod report;
 use pmcdump::util::error::Result;
 
 use crate::cli::console;
-use crate::cli::flags::{Command, HashAction};
+use crate::cli::flags::Command;
+use crate::cli::flags::configs::{DeltaAction, HashAction};
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(command: Command) -> Result<Outcome> {
@@ -35,6 +37,7 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::ConfigDiff(flags) => Session::run(&flags.reading, |session| config_diff::run(&flags, session)),
         Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target),
         Command::Hashes(HashAction::Update(target)) => hashes::update(&target),
+        Command::Deltas(DeltaAction::Update(target)) => deltas::update(&target),
         Command::Lint(flags) => lint::run(&flags),
         Command::Completions(shell) => console::to_stdout(&shell.script()).map(|()| Outcome::Done),
     }

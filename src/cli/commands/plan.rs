@@ -1,8 +1,11 @@
 //! `pmcdump plan`: rocprofv3's input for some rules or metrics.
 
+use std::collections::BTreeSet;
+
 use pmcdump::eval::catalog::Catalog;
-use pmcdump::gate::rules::Rules;
+use pmcdump::gate::rules::{Rules, file as rules_file};
 use pmcdump::outfile::commit::commit;
+use pmcdump::plan::profiler::{ExtraCounters, Profiler};
 use pmcdump::plan::{Plan, PlanWarning, kernel_filter, needs};
 use pmcdump::profile::counter_name::split_channel;
 use pmcdump::render::plan;
@@ -18,10 +21,16 @@ use crate::cli::flags::setup::PlanFlags;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &PlanFlags, session: &Session) -> Result<Outcome> {
-    let rules = flags.rules.as_deref().map(Rules::load).transpose()?;
+    let mut rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
     let workload = flags.workload.as_deref().map(|path| session.discover(path)).transpose()?;
     let mut outputs = session.outputs(&workload, &flags.rules);
     let plan = session.with_catalog(workload, flags.arch.as_deref(), |catalog, _| {
+        if let Some(rules) = &mut rules {
+            if rules.list.iter().any(|rule| !rule.archs.is_empty()) {
+                catalog.gpu.require_arch()?;
+            }
+            rules.keep_for(&catalog.gpu);
+        }
         make_plan(flags, rules.as_ref(), catalog, session)
     })?;
 
@@ -53,17 +62,34 @@ fn make_plan(flags: &PlanFlags, rules: Option<&Rules>, catalog: &Catalog, sessio
     if flags.report {
         needs.extend(needs::of_report(catalog)?);
     }
-    let absent = needs::absent(&needs, catalog)?;
-    let arch = catalog.gpu.arch_name().unwrap_or_default();
-    // rocprofv3 only warns of a counter that it does not know, and the rule would be unjudged after a whole run.
-    let mut in_rules = needs[..of_rules].iter().flat_map(|need| &need.counters).map(|name| split_channel(name).0);
-    if let Some((rules, counter)) = rules.zip(in_rules.find(|name| absent.contains(name))) {
-        let cause = format!("{arch} has no counter {}", quote(counter));
-        return Err(Error::in_file(&rules.path, cause, "see the counters of this GPU with `rocprofv3 -L`"));
+    if needs.iter().all(|need| need.counters.is_empty()) {
+        return Ok(None);
     }
-    let plan = Plan::new(&catalog.gpu, &needs)?;
+    needs.iter().try_for_each(|need| need.events().map(drop))?;
+    let profiler = Profiler::new(catalog)?;
+    let arch = profiler.arch().name.to_owned();
+    let (mut extra, mut absent) = (ExtraCounters::default(), BTreeSet::new());
+    for (index, need) in needs.iter_mut().enumerate() {
+        let cannot_be_collected =
+            |name: &mut String| profiler.definitions(name).map(|needed| extra.extend(needed)).is_none();
+        absent.extend(need.counters.extract_if(.., cannot_be_collected).map(|name| split_channel(&name).0.to_owned()));
+        // The rule would be unjudged after a whole run.
+        if let Some((rules, counter)) = rules.filter(|_| index < of_rules).zip(absent.first()) {
+            let cause = format!("rocprofv3 cannot collect {} on {arch}", quote(counter));
+            return Err(Error::at(
+                &rules.path,
+                rules.list[index].subject.1,
+                cause,
+                "see the counters of this GPU with `rocprofv3 -L`",
+            ));
+        }
+    }
+    let warning = PlanWarning::AbsentCounters { arch, counters: list_inline(&absent) };
+    if needs.iter().all(|need| need.counters.is_empty()) {
+        return Err(Error::new(warning, "choose other metrics"));
+    }
     if !absent.is_empty() {
-        session.warn([&Warning::of(&PlanWarning::AbsentCounters { arch, counters: list_inline(absent) })]);
+        session.warn([&Warning::of(&warning)]);
     }
-    Ok(plan)
+    Plan::new(profiler.arch(), &needs, extra).map(Some)
 }

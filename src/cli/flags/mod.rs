@@ -1,5 +1,6 @@
 //! The command line. The only part that knows clap.
 
+pub mod configs;
 pub mod lists;
 pub mod reading;
 pub mod reports;
@@ -18,6 +19,7 @@ use pmcdump::util::escape::{quote, shell_word};
 use pmcdump::util::wording::suggestion;
 use strum::{EnumString, VariantNames};
 
+use crate::cli::flags::configs::{DeltaAction, HashAction, Lint};
 use crate::cli::flags::reading::{ReadingFlags, choice};
 use crate::cli::flags::reports::{ConfigDiff, DiffFlags, FormatFlags, Report};
 use crate::cli::flags::setup::{Init, PlanFlags};
@@ -98,6 +100,9 @@ pub enum Command {
     /// Verify or update the hashes of metric configs
     #[command(subcommand)]
     Hashes(HashAction),
+    /// Keep the deltas between architectures up to date
+    #[command(subcommand)]
+    Deltas(DeltaAction),
     /// Find faults in metric configs
     Lint(Lint),
     /// Print a completion script for a shell
@@ -238,43 +243,6 @@ pub struct Baseline {
     pub output: PathBuf,
     #[command(flatten)]
     pub reading: ReadingFlags,
-}
-
-#[derive(Subcommand)]
-pub enum HashAction {
-    /// Report every config that differs from the database; exit 1 if there is one
-    Verify(HashTarget),
-    /// Make the database accept the configs as they are
-    Update(HashTarget),
-}
-
-#[derive(Args)]
-pub struct HashTarget {
-    /// The configs, or a source tree or ROCm install that has them
-    #[arg(default_value = ".")]
-    pub dir: PathBuf,
-    /// The database; `update` creates it if absent [default: found under DIR]
-    #[arg(long, value_name = "FILE")]
-    pub hash_file: Option<PathBuf>,
-    /// Only this architecture
-    #[arg(long)]
-    pub arch: Option<String>,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct Lint {
-    /// The configs, a source tree or ROCm install that has them, or `builtin`
-    #[arg(default_value = ".")]
-    pub dir: PathBuf,
-    /// Only this architecture
-    #[arg(long)]
-    pub arch: Option<String>,
-    /// Which counters exist [default: counter_defs.yaml or sdk_config.yaml in profile_configs/]
-    #[arg(long, value_name = "FILE")]
-    pub counter_defs: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -11,10 +11,11 @@ use crate::config::dir::{ConfigDir, DirKind};
 use crate::config::hashes::entries::{ArchHashes, Hashes};
 use crate::config::hashes::md5_json::Md5Json;
 use crate::config::hashes::sha256_list::Sha256List;
+use crate::util::collections::HashSet;
 use crate::util::decode::decode;
 use crate::util::digest::{hex, sha256};
 use crate::util::error::{Error, Result};
-use crate::util::escape::{quote, shell_word};
+use crate::util::escape::{path_word, quote, shell_word};
 use crate::util::paths::file_name;
 use crate::util::wording::{list_inline, list_lines};
 
@@ -42,12 +43,22 @@ pub struct Database {
 }
 
 impl Database {
-    pub fn find(folder: &Path) -> Result<PathBuf> {
-        LOCATIONS.iter().map(|location| folder.join(location)).find(|path| path.is_file()).ok_or_else(|| {
+    /// Every database of a tree, each once. There is at least one.
+    pub fn find(folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut seen = HashSet::default();
+        let paths = LOCATIONS.iter().map(|location| folder.join(location));
+        let found: Vec<PathBuf> =
+            paths.filter(|path| path.is_file() && seen.insert(path.canonicalize().ok())).collect();
+        if found.is_empty() {
             let next_step =
                 "name one with --hash-file; `pmcdump hashes update --hash-file config_hashes.json` creates it";
-            Error::in_file(folder, format!("found no hash database; looked for:{}", list_lines(LOCATIONS)), next_step)
-        })
+            return Err(Error::in_file(
+                folder,
+                format!("found no hash database; looked for:{}", list_lines(LOCATIONS)),
+                next_step,
+            ));
+        }
+        Ok(found)
     }
 
     pub fn open(path: &Path, dir: &ConfigDir) -> Result<Self> {
@@ -155,13 +166,9 @@ fn is_yaml(path: &Path) -> bool {
 
 /// The command that accepts the configs as they are.
 pub fn update_command(folder: &Path, database: Option<&Path>, arch: Option<&str>) -> String {
-    let word = |path: &Path| {
-        let path = path.to_string_lossy();
-        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into_owned() })
-    };
     let mut words = vec!["pmcdump hashes update".to_owned()];
-    words.extend((folder != Path::new(".")).then(|| word(folder)));
-    words.extend(database.map(|path| format!("--hash-file {}", word(path))));
+    words.extend((folder != Path::new(".")).then(|| path_word(folder)));
+    words.extend(database.map(|path| format!("--hash-file {}", path_word(path))));
     words.extend(arch.map(|arch| format!("--arch {}", shell_word(arch))));
     words.join(" ")
 }

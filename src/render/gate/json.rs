@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::compare::matching::Method;
 use crate::formula::quantity::Kind;
-use crate::gate::limits::{Assessment, Decision, Limits};
 use crate::gate::notes::RunNote;
 use crate::gate::reason::Reason;
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
+use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::GateReport;
 use crate::util::json;
@@ -20,6 +20,7 @@ struct Report<'a> {
     unjudged: usize,
     passed: usize,
     waived: usize,
+    skipped: usize,
     notes: Vec<String>,
     results: Vec<Line<'a>>,
 }
@@ -52,6 +53,8 @@ struct LineLimits {
     max: Option<f64>,
     max_drop: Option<String>,
     max_rise: Option<String>,
+    equals: Option<String>,
+    within: Option<String>,
 }
 
 /// A pair of devices.
@@ -85,6 +88,7 @@ pub fn render(report: &GateReport, warnings: &[Warning], is_strict: bool) -> Str
         unjudged: report.count(Verdict::Unjudged),
         passed: report.count(Verdict::Pass),
         waived: report.waived(),
+        skipped: report.skipped,
         notes: report.notes.iter().map(RunNote::to_string).collect(),
         results: report.lines.iter().map(line).collect(),
     };
@@ -108,7 +112,14 @@ fn line<'a>(line: &RuleResult<'a>) -> Line<'a> {
         baseline: line.values.old,
         change: line.change(),
         change_percent: line.change_percent(),
-        limits: LineLimits { min, max, max_drop, max_rise },
+        limits: LineLimits {
+            min,
+            max,
+            max_drop,
+            max_rise,
+            equals: line.rule.equals.as_ref().map(|equals| equals.text.clone()),
+            within: line.rule.equals.as_ref().and_then(|equals| Some(equals.within?.to_string())),
+        },
         dispatches: line.dispatches,
         reason: line.reason(),
         remarks: line.remark_words().collect(),
@@ -120,6 +131,7 @@ fn statistic(line: &RuleResult) -> String {
     let is_trimmed_sum = line.worst_device().is_some_and(|worst| worst.decision.is_trimmed);
     match line.method {
         _ if line.scope == LineScope::SlowDispatches => "sum".into(),
+        _ if line.rule.equals.is_some() && line.rule.statistic.is_none() && line.devices.is_empty() => "worst".into(),
         _ if is_trimmed_sum => "trimmed_sum".into(),
         Method { statistic: Some(statistic), .. } => statistic.to_string(),
         _ if line.devices.is_empty() => "median".into(),

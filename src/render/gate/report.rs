@@ -7,22 +7,23 @@ use crate::gate::notes::RunNote;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::snapshot::TOGETHER;
 use crate::render::labels::Labels;
-use crate::util::escape::printable;
+use crate::util::escape::{printable, shorten};
 use crate::util::wording::{amount, difference, is_short_unit, rounded};
 
 pub struct GateReport<'a> {
     /// Failures first.
     pub(super) lines: Vec<RuleResult<'a>>,
     pub(super) notes: Vec<RunNote>,
+    pub(super) skipped: usize,
     pub(super) has_baseline: bool,
     pub(super) labels: Labels<'a>,
 }
 
 impl<'a> GateReport<'a> {
-    pub fn new(Judgement { results: mut lines, notes }: Judgement<'a>, has_baseline: bool) -> Self {
+    pub fn new(Judgement { results: mut lines, notes, skipped }: Judgement<'a>, has_baseline: bool) -> Self {
         lines.sort_by_cached_key(|line| (line.verdict(), line.is_waived()));
         let labels = Labels::new(lines.iter().filter_map(|line| line.kernel()));
-        Self { lines, notes, has_baseline, labels }
+        Self { lines, notes, skipped, has_baseline, labels }
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -130,7 +131,14 @@ impl RuleResult<'_> {
     }
 
     pub(super) fn limits(&self) -> String {
-        self.limits.words(self.unit)
+        let equals = self.rule.equals.iter().filter(|_| self.summaries.new.is_some()).map(|equals| {
+            let within = equals.within.map(|within| format!(" ± {}", within.words(self.unit))).unwrap_or_default();
+            format!("= {}{within}", shorten(&equals.text, 40))
+        });
+        equals
+            .chain(Some(self.limits.words(self.unit)).filter(|words| !words.is_empty()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub(super) fn reason(&self) -> Option<String> {

@@ -4,3 +4,4 @@ mod config_diff;
 mod hashes;
 mod lint;
 mod loading;
+mod upkeep;

@@ -5,4 +5,5 @@ mod check;
 mod init;
 mod plan;
 mod reruns;
+mod validation;
 mod verdicts;

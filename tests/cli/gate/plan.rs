@@ -111,3 +111,31 @@ fn a_model_stands_for_its_architecture() {
         .ok("pmcdump plan --gpu MI325X -b 2 -o model && pmcdump plan --arch gfx942 -b 2 -o arch && diff -r model arch");
     assert_eq!(sandbox.ok("pmcdump list --gpu mi100").stdout, sandbox.ok("pmcdump list --arch gfx908").stdout);
 }
+
+#[test]
+fn only_what_rocprofv3_has_or_is_told_of_is_planned() {
+    let sandbox = Sandbox::new();
+    let plan = |formula: &str, options: &str| {
+        format!(
+            "echo 'rules: [{{formula: {formula}, min: 0}}]' > r.yaml; pmcdump plan -q --rules r.yaml -o plan {options}"
+        )
+    };
+    let mut shown = sandbox.show(2, &plan("SQ_LEVEL_WAVE_ACCUM", "--arch gfx942"));
+    shown +=
+        &sandbox.show(0, &plan("SQC_DCACHE_INFLIGHT_LEVEL_ACCUM", "--arch gfx942 && cat plan/extra_counters.yaml"));
+    shown += &sandbox.show(0, &plan("TCC_EA0_RDREQ_LEVEL_sum / TCC_EA0_RDREQ_sum", "--arch gfx908"));
+
+    let list = |counters: &[(&str, &str)]| {
+        let entry = |(name, how): &(&str, &str)| {
+            format!("  - {{name: {name}, definitions: [{{architectures: [gfx942], {how}}}]}}\n")
+        };
+        format!("rocprofiler-sdk:\n  counters:\n{}", counters.iter().map(entry).collect::<String>())
+    };
+    sandbox.write("rocm/share/rocprofiler-sdk/counter_defs.yaml", list(&[("SQ_WAVES", "block: SQ, event: 4")]));
+    let larger = [("TCC_NEW", "block: TCC, event: 77"), ("TCC_NEW_sum", "expression: 'reduce(TCC_NEW,sum)'")];
+    sandbox.write("fixtures/profile_configs/counter_defs.yaml", list(&larger));
+    shown += &sandbox
+        .show(0, &plan("TCC_NEW_sum", "--arch gfx942 --config-dir fixtures/configs && cat plan/extra_counters.yaml"));
+    shown += &sandbox.show(2, &plan("SQ_WAVE", "--arch gfx942"));
+    assert_snapshot!(shown);
+}

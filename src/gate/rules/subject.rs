@@ -20,9 +20,17 @@ pub struct Subject<'a> {
     pub configs: Option<&'a Configs>,
     /// Expanded. Just `None` for a metric's cell that has no formula.
     pub formula: Formula,
+    /// The formula of `equals`, expanded.
+    pub expected: Option<Formula>,
     pub printed: String,
     /// Empty if it is not known.
     pub unit: String,
+}
+
+impl Subject<'_> {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        [&self.formula].into_iter().chain(&self.expected)
+    }
 }
 
 /// By ID.
@@ -65,6 +73,7 @@ pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile
         };
         let unit = if formula.is_nanoseconds() { "ns" } else { unit }.to_owned();
         Ok(Subject {
+            expected: rule.equals.as_ref().map(|equals| equals.formula.expand(None, scope)).transpose()?,
             metric,
             configs: metric.and(configs),
             unit,

@@ -7,7 +7,7 @@ use crate::formula::ast::DURATION;
 use crate::formula::quantity::Kind;
 use crate::gate::judge::judge;
 use crate::gate::result::Verdict;
-use crate::gate::rules::Rules;
+use crate::gate::rules::{Rules, file};
 use crate::gate::snapshot::Snapshot;
 use crate::profile::kernel::COLLECTIVES;
 use crate::profile::store::launch::Field;
@@ -75,7 +75,7 @@ impl DefaultRules {
 
     pub fn parse(&self) -> Rules {
         let document = yaml::parse(self.yaml().as_bytes()).ok().expect("the default rules are YAML");
-        let mut rules = Rules::of(Path::new("the default rules"), &document).expect("the default rules are valid");
+        let mut rules = file::read(Path::new("the default rules"), &document).expect("the default rules are valid");
         // Not every profiler records it.
         rules.list.iter_mut().for_each(|rule| rule.is_optional = rule.label() == SCRATCH_RULE);
         rules

@@ -1,7 +1,7 @@
-//! The rules file. It is read strictly, since a misread rule is a false pass.
+//! Reads a rules file. It is read strictly, since a misread rule is a false pass.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use regex::Regex;
 use strum::VariantNames;
@@ -9,17 +9,35 @@ use strum::VariantNames;
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::Formula;
 use crate::formula::operator::Reduction;
-use crate::gate::limits::{Limits, Tolerance};
-use crate::profile::kernel::Kernel;
+use crate::gate::rules::limits::{Limits, Tolerance};
+use crate::gate::rules::{Equals, Rule, Rules};
+use crate::gpu::arch::{ARCHS, is_arch_name};
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
 use crate::util::escape::{printable, quote};
-use crate::util::wording::suggestion;
+use crate::util::wording::{list_inline, suggestion};
 use crate::util::yaml;
 use crate::util::yaml::{Entry, Yaml};
 
+pub fn load(path: &Path) -> Result<Rules> {
+    read(path, &yaml::load(path)?)
+}
+
+pub fn read(path: &Path, document: &Yaml) -> Result<Rules> {
+    let file = Section::new(path, document, &FILE_KEYS)?;
+    let skip = file.skip()?.unwrap_or(0);
+    let nodes = document.get("rules").map(Yaml::items).unwrap_or_default();
+    if nodes.is_empty() {
+        let line = file.entry("rules").map_or(1, |entry| entry.line);
+        return Err(Error::at(path, line, "the file has no list of rules", "start each rule with `- ` under `rules:`"));
+    }
+    let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip));
+    Ok(Rules { path: path.to_owned(), list: list.collect::<Result<_>>()?, for_other_gpus: Vec::new() })
+}
+
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
-const RULE_KEYS: [&str; 15] = [
+
+const RULE_KEYS: [&str; 18] = [
     "name",
     "kernel",
     "metric",
@@ -35,99 +53,10 @@ const RULE_KEYS: [&str; 15] = [
     "exclude",
     "together",
     "min_share",
+    "equals",
+    "within",
+    "arch",
 ];
-
-pub struct Rule {
-    pub line: u64,
-    pub name: Option<String>,
-    pub kernel: Option<Regex>,
-    pub exclude: Option<Regex>,
-    pub baseline_kernel: Option<Regex>,
-    pub together: bool,
-    /// The metric's selector or the formula's text, and its line.
-    pub subject: (String, u64),
-    /// `None` for a metric.
-    pub formula: Option<Formula>,
-    pub column: Option<(String, u64)>,
-    pub statistic: Option<Statistic>,
-    pub skip: usize,
-    pub limits: Limits,
-    /// Of the time of the rule's kernels. A kernel with less is judged together with the other small ones.
-    pub min_share: Option<f64>,
-    /// Whether it is left out if the baseline has no values for it. Only a default rule can be.
-    pub is_optional: bool,
-}
-
-impl Rule {
-    pub fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| self.subject_with_column())
-    }
-
-    pub fn subject_with_column(&self) -> String {
-        self.column
-            .as_ref()
-            .map_or_else(|| self.subject.0.clone(), |(column, _)| format!("{} [{column}]", self.subject.0))
-    }
-
-    /// Whether the rule judges this kernel.
-    pub fn covers(&self, kernel: &Kernel) -> bool {
-        self.kernel.as_ref().is_none_or(|pattern| kernel.matches(pattern))
-            && self.exclude.as_ref().is_none_or(|pattern| !kernel.matches(pattern))
-    }
-
-    /// Whether `baseline_kernel` matches it.
-    pub fn was_named(&self, kernel: &Kernel) -> bool {
-        self.baseline_kernel.as_ref().is_some_and(|pattern| kernel.matches(pattern))
-    }
-}
-
-pub struct Rules {
-    pub path: PathBuf,
-    pub list: Vec<Rule>,
-}
-
-impl Rules {
-    pub fn load(path: &Path) -> Result<Self> {
-        Self::of(path, &yaml::load(path)?)
-    }
-
-    pub fn of(path: &Path, document: &Yaml) -> Result<Self> {
-        let file = Section::new(path, document, &FILE_KEYS)?;
-        let skip = file.skip()?.unwrap_or(0);
-        let nodes = document.get("rules").map(Yaml::items).unwrap_or_default();
-        if nodes.is_empty() {
-            let line = file.entry("rules").map_or(1, |entry| entry.line);
-            return Err(Error::at(
-                path,
-                line,
-                "the file has no list of rules",
-                "start each rule with `- ` under `rules:`",
-            ));
-        }
-        let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip));
-        Ok(Self { path: path.to_owned(), list: list.collect::<Result<_>>()? })
-    }
-
-    pub fn use_metrics(&self) -> bool {
-        self.list.iter().any(|rule| rule.formula.is_none())
-    }
-
-    pub fn use_variables(&self) -> bool {
-        self.list.iter().filter_map(|rule| rule.formula.as_ref()).any(|formula| formula.variables().next().is_some())
-    }
-
-    /// The patterns for the kernels that the rules read. `None` if one reads them all.
-    pub fn patterns(&self) -> Option<Vec<&Regex>> {
-        let own: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.kernel.as_ref()).collect();
-        Some(own?.into_iter().chain(self.list.iter().filter_map(|rule| rule.baseline_kernel.as_ref())).collect())
-    }
-
-    pub fn require_no_baseline(&self) -> Result<()> {
-        let Some(rule) = self.list.iter().find(|rule| rule.limits.need_baseline()) else { return Ok(()) };
-        let next_step = "pass --baseline with a workload, or with a file from `pmcdump baseline`";
-        Err(Error::at(&self.path, rule.line, "max_drop and max_rise need a baseline", next_step))
-    }
-}
 
 /// A map of the file whose keys are all known and none repeated.
 struct Section<'a> {
@@ -168,7 +97,8 @@ impl<'a> Section<'a> {
 
     fn text(&self, key: &str) -> Result<Option<(String, u64)>> {
         let Some(entry) = self.entry(key) else { return Ok(None) };
-        let is_number = ["formula", "skip", "min", "max", "max_drop", "max_rise", "min_share"].contains(&key);
+        let is_number =
+            ["formula", "skip", "min", "max", "max_drop", "max_rise", "min_share", "equals", "within"].contains(&key);
         let text = if is_number { entry.node.plain() } else { entry.node.scalar() }.filter(|text| !text.is_empty());
         let next_step = "give it one, in quotes if it starts with a bracket, or take the key out";
         let text = text.ok_or_else(|| self.error(key, format!("`{key}` needs a single value"), next_step))?;
@@ -204,6 +134,43 @@ impl<'a> Section<'a> {
         )
     }
 
+    fn tolerance(&self, key: &str) -> Result<Option<Tolerance>> {
+        let parse = |text: &str| {
+            let amount = number::finite(text.strip_suffix('%').unwrap_or(text).trim().as_bytes())
+                .filter(|amount| *amount >= 0.0)?;
+            Some(Tolerance { amount, is_percent: text.ends_with('%') })
+        };
+        self.value(key, parse, |_| "write a share such as 2%, or an amount such as 0.5, without a sign".into())
+    }
+
+    fn formula(&self, key: &str, text: &str) -> Result<Formula> {
+        Formula::parse(text).map_err(|error| self.error(key, error.show(text), &error.next_step))
+    }
+
+    fn equals(&self) -> Result<Option<Equals>> {
+        match (self.text("equals")?, self.tolerance("within")?) {
+            (Some((text, _)), within) => Ok(Some(Equals { formula: self.formula("equals", &text)?, text, within })),
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(self.error("within", "`within` needs `equals`", "add the value that is expected")),
+        }
+    }
+
+    /// A mistyped name would skip the rule on every GPU, so it is refused.
+    fn archs(&self) -> Result<Vec<String>> {
+        let Some(Entry { node, .. }) = self.entry("arch") else { return Ok(Vec::new()) };
+        let nodes = if node.items().is_empty() { std::slice::from_ref(node) } else { node.items() };
+        let name = |node: &Yaml| {
+            let name = node.scalar().unwrap_or_default().to_lowercase();
+            if is_arch_name(&name) {
+                return Ok(name);
+            }
+            let known = || ARCHS.iter().map(|arch| arch.name);
+            let next_step = format!("write a name such as {}, or a list of them in brackets", list_inline(known()));
+            Err(self.error("arch", format!("{} is not an architecture", quote(&name)), next_step))
+        };
+        nodes.iter().map(name).collect()
+    }
+
     fn limits(&self) -> Result<Limits> {
         let bound = |key| {
             self.value(
@@ -212,24 +179,14 @@ impl<'a> Section<'a> {
                 |_| "write a plain number in the metric's unit, such as 75 or 0.5".into(),
             )
         };
-        let parse_tolerance = |text: &str| {
-            let amount = number::finite(text.strip_suffix('%').unwrap_or(text).trim().as_bytes())
-                .filter(|amount| *amount >= 0.0)?;
-            Some(Tolerance { amount, is_percent: text.ends_with('%') })
-        };
-        let tolerance = |key| {
-            self.value(key, parse_tolerance, |_| {
-                "write a share such as 2%, or an amount such as 0.5, without a sign".into()
-            })
-        };
         let limits = Limits {
             min: bound("min")?,
             max: bound("max")?,
-            max_drop: tolerance("max_drop")?,
-            max_rise: tolerance("max_rise")?,
+            max_drop: self.tolerance("max_drop")?,
+            max_rise: self.tolerance("max_rise")?,
         };
-        if limits.min.or(limits.max).is_none() && !limits.need_baseline() {
-            return Err(self.error("", "the rule has no limit", "add min, max, max_drop or max_rise"));
+        if limits.min.or(limits.max).is_none() && !limits.need_baseline() && self.entry("equals").is_none() {
+            return Err(self.error("", "the rule has no limit", "add min, max, equals, max_drop or max_rise"));
         }
         if limits.min.zip(limits.max).is_some_and(|(min, max)| min > max) {
             return Err(self.error("min", "`min` is above `max`, so nothing can pass", "swap them"));
@@ -264,8 +221,7 @@ impl<'a> Section<'a> {
         let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
             (Some(metric), None) => (metric, None),
             (None, Some(source)) => {
-                let formula = Formula::parse(&source.0)
-                    .map_err(|error| self.error("formula", error.show(&source.0), &error.next_step))?;
+                let formula = self.formula("formula", &source.0)?;
                 (source, Some(formula))
             }
             (None, None) => {
@@ -309,6 +265,8 @@ impl<'a> Section<'a> {
             min_share: self
                 .value("min_share", share, |_| "write a share of the time under 100%, such as 0% or 2%".into())?,
             is_optional: false,
+            equals: self.equals()?,
+            archs: self.archs()?,
             line: self.node.line,
             name: self.text("name")?.map(|(name, _)| name),
             kernel: self.pattern("kernel")?,

@@ -1,4 +1,4 @@
-//! Deltas, which turn one architecture's panels into another's.
+//! Applies a delta to panels.
 
 use crate::config::fault::{Fault, Place};
 use crate::config::panel::{PanelTable, Panels, named_entries, read_id, row_list};
@@ -7,7 +7,7 @@ use crate::util::wording::suggestion;
 use crate::util::yaml::Yaml;
 
 /// In the order in which they apply.
-const SECTIONS: [&str; 3] = ["Deletion", "Modification", "Addition"];
+pub const SECTIONS: [&str; 3] = ["Deletion", "Modification", "Addition"];
 
 pub fn apply(panels: &mut Panels, delta: &Yaml, file: &Place, faults: &mut Vec<Fault>) {
     let misshapen =

@@ -1,0 +1,6 @@
+//! Deltas, which turn one architecture's panels into another's.
+
+pub mod apply;
+pub mod difference;
+pub mod stale;
+pub mod write;
