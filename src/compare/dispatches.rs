@@ -109,7 +109,7 @@ impl<'a> Kernels<'a> {
         Self {
             profile,
             devices: sorted.iter().map(|(id, _)| *id).collect(),
-            dispatches: by_kernel(profile, profile.all()),
+            dispatches: by_kernel(profile, profile.all().filter(|&each| !profile.labels(each).is_early)),
             is_selected,
             owners,
             device_of_owner: places.iter().map(|place| sorted.partition_point(|other| other < place)).collect(),
@@ -145,17 +145,32 @@ impl<'a> Kernels<'a> {
         Imputation::within_shapes(self.profile, all.filter(|(_, is_warm_up)| !is_warm_up).map(|(dispatch, _)| dispatch))
     }
 
-    /// The selected dispatches of these kernels.
-    pub fn group(&self, kernels: &[usize], is_total: bool, skip: usize) -> Grouped {
+    /// A kernel's selected dispatches, and whether each is a warm-up.
+    pub fn dispatches(&self, kernel: usize, skip: usize) -> impl Iterator<Item = (DispatchId, bool)> {
+        self.with_warm_ups(kernel, skip).filter(|(each, _)| self.is_selected[each.index()])
+    }
+
+    /// The selected dispatches of one kernel.
+    pub fn group_one(&self, kernel: usize, skip: usize) -> Grouped {
+        self.group([(kernel, self.dispatches(kernel, skip))], false, skip)
+    }
+
+    /// Each kernel comes with some of its `dispatches`.
+    pub fn group(
+        &self,
+        kernels: impl IntoIterator<Item = (usize, impl IntoIterator<Item = (DispatchId, bool)>)>,
+        is_total: bool,
+        skip: usize,
+    ) -> Grouped {
         let mut skipped_ns = 0.0;
         let mut by_kernel = Vec::new();
-        for &kernel in kernels {
+        for (kernel, dispatches) in kernels {
             let mut judged = Vec::new();
-            for (each, is_warm_up) in self.with_warm_ups(kernel, skip) {
-                match (self.is_selected[each.index()], is_warm_up) {
-                    (true, true) => skipped_ns += self.profile.duration(each).unwrap_or(0.0),
-                    (true, false) => judged.push(each),
-                    (false, _) => {}
+            for (each, is_warm_up) in dispatches {
+                if is_warm_up {
+                    skipped_ns += self.profile.duration(each).unwrap_or(0.0);
+                } else {
+                    judged.push(each);
                 }
             }
             by_kernel.push((if is_total { self.kernel(kernel).fingerprint() } else { 0 }, self.by_shape(&judged)));
@@ -190,7 +205,7 @@ impl<'a> Kernels<'a> {
         }
     }
 
-    fn device(&self, dispatch: DispatchId) -> usize {
+    pub fn device(&self, dispatch: DispatchId) -> usize {
         self.device_of_owner[self.owners[dispatch.index()] as usize]
     }
 

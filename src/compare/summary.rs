@@ -175,6 +175,31 @@ impl Summary {
         collected
     }
 
+    /// Of the step times of each device.
+    pub fn of_steps(by_device: Vec<(usize, Vec<f64>)>, skip: usize) -> Self {
+        let all: Vec<f64> = by_device.iter().flat_map(|(_, times)| times).copied().collect();
+        let on_device = |(device, sample): (usize, Vec<f64>)| {
+            let statistics = Statistics::of(&sample, &sample, &sample)?;
+            let value = trimmed_mean(&mut sample.clone(), Kind::Duration);
+            let work = Work { dispatches: sample.len(), ns: value? * sample.len() as f64 };
+            Some(OnDevice {
+                device,
+                statistics: Some(statistics),
+                shapes: vec![ShapeValue { shape: Shape::default(), work, value }],
+                sample,
+            })
+        };
+        Self {
+            dispatches: all.len(),
+            incomplete: 0,
+            statistics: Statistics::of(&all, &all, &all).ok_or(Caveat::AllSkipped { skip }),
+            remarks: Vec::new(),
+            total_ns: Some(all.iter().sum()),
+            skipped_ns: 0.0,
+            devices: by_device.into_iter().filter_map(on_device).collect(),
+        }
+    }
+
     pub fn value(&self, statistic: Statistic) -> Option<f64> {
         self.statistics.as_ref().ok().map(|statistics| statistics.get(statistic))
     }

@@ -9,6 +9,7 @@ use crate::diagnose::{findings, roofline};
 use crate::gpu::spec::Spec;
 use crate::profile::grouping::by_kernel;
 use crate::profile::kernel::Kernel;
+use crate::profile::labels::OperatorTime;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::timing::Timings;
 use crate::util::collections::partition::Partition;
@@ -33,6 +34,7 @@ pub struct Diagnosis {
     pub kernel_count: usize,
     /// Most time first.
     pub kernels: Vec<KernelDiagnosis>,
+    pub operators: Vec<OperatorTime>,
     /// The counters to collect, for the roofline and for the findings.
     pub lacking: [Vec<String>; 2],
     /// Why there are no figures at all, or no roof.
@@ -41,6 +43,7 @@ pub struct Diagnosis {
 
 pub struct KernelDiagnosis {
     pub kernel: Kernel,
+    pub operator: Option<String>,
     pub dispatches: usize,
     pub total_ns: f64,
     pub median_ns: f64,
@@ -77,6 +80,7 @@ impl Diagnosis {
             let place = RooflinePoint::of(values, measured);
             KernelDiagnosis {
                 kernel: profile.kernel(timing.dispatches[0]).clone(),
+                operator: profile.main_operator(timing.dispatches),
                 dispatches: timing.dispatches.len(),
                 total_ns: timing.total,
                 median_ns: timing.median,
@@ -108,6 +112,7 @@ impl Diagnosis {
             total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
             kernel_count: timings.iter().len(),
             kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), diagnosis),
+            operators: profile.time_by_operator(dispatches),
             lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|values| table.counters_lacking(values)),
             obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
         })

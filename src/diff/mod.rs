@@ -13,6 +13,7 @@ use crate::compare::pairing::{Sides, pair_kernels};
 use crate::diff::kernel_change::{Comparer, KernelChange, TimeFinding};
 use crate::diff::run_summary::{KernelSummary, LAUNCH_COLUMNS, Quantity, RunSummary};
 use crate::formula::quantity::Kind;
+use crate::profile::annotations::Step;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::launch::Field;
 use crate::util::collections::{HashMap, HashSet, IndexMap};
@@ -47,6 +48,9 @@ pub struct Diff<'a> {
     pub threshold: f64,
     /// Those whose time moved first, then by time.
     pub kernels: Vec<KernelDiff<'a>>,
+    /// By how much their time changed, most first.
+    pub operators: Vec<(&'a str, Sides<f64>)>,
+    pub step: Option<Sides<Step>>,
     /// The metrics that only one of the workloads has the counters for.
     pub one_sided: usize,
     pub warnings: Vec<Warning>,
@@ -106,6 +110,8 @@ impl<'a> Diff<'a> {
             total_ns: runs.map(total),
             threshold,
             kernels: Vec::new(),
+            operators: pair_operators(runs),
+            step: runs[0].step.zip(runs[1].step).map(|(old, new)| Sides { old, new }),
             one_sided: metrics.saturating_sub(2 * shared_metrics),
             warnings: mismatches(infos).iter().map(Warning::of).collect(),
         };
@@ -221,6 +227,17 @@ impl MetricChange<'_> {
     pub fn size(&self) -> f64 {
         self.moved.log_ratio(if is_percent(&self.quantity.unit) { 1.0 } else { 0.0 }).abs()
     }
+}
+
+/// Empty unless both runs have operators.
+fn pair_operators([old, new]: [&RunSummary; 2]) -> Vec<(&str, Sides<f64>)> {
+    let mut times = IndexMap::<&str, Sides<f64>>::default();
+    if !old.operators.is_empty() && !new.operators.is_empty() {
+        new.operators.iter().for_each(|operator| times.entry(&operator.name).or_default().new = operator.ns);
+        old.operators.iter().for_each(|operator| times.entry(&operator.name).or_default().old = operator.ns);
+    }
+    times.sort_by(|_, a, _, b| (b.new - b.old).abs().total_cmp(&(a.new - a.old).abs()));
+    times.into_iter().collect()
 }
 
 /// For each column that differs, the most common value that the other side lacks.

@@ -9,8 +9,10 @@ use crate::config::metric::MetricId;
 use crate::eval::columns::Columns;
 use crate::formula::ast::{DURATION, Formula, Node};
 use crate::formula::quantity::Kind;
+use crate::profile::annotations::Step;
 use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::kernel::Kernel;
+use crate::profile::labels::OperatorTime;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
@@ -25,6 +27,9 @@ pub struct RunSummary {
     /// Those that the workload has the inputs for.
     pub quantities: Vec<Quantity>,
     pub kernels: Vec<KernelSummary>,
+    pub operators: Vec<OperatorTime>,
+    /// The median one of the slowest rank.
+    pub step: Option<Step>,
 }
 
 /// A metric or a counter.
@@ -39,6 +44,7 @@ pub struct Quantity {
 
 pub struct KernelSummary {
     pub kernel: Kernel,
+    pub operator: Option<String>,
     pub time: Summary,
     /// By quantity.
     pub values: Vec<Summary>,
@@ -72,10 +78,11 @@ impl RunSummary {
         let (imputation, chosen) = (kernels.imputation(0), kernels.selected());
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let summarize = |&kernel: &usize| {
-            let grouped = kernels.group(&[kernel], false, 0);
+            let grouped = kernels.group_one(kernel, 0);
             let thinned = grouped.thinned();
             let summary = KernelSummary {
                 kernel: kernels.kernel(kernel).clone(),
+                operator: profile.main_operator(grouped.members.members()),
                 time: Summary::of(&duration, &columns, &imputation, &grouped),
                 values: formulas.iter().map(|formula| Summary::of(formula, &columns, &imputation, &thinned)).collect(),
                 columns: LAUNCH_COLUMNS.iter().map(|&column| distinct(profile, &thinned, column)).collect(),
@@ -89,7 +96,25 @@ impl RunSummary {
             lacks_metrics: has_counters && configs.is_none(),
             quantities,
             kernels: summaries,
+            operators: profile.time_by_operator(selected),
+            step: profile.steps().into_iter().map(|(_, steps)| median_step(steps)).max_by(|a, b| a.ns.total_cmp(&b.ns)),
         })
+    }
+}
+
+/// The step of median time, or the mean of the two in the middle.
+fn median_step(steps: &[Step]) -> Step {
+    let mut sorted = steps.to_vec();
+    sorted.sort_by(|a, b| a.ns.total_cmp(&b.ns));
+    let (low, high) = (sorted[(steps.len() - 1) / 2], sorted[steps.len() / 2]);
+    let mean = |part: fn(&Step) -> f64| part(&low).midpoint(part(&high));
+    Step {
+        gpu: low.gpu,
+        ns: mean(|step| step.ns),
+        computing: mean(|step| step.computing),
+        communication: mean(|step| step.communication),
+        copying: mean(|step| step.copying),
+        idle: mean(|step| step.idle),
     }
 }
 

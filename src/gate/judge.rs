@@ -16,7 +16,7 @@ use crate::gate::reason::Reason;
 use crate::gate::repeats::Chosen;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::limits::Assessment;
-use crate::gate::rules::{Rule, Rules};
+use crate::gate::rules::{Rule, Rules, Target};
 use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
 use crate::profile::kernel::Kernel;
@@ -100,14 +100,18 @@ impl<'a> Judge<'a> {
         let stats = &self.chosen.runs.new[0].rules[index];
         // An older baseline has some values only for the whole kernel.
         let version = self.baseline.map_or(NEWEST_VERSION, |baseline| baseline.version);
-        let is_whole = version == 1 || version == 2 && (rule.together || rule.statistic.is_some());
+        let is_whole = version == 1 || version == 2 && (rule.is_total() || rule.statistic.is_some());
         let statistic = rule.statistic.or((is_whole || !rule.limits.need_baseline()).then_some(Statistic::Median));
-        let method = Method { kind: stats.kind, statistic, is_total: rule.together };
+        let method = Method { kind: stats.kind, statistic, is_total: rule.is_total() };
         let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
 
         let new: Vec<RunValues> = self.chosen.runs.new.iter().map(|run| RunValues::measured(run, index)).collect();
         if new.iter().all(|run| run.kernels.is_empty()) {
-            blank.leave_unjudged(Reason::NoKernel { pattern: stats.kernel.clone(), exclude: stats.exclude.clone() });
+            blank.leave_unjudged(if rule.target == Target::Step {
+                Reason::NoSteps
+            } else {
+                Reason::NoKernel(stats.patterns.clone())
+            });
             return vec![blank];
         }
         let (old, problem) = old.map_or_else(|reason| (Vec::new(), Some(reason)), |old| (old, None));
@@ -128,6 +132,8 @@ impl<'a> Judge<'a> {
         waive_skipped(&mut lines);
         let has_other_filters = doubts.iter().any(|doubt| matches!(doubt, Reason::OtherFilter { .. }));
         for line in &mut lines {
+            line.operator =
+                line.kernel().and_then(|kernel| self.chosen.runs.new[0].operators.get(kernel)).map(String::as_str);
             // A total over other dispatches says nothing, while the value of one dispatch still does.
             if has_other_filters && (line.method.is_total || statistic == Some(Statistic::Sum)) {
                 line.findings.retain(|(_, reason)| reason.decision().is_none());
@@ -185,7 +191,13 @@ fn start_lines<'a>(
         };
         let summaries: Runs<&Summary> = runs.as_ref().zip(names).map(of_side);
         let Some(kernel) = names.new else { return KernelRuns { names, summaries, line: None } };
-        let scope = if rule.together { LineScope::Together } else { LineScope::Kernel(kernel) };
+        let scope = match rule.target {
+            Target::Kernel => LineScope::Kernel(kernel),
+            Target::Together => LineScope::Together,
+            Target::Operator => LineScope::Operator(kernel.name()),
+            Target::Range => LineScope::Range(kernel.name()),
+            Target::Step => LineScope::Step,
+        };
         let mut line = RuleResult::new(rule, blank.unit, blank.method, scope);
         line.summaries.old = summaries.old.iter().flatten().copied().next();
         judge_bounds(
@@ -201,7 +213,7 @@ fn start_lines<'a>(
         }
         KernelRuns { names, summaries, line: Some(line) }
     };
-    let covered = kernels.old.iter().copied().filter(|kernel| rule.together || rule.covers(kernel));
+    let covered = kernels.old.iter().copied().filter(|kernel| rule.is_total() || rule.covers(kernel));
     pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()).into_iter().map(start).collect()
 }
 

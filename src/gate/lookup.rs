@@ -62,22 +62,23 @@ impl<'a> Lookup<'a> {
         // A total cannot be taken apart, so it needs the same patterns.
         let is_total = wanted.together.is_some();
         let serves = |stored: &&RuleStats| {
-            let is_same_total =
-                stored.kernel == wanted.kernel && stored.exclude == wanted.exclude && !stored.kernels.is_empty();
-            stored.skip == wanted.skip && stored.together == wanted.together && (!is_total || is_same_total)
+            let is_same_total = stored.patterns == wanted.patterns && !stored.kernels.is_empty();
+            (stored.skip, stored.target, &stored.together) == (wanted.skip, wanted.target, &wanted.together)
+                && (!is_total || is_same_total)
         };
         let serving: Vec<&RuleStats> = entries.iter().copied().filter(serves).collect();
         if serving.is_empty() {
-            return Err(Reason::OtherTogether { is_together: is_total });
+            return Err(Reason::NotStored(wanted.target));
         }
         let takes_in = |stored: &Option<String>, wanted: &Option<String>| stored.is_none() || stored == wanted;
         Ok(RunValues {
             info: &self.run.info,
             agreements: None,
             kernels: serving.iter().flat_map(|stored| &stored.kernels).collect(),
-            is_complete: serving
-                .iter()
-                .any(|stored| takes_in(&stored.kernel, &wanted.kernel) && takes_in(&stored.exclude, &wanted.exclude)),
+            is_complete: serving.iter().any(|stored| {
+                takes_in(&stored.patterns.kernel, &wanted.patterns.kernel)
+                    && takes_in(&stored.patterns.exclude, &wanted.patterns.exclude)
+            }),
         })
     }
 }

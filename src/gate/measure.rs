@@ -10,14 +10,15 @@ use crate::eval::columns::Columns;
 use crate::eval::per_dispatch::PerDispatch;
 use crate::gate::equals::Agreement;
 use crate::gate::rules::subject::Subject;
-use crate::gate::rules::{Rule, Rules, subject};
+use crate::gate::rules::{Patterns, Rule, Rules, Target, subject};
 use crate::gate::snapshot::{RuleStats, Run, TOGETHER};
 use crate::gate::warning::GateWarning;
+use crate::profile::annotations::{LabelKind, Step};
 use crate::profile::filter::Filter;
 use crate::profile::impute::Imputation;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
-use crate::util::collections::{HashMap, IndexMap};
+use crate::util::collections::{HashMap, IndexMap, group_by};
 use crate::util::error::Result;
 use crate::util::parallel;
 use crate::util::warning::Warning;
@@ -44,20 +45,20 @@ impl<'a> Measurer<'a> {
     pub fn new(analysis: &'a Analysis, dispatches: &[DispatchId], key: DeviceKey) -> Result<Self> {
         let kernels = Kernels::new(&analysis.profile, dispatches, key);
         let selected = kernels.selected();
-        let grouped = parallel::map(analysis.options.parallelism.threads, &selected, |&kernel| {
-            kernels.group(&[kernel], false, 0)
-        });
+        let grouped =
+            parallel::map(analysis.options.parallelism.threads, &selected, |&kernel| kernels.group_one(kernel, 0));
         let devices = kernels.devices(selected.iter().copied().zip(&grouped));
         Ok(Self { info: RunInfo::of(analysis, devices)?, analysis, kernels, selected, grouped })
     }
 
     /// The run without any values.
     pub fn unmeasured(self) -> Run {
-        Run { info: self.info, rules: Vec::new() }
+        Run { info: self.info, rules: Vec::new(), operators: HashMap::default() }
     }
 
     pub fn measure(self, rules: &Rules, side: Side) -> Result<Run> {
         let (analysis, kernels) = (self.analysis, &self.kernels);
+        let profile = &analysis.profile;
         let subjects = subject::resolve(rules, analysis.catalog()?, Some(&analysis.profile))?;
         if subjects.iter().any(|subject| subject.formula.reads_counters()) {
             analysis.require_counters()?;
@@ -68,80 +69,114 @@ impl<'a> Measurer<'a> {
         let imputations: HashMap<usize, Imputation> =
             skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
 
-        let jobs: Vec<_> = self.jobs(rules, side).into_iter().collect();
-        let (selected, grouped, all_rules) = (&self.selected, &self.grouped, &rules.list);
-        let summaries = parallel::map(analysis.options.parallelism.threads, &jobs, |(job, rules)| {
-            let summarize = |grouped: &Grouped| {
-                let of_rule = |&rule: &usize| {
-                    let (subject, columns, imputation) = (&subjects[rule], &columns[rule], &imputations[&job.skip]);
-                    let values = |formula| {
-                        PerDispatch::of(formula, columns, columns.trusted(imputation), grouped.members.members())
-                    };
-                    let agreement = subject.expected.as_ref().filter(|_| side == Side::Current).map(|expected| {
-                        Agreement::of(
-                            &all_rules[rule],
-                            values(&subject.formula),
-                            values(expected),
-                            expected.names().next().is_none(),
-                        )
-                    });
-                    (Summary::of(&subject.formula, columns, imputation, grouped), agreement)
-                };
-                rules.iter().map(of_rule).collect::<Vec<_>>()
-            };
-            match selected.binary_search(&job.kernels[0]) {
-                Ok(known) if !job.is_total && job.skip == 0 => summarize(&grouped[known]),
-                _ => summarize(&kernels.group(&job.kernels, job.is_total, job.skip)),
+        let summarize = |rule: usize, grouped: &Grouped| {
+            let (subject, columns, imputation) = (&subjects[rule], &columns[rule], &imputations[&grouped.skip]);
+            let values =
+                |formula| PerDispatch::of(formula, columns, columns.trusted(imputation), grouped.members.members());
+            let agreement = subject.expected.as_ref().filter(|_| side == Side::Current).map(|expected| {
+                let is_constant = expected.names().next().is_none();
+                Agreement::of(&rules.list[rule], values(&subject.formula), values(expected), is_constant)
+            });
+            (Summary::of(&subject.formula, columns, imputation, grouped), agreement)
+        };
+        let jobs: Vec<(usize, Kernel, Job)> = rules
+            .list
+            .iter()
+            .enumerate()
+            .flat_map(|(index, rule)| self.jobs(rule, side).into_iter().map(move |(name, job)| (index, name, job)))
+            .collect();
+        let ready = &self.grouped;
+        let results = parallel::map(analysis.options.parallelism.threads, &jobs, |(rule, _, job)| {
+            let skip = rules.list[*rule].skip;
+            match job {
+                Job::Kernel { position, .. } if skip == 0 => summarize(*rule, &ready[*position]),
+                Job::Kernel { number, .. } => summarize(*rule, &kernels.group_one(*number, skip)),
+                Job::Total(lists) => summarize(
+                    *rule,
+                    &kernels.group(lists.iter().map(|(number, list)| (*number, list.iter().copied())), true, skip),
+                ),
+                Job::Steps => {
+                    let times = |steps: &[Step]| steps.iter().skip(skip).map(|step| step.ns).collect();
+                    let by_device =
+                        profile.steps().into_iter().map(|(dispatch, steps)| (kernels.device(dispatch), times(steps)));
+                    (Summary::of_steps(by_device.collect(), skip), None)
+                }
             }
         });
 
         let described =
             rules.list.iter().zip(&subjects).map(|(rule, subject)| describe(rule, subject, &analysis.options.filter));
         let mut measured: Vec<RuleStats> = described.collect();
-        for ((job, rules), summaries) in jobs.iter().zip(summaries) {
-            let kernel = if job.is_total { Kernel::new(TOGETHER) } else { kernels.kernel(job.kernels[0]).clone() };
-            for (&rule, (summary, agreement)) in rules.iter().zip(summaries) {
-                measured[rule].agreements.extend(agreement.map(|agreement| (kernel.clone(), agreement)));
-                measured[rule].kernels.insert(kernel.clone(), summary);
-            }
+        for ((rule, name, _), (summary, agreement)) in jobs.into_iter().zip(results) {
+            measured[rule].agreements.extend(agreement.map(|agreement| (name.clone(), agreement)));
+            measured[rule].kernels.insert(name, summary);
         }
-        Ok(Run { info: self.info, rules: measured })
+        let operator = |(&number, grouped): (&usize, &Grouped)| {
+            Some((kernels.kernel(number).clone(), profile.main_operator(grouped.members.members())?))
+        };
+        let operators = self.selected.iter().zip(ready).filter_map(operator).collect();
+        Ok(Run { info: self.info, rules: measured, operators })
     }
 
-    /// The rules by the dispatches that they are about, so that those are grouped once.
-    fn jobs(&self, rules: &Rules, side: Side) -> IndexMap<Job, Vec<usize>> {
-        let mut jobs = IndexMap::<_, Vec<usize>>::default();
-        for (index, rule) in rules.list.iter().enumerate() {
-            let is_wanted = |&number: &usize| {
-                let kernel = self.kernels.kernel(number);
-                rule.covers(kernel) || side == Side::Baseline && rule.was_named(kernel)
+    /// Each with the name that its values go by.
+    fn jobs(&self, rule: &Rule, side: Side) -> Vec<(Kernel, Job)> {
+        let (kernels, profile) = (&self.kernels, &self.analysis.profile);
+        let is_wanted = |&(_, number): &(usize, usize)| {
+            rule.covers(kernels.kernel(number)) || side == Side::Baseline && rule.was_named(kernels.kernel(number))
+        };
+        let wanted = self.selected.iter().copied().enumerate().filter(is_wanted);
+        let label = match rule.target {
+            Target::Kernel => {
+                return wanted
+                    .map(|(position, number)| (kernels.kernel(number).clone(), Job::Kernel { position, number }))
+                    .collect();
+            }
+            Target::Step => return Vec::from_iter(profile.has_steps().then(|| (Kernel::new(TOGETHER), Job::Steps))),
+            Target::Together => None,
+            Target::Operator => Some(LabelKind::Operator),
+            Target::Range => Some(LabelKind::Range),
+        };
+        let mut totals = IndexMap::<Option<u32>, Vec<_>>::default();
+        let mut admitted = HashMap::default();
+        for (_, number) in wanted {
+            let is_admitted = |&(each, _): &(DispatchId, bool)| {
+                let labels = profile.labels(each);
+                rule.operator.is_none() && rule.range.is_none()
+                    || *admitted.entry((labels.operator, labels.range)).or_insert_with(|| rule.admits(profile, each))
             };
-            let wanted: Vec<usize> = self.selected.iter().copied().filter(is_wanted).collect();
-            for kernels in wanted.chunks(if rule.together { usize::MAX } else { 1 }) {
-                jobs.entry(Job { kernels: kernels.to_vec(), is_total: rule.together, skip: rule.skip })
-                    .or_default()
-                    .push(index);
+            let dispatches = kernels.dispatches(number, rule.skip).filter(is_admitted);
+            for (text, list) in
+                group_by(dispatches, |(each, _)| label.and_then(|kind| profile.labels(*each).text(kind)))
+            {
+                totals.entry(text).or_default().push((number, list));
             }
         }
-        jobs
+        let name = |text: Option<u32>| Kernel::new(text.map_or(TOGETHER, |text| profile.label_text(text)));
+        totals.into_iter().map(|(text, lists)| (name(text), Job::Total(lists))).collect()
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Job {
-    kernels: Vec<usize>,
-    is_total: bool,
-    skip: usize,
+enum Job {
+    /// `position` is among the selected kernels, and `number` among all.
+    Kernel {
+        position: usize,
+        number: usize,
+    },
+    /// Each kernel's number and its dispatches, with whether they are warm-ups.
+    Total(Vec<(usize, Vec<(DispatchId, bool)>)>),
+    Steps,
 }
 
 fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> RuleStats {
+    let patterns = [&rule.kernel, &rule.exclude, &rule.operator, &rule.range];
+    let [kernel, exclude, operator, range] = patterns.map(|pattern| pattern.as_ref().map(ToString::to_string));
     RuleStats {
         subject: rule.subject_with_column(),
         formula: subject.printed.clone(),
         skip: rule.skip,
-        kernel: rule.kernel.as_ref().map(ToString::to_string),
-        exclude: rule.exclude.as_ref().map(ToString::to_string),
-        together: rule.together.then(|| filter.kernels.iter().map(ToString::to_string).collect()),
+        patterns: Patterns { kernel, exclude, operator, range },
+        target: rule.target,
+        together: rule.is_total().then(|| filter.kernels.iter().map(ToString::to_string).collect()),
         kernels: BTreeMap::new(),
         agreements: BTreeMap::new(),
         unit: subject.unit.clone(),

@@ -9,7 +9,7 @@ use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::gate::rules::limits::{Assessment, Decision, Waiver, exact};
-use crate::profile::kernel::Kernel;
+use crate::gate::rules::{Patterns, Target};
 use crate::util::collections::IndexSet;
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::{amount, count, difference, list_inline, percent, rounded};
@@ -19,10 +19,8 @@ const LISTED_KERNELS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reason {
-    NoKernel {
-        pattern: Option<String>,
-        exclude: Option<String>,
-    },
+    NoKernel(Patterns),
+    NoSteps,
     Of(Caveat),
     TooIncomplete {
         incomplete: usize,
@@ -63,10 +61,12 @@ pub enum Reason {
     SkippedAndSmall(f64),
     OnMinorDevices,
     SmallKernels {
+        noun: &'static str,
         kernels: usize,
         min_share: f64,
     },
-    OneSided(Sides<Vec<Kernel>>),
+    /// Their names, and what they are.
+    OneSided(Sides<Vec<String>>, &'static str),
     JudgedAsUnmatched,
 
     NoBaseline,
@@ -76,9 +76,7 @@ pub enum Reason {
         option: &'static str,
         values: Sides<String>,
     },
-    OtherTogether {
-        is_together: bool,
-    },
+    NotStored(Target),
     OtherSkip {
         now: usize,
         before: usize,
@@ -127,11 +125,22 @@ impl Reason {
     /// `unit` is that of the rule's values.
     pub fn words(&self, unit: &str) -> String {
         match self {
-            Self::NoKernel { pattern, exclude } => {
-                let matches = pattern.as_ref().map(|pattern| format!(" matches {}", quote(pattern)));
-                let spared = exclude.as_ref().map(|pattern| format!(" is left by `exclude` {}", quote(pattern)));
-                let conditions: Vec<String> = [matches, spared].into_iter().flatten().collect();
-                format!("no kernel{}; `pmcdump info` shows the kernels", conditions.join(" and"))
+            Self::NoSteps => {
+                "the workload has no steps; trace it with torch.profiler, and call `prof.step()` after each".into()
+            }
+            Self::NoKernel(Patterns { kernel, exclude, operator, range }) => {
+                let conditions = [
+                    (kernel, "matches"),
+                    (operator, "has an operator that matches"),
+                    (range, "has a range that matches"),
+                    (exclude, "is left by `exclude`"),
+                ];
+                let conditions =
+                    conditions.iter().filter_map(|(pattern, how)| Some(format!(" {how} {}", quote(pattern.as_ref()?))));
+                format!(
+                    "no kernel{}; `pmcdump report` shows what the workload has",
+                    conditions.collect::<Vec<_>>().join(" and")
+                )
             }
             Self::Of(caveat) => caveat.to_string(),
             Self::TooIncomplete { incomplete, dispatches, statistic } => format!(
@@ -175,10 +184,10 @@ impl Reason {
                 )
             }
             Self::OnMinorDevices => "waived: it runs only on devices with under 1% of the busiest one's time".into(),
-            Self::SmallKernels { kernels, min_share } => {
-                format!("{kernels} kernels with under {}% of the time each", rounded(100.0 * min_share))
+            Self::SmallKernels { noun, kernels, min_share } => {
+                format!("{kernels} {noun}s with under {}% of the time each", rounded(100.0 * min_share))
             }
-            Self::OneSided(kernels) => one_sided(kernels),
+            Self::OneSided(names, noun) => one_sided(names, noun),
             Self::JudgedAsUnmatched => {
                 "the baseline has no dispatch like these, so they count among the added kernels".into()
             }
@@ -194,10 +203,14 @@ impl Reason {
                 });
                 format!("the baseline was stored with {old}, and this check has {new}; pass the same filters to both")
             }
-            Self::OtherTogether { is_together: true } => {
-                format!("the baseline has no total of these kernels; {WRITE_AGAIN}")
+            Self::NotStored(target) => {
+                let what = match target {
+                    Target::Kernel => "has no values for single kernels",
+                    Target::Step => "has no step times",
+                    _ => "has no total for these patterns",
+                };
+                format!("the baseline {what}; {WRITE_AGAIN}")
             }
-            Self::OtherTogether { .. } => format!("the baseline has these kernels only together; {WRITE_AGAIN}"),
             Self::OtherSkip { now, before } => {
                 format!("`skip` is {now} here and {before} in the baseline; {WRITE_AGAIN}")
             }
@@ -270,12 +283,12 @@ fn decided(&Decision { change, tolerance, assessment, is_trimmed, .. }: &Decisio
     }
 }
 
-fn one_sided(kernels: &Sides<Vec<Kernel>>) -> String {
-    let list = |(kernels, word): (&Vec<Kernel>, &str)| {
-        let names: IndexSet<String> = kernels.iter().map(|kernel| shorten(kernel.short_name(), 40)).collect();
+fn one_sided(kernels: &Sides<Vec<String>>, noun: &str) -> String {
+    let list = |(kernels, word): (&Vec<String>, &str)| {
+        let names: IndexSet<String> = kernels.iter().map(|name| shorten(name, 40)).collect();
         let more = if names.len() > LISTED_KERNELS { ", ..." } else { "" };
         let listed = list_inline(names.iter().take(LISTED_KERNELS));
-        (!kernels.is_empty()).then(|| format!("{} {word} ({listed}{more})", count(kernels.len(), "kernel")))
+        (!kernels.is_empty()).then(|| format!("{} {word} ({listed}{more})", count(kernels.len(), noun)))
     };
     let parts: Vec<String> =
         kernels.as_ref().zip(Sides { old: "removed", new: "added" }).both().filter_map(list).collect();

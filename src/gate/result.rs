@@ -27,6 +27,9 @@ pub enum Verdict {
 pub enum LineScope<'a> {
     Kernel(&'a Kernel),
     Together,
+    Operator(&'a str),
+    Range(&'a str),
+    Step,
     SmallKernels,
     /// The kernels and shapes that only one side has.
     Unmatched,
@@ -42,6 +45,8 @@ pub struct RuleResult<'a> {
     pub unit: &'a str,
     pub method: Method,
     pub scope: LineScope<'a>,
+    /// The one that most of a kernel's time belongs to.
+    pub operator: Option<&'a str>,
     /// In the runs that decided. Lines of several kernels have none.
     pub summaries: Sides<Option<&'a Summary>>,
     /// What was judged.
@@ -78,6 +83,7 @@ impl<'a> RuleResult<'a> {
             unit,
             method,
             scope,
+            operator: None,
             summaries: Sides::default(),
             values: Sides::default(),
             dispatches: 0,

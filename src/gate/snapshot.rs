@@ -12,9 +12,10 @@ use crate::compare::pairing::Sides;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::formula::quantity::Kind;
 use crate::gate::equals::Agreement;
+use crate::gate::rules::{Patterns, Target};
 use crate::profile::filter::Filter;
 use crate::profile::kernel::Kernel;
-use crate::util::collections::HashSet;
+use crate::util::collections::{HashMap, HashSet};
 use crate::util::wording::list_inline;
 
 /// The name under which the kernels of a `together` rule are measured.
@@ -33,6 +34,8 @@ pub struct Snapshot {
 pub struct Run {
     pub info: RunInfo,
     pub rules: Vec<RuleStats>,
+    /// The main operator of each kernel that has one. A baseline file has none.
+    pub operators: HashMap<Kernel, String>,
 }
 
 /// The options that chose the dispatches, each as a set.
@@ -52,11 +55,12 @@ pub struct RuleStats {
     /// With its variables expanded.
     pub formula: String,
     pub skip: usize,
-    /// The rule's patterns.
-    pub kernel: Option<String>,
-    pub exclude: Option<String>,
+
+    pub patterns: Patterns,
+    pub target: Target,
     /// If the kernels were measured as one: the patterns of `--kernel`, which cannot be applied later.
     pub together: Option<Vec<String>>,
+    /// An operator or a range stands in the place of a kernel.
     pub kernels: BTreeMap<Kernel, Summary>,
     /// For a rule with `equals`, by kernel. This and what follows is not stored.
     pub agreements: BTreeMap<Kernel, Agreement>,

@@ -18,6 +18,7 @@ use crate::gate::bounds::lacking_values;
 use crate::gate::lookup::RunValues;
 use crate::gate::reason::Reason;
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
+use crate::gate::rules::Target;
 use crate::gate::rules::limits::{Assessment, Decision};
 use crate::gate::snapshot::RuleStats;
 use crate::profile::kernel::Kernel;
@@ -133,14 +134,13 @@ impl<'a, 'r> Comparison<'a, 'r> {
     /// The share of the rule's own work that the new run lacks, if that is too much.
     pub fn missing_share(&self, entries: &[KernelRuns<'a>]) -> Option<f64> {
         // Fewer dispatches of a total can be fused kernels, which only the whole run's work shows.
-        if self.method.is_total && !self.runs.old[0].info.devices.is_empty() {
-            return None;
-        }
+        let is_counted = !self.method.is_total || self.runs.old[0].info.devices.is_empty();
+        let work_of = |on: &OnDevice| if is_counted { on.work() } else { Work { dispatches: 1, ..on.work() } };
         let mut work = Sides::<Vec<(usize, Work)>>::default();
         for (number, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.can_be_compared()) {
             let Sides { old, new } = self.placed(entry);
-            work.old.extend(old[0].iter().map(|on| (number, on.work())));
-            work.new.extend(new[0].iter().map(|on| (number, on.work())));
+            work.old.extend(old[0].iter().map(|on| (number, work_of(on))));
+            work.new.extend(new[0].iter().map(|on| (number, work_of(on))));
         }
         missing_share(work)
     }
@@ -163,7 +163,8 @@ impl<'a, 'r> Comparison<'a, 'r> {
         let scale_at = |position: usize| self.scale(sorted_times.get(position).or(sorted_times.last()).copied());
 
         let mut pools = Pools::default();
-        let mut one_sided = Sides::<Vec<Kernel>>::default();
+        let mut one_sided = Sides::<Vec<String>>::default();
+        let name = |kernel: &Kernel| if self.method.is_total { kernel.name() } else { kernel.short_name() }.to_owned();
         for entry in entries.iter_mut().filter(|entry| entry.can_be_compared()) {
             let placed = self.placed(entry);
             let borrowed =
@@ -184,8 +185,8 @@ impl<'a, 'r> Comparison<'a, 'r> {
             }
             match entry.names {
                 _ if pairs.is_empty() => entry.line.iter_mut().for_each(|line| line.waive(Reason::OnMinorDevices)),
-                Sides { old: Some(kernel), new: None } => one_sided.old.push(kernel.clone()),
-                Sides { old: None, new: Some(kernel) } => one_sided.new.push(kernel.clone()),
+                Sides { old: Some(kernel), new: None } => one_sided.old.push(name(kernel)),
+                Sides { old: None, new: Some(kernel) } => one_sided.new.push(name(kernel)),
                 _ => {}
             }
             if !pairs.is_empty() {
@@ -197,7 +198,10 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if let Some(kernels) = pools.small.values().map(|pool| pool.kernels.len()).max().filter(|kernels| *kernels > 1)
         {
             let mut line = self.judge_pool(LineScope::SmallKernels, self.method, 1.0, &pools.small);
-            line.remarks.insert(0, Reason::SmallKernels { kernels, min_share: self.min_share });
+            line.remarks.insert(
+                0,
+                Reason::SmallKernels { noun: self.blank.rule.target.noun(), kernels, min_share: self.min_share },
+            );
             lines.push(line);
         }
         if !pools.unmatched.is_empty() {
@@ -273,7 +277,7 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if is_by_total { Method { statistic: None, ..self.method } } else { self.method }
     }
 
-    fn judge_unmatched(&self, pools: &BTreeMap<usize, Pool>, kernels: Sides<Vec<Kernel>>) -> RuleResult<'a> {
+    fn judge_unmatched(&self, pools: &BTreeMap<usize, Pool>, kernels: Sides<Vec<String>>) -> RuleResult<'a> {
         let slack = if self.method.kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
         let mut line = self.judge_pool(LineScope::Unmatched, self.unmatched_method(), slack, pools);
         let has_nothing_to_go_by = |pool: &Pool| {
@@ -282,10 +286,10 @@ impl<'a, 'r> Comparison<'a, 'r> {
             !total.is_on_both_sides() && !total.new.iter().flatten().all(is_small)
         };
         if !self.is_zero_if_absent && (line.verdict() != Verdict::Pass || pools.values().any(has_nothing_to_go_by)) {
-            let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
+            let old_name = if let [only] = &kernels.old[..] { Some(only.clone()) } else { None };
             line.leave_unjudged(Reason::NotInBaseline(old_name));
         }
-        line.remarks.insert(0, Reason::OneSided(kernels));
+        line.remarks.insert(0, Reason::OneSided(kernels, self.blank.rule.target.noun()));
         line
     }
 
@@ -341,10 +345,10 @@ impl KernelRuns<'_> {
         let Sides { old: Some(old), new: Some(new) } = line.summaries else { return };
         line.dispatches = new.dispatches;
         let shapes = Sides { old, new }.map(Summary::shapes);
-        if !line.rule.together && !shapes.old.is_empty() && shapes.old != shapes.new {
+        if !line.rule.is_total() && !shapes.old.is_empty() && shapes.old != shapes.new {
             line.remarks.push(Reason::OtherShapes(shapes));
         }
-        if old.dispatches != new.dispatches {
+        if old.dispatches != new.dispatches && line.rule.target != Target::Step {
             line.remarks.push(Reason::OtherCount(Sides { old: old.dispatches, new: new.dispatches }));
         }
     }

@@ -5,6 +5,8 @@ pub struct Arch {
     pub name: &'static str,
     /// The architecture whose built-in metrics serve this one.
     pub metrics_of: &'static str,
+    /// The major and minor version that HIP reports, unless another architecture of other metrics has them too.
+    pub hip_version: Option<(u32, u32)>,
     /// Whether a GPU consists of several XCDs. One without chiplets counts as one XCD.
     pub has_chiplets: bool,
     pub l2_channels_per_xcd: u32,
@@ -33,6 +35,7 @@ pub const GFX908: Arch = Arch {
 pub const GFX90A: Arch = Arch {
     name: "gfx90a",
     metrics_of: "gfx90a",
+    hip_version: None,
     has_chiplets: false,
     l2_channels_per_xcd: 32,
     cus_per_scalar_cache: 2,
@@ -46,13 +49,21 @@ pub const GFX90A: Arch = Arch {
 pub const GFX942: Arch = Arch {
     name: "gfx942",
     metrics_of: "gfx942",
+    hip_version: Some((9, 4)),
     has_chiplets: true,
     l2_channels_per_xcd: 16,
     absent_counters: &["TCP_TCP_LATENCY_sum"],
     ..GFX90A
 };
 
-pub const GFX950: Arch = Arch { name: "gfx950", metrics_of: "gfx950", lds_banks: 64, absent_counters: &[], ..GFX942 };
+pub const GFX950: Arch = Arch {
+    name: "gfx950",
+    metrics_of: "gfx950",
+    hip_version: Some((9, 5)),
+    lds_banks: 64,
+    absent_counters: &[],
+    ..GFX942
+};
 
 pub const ARCHS: &[Arch] =
     &[GFX908, GFX90A, Arch { name: "gfx940", ..GFX942 }, Arch { name: "gfx941", ..GFX942 }, GFX942, GFX950];

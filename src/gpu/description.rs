@@ -94,6 +94,10 @@ impl Gpu {
         corrections.apply(&mut self.specs)
     }
 
+    pub(super) fn name_chip(&mut self, chip: &Chip) {
+        self.specs.insert(Spec::GpuChipId.into(), Some(SpecValue::Number(chip.id() as f64)));
+    }
+
     pub(super) fn is_corrected(&self, spec: Spec) -> bool {
         self.origin(&spec.into()) == SpecOrigin::Corrected
     }

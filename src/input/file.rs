@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::discover::names;
 use crate::input::machine::agents::Agent;
+use crate::profile::annotations::Annotations;
 use crate::profile::counter_name::level_in;
 use crate::profile::store::records::Records;
 use crate::util::error::Result;
@@ -24,6 +25,8 @@ pub struct DataFile {
     /// The number of its pass folder.
     pub(super) pass: Option<u32>,
     pub(super) rank: u32,
+    /// Whether `--ranks` makes it a rank of its own, whatever it says itself.
+    pub(super) is_one_rank: bool,
     /// The kernel trace of the same process, which has the times if this file lacks them.
     pub(super) trace: Option<PathBuf>,
     /// For a joined file, the per-pass files beside it.
@@ -38,6 +41,7 @@ impl DataFile {
             level: level_in(&file_name(&path)),
             home: home.to_owned(),
             rank: 0,
+            is_one_rank: false,
             trace: None,
             joined_from: Vec::new(),
             path,
@@ -74,6 +78,8 @@ pub enum Format {
     /// CSV with launches and no counters.
     Trace,
     Database,
+    /// The Chrome trace of torch.profiler.
+    Torch,
 }
 
 /// What the reader of any format makes of one file.
@@ -84,4 +90,5 @@ pub struct FileContents {
     pub is_from_rocprofv3: bool,
     /// The GPUs that ran its dispatches. A fault matters only once their description is needed.
     pub agents: Result<Vec<Agent>>,
+    pub annotations: Annotations,
 }

@@ -8,15 +8,16 @@ use crate::input::file::{DataFile, FileContents, Format};
 use crate::input::foreign::Foreign;
 use crate::input::rocpd::KnownProcesses;
 use crate::input::warning::InputWarning;
-use crate::input::{csv, foreign, rocpd};
+use crate::input::{csv, foreign, rocpd, torch};
 use crate::profile::store::records::Records;
-use crate::util::error::Result;
+use crate::util::error::{Error, Result};
 use crate::util::progress::Parallelism;
 
 /// What a file turns out to be.
 pub enum Recognized {
     Table(HeaderInfo),
     Database { has_counters: bool },
+    Torch,
     Foreign(Foreign),
 }
 
@@ -27,6 +28,7 @@ impl Recognized {
             Self::Table(header) if header.is_trace => Ok(Format::Trace),
             Self::Table(_) => Ok(Format::Csv),
             Self::Database { .. } => Ok(Format::Database),
+            Self::Torch => Ok(Format::Torch),
             Self::Foreign(foreign) => Err(foreign.error.clone()),
         }
     }
@@ -35,7 +37,7 @@ impl Recognized {
     pub fn has_dispatches(&self) -> bool {
         match self {
             Self::Table(header) => header.has_dispatches,
-            Self::Database { .. } => true,
+            Self::Database { .. } | Self::Torch => true,
             Self::Foreign(foreign) => foreign.has_dispatches,
         }
     }
@@ -51,7 +53,15 @@ pub fn recognize(path: &Path) -> Result<Option<Recognized>> {
     if let Some(foreign) = foreign::recognize(path) {
         return Ok(Some(Recognized::Foreign(foreign)));
     }
-    Ok(sniff_header(path)?.map(Recognized::Table))
+    match torch::recognize(path) {
+        Some(true) => Ok(Some(Recognized::Torch)),
+        Some(false) => Ok(Some(Recognized::Foreign(Foreign {
+            error: torch::not_a_trace(path),
+            has_dispatches: false,
+            period: None,
+        }))),
+        None => Ok(sniff_header(path)?.map(Recognized::Table)),
+    }
 }
 
 /// Whether it holds dispatches, or is damaged and named like a file that does.
@@ -67,6 +77,16 @@ pub fn read_all(
     warnings: &mut Vec<InputWarning>,
     mut take: impl FnMut(&DataFile, FileContents) -> Result<()> + Send,
 ) -> Result<()> {
+    if files.iter().all(|file| file.format == Format::Torch) {
+        return torch::read_all(files, parallelism, warnings, take);
+    }
+    if let Some(trace) = files.iter().find(|file| file.format == Format::Torch) {
+        return Err(Error::in_file(
+            &trace.path,
+            "a trace of torch.profiler cannot be a rank beside other formats",
+            "profile every rank in the same way",
+        ));
+    }
     let (databases, tables): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|file| file.format == Format::Database);
     let mut known = KnownProcesses::default();
     csv::read_all(&tables, parallelism, warnings, |file, contents| {

@@ -12,6 +12,7 @@ pub mod pasted_times;
 pub mod rocpd;
 pub mod settings;
 pub mod stale;
+pub mod torch;
 pub mod trace_times;
 pub mod warning;
 pub mod workload;
@@ -19,7 +20,7 @@ pub mod workload;
 use crate::input::csv::columns::too_many_counters;
 use crate::input::discover::names;
 use crate::input::discover::search::WorkloadFiles;
-use crate::input::file::DataFile;
+use crate::input::file::{DataFile, Format};
 use crate::input::machine::describe::has_several_chips;
 use crate::input::passes::process_trace::{Pids, ProcessTrace};
 use crate::input::passes::{earlier_runs, process_trace, sort};
@@ -46,7 +47,10 @@ pub fn read(
     let files = read_files(&found.files, &mut recording, parallelism, warnings)?;
 
     if recording.records().is_empty() {
-        let next_step = "profile again, and check that the program launches a kernel that the profiler's filters admit";
+        let next_step = match files[0].found.format {
+            Format::Torch => torch::NO_KERNELS,
+            _ => "profile again, and check that the program launches a kernel that the profiler's filters admit",
+        };
         return Err(Error::in_file(&files[0].found.path, "the workload has no dispatches", next_step));
     }
     // The files of a process that `--pid` leaves out do not matter.
@@ -84,6 +88,9 @@ fn arrange(
     is_accepted: bool,
     warnings: &mut Vec<InputWarning>,
 ) -> Vec<Pass> {
+    if traces[0].file.found.format == Format::Torch {
+        return vec![Pass { processes: traces.into_iter().map(|trace| trace.process).collect() }];
+    }
     let ranks = group_by(traces, |trace| trace.process.rank);
     let (is_one_folder, mut passes) = (ranks.len() == 1, Vec::<Pass>::new());
     for own in ranks.into_values() {
@@ -119,6 +126,7 @@ fn read_files(
         }
         recording.is_from_rocprofv3 |= contents.is_from_rocprofv3;
         recording.add_file(contents.records, file.level);
+        recording.annotations.append(contents.annotations);
         if recording.records().counter_names().len() > MAX_COUNTERS {
             return Err(too_many_counters(&file.path, 1));
         }

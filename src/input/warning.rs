@@ -21,6 +21,10 @@ pub enum InputWarning {
         first: String,
         second: String,
     },
+    RepeatedRank {
+        first: String,
+        second: String,
+    },
     UnrelatedFiles(Vec<String>),
     SysinfoRowsDiffer,
     /// PIDs, or the files of processes that have none.
@@ -63,7 +67,7 @@ impl InputWarning {
     /// If the values may be those of another run, so that no rule may pass on them: why, in short.
     pub fn invalid_reason(&self) -> Option<&'static str> {
         match self {
-            Self::EarlierRuns { .. } | Self::NotCopies(_) | Self::RepeatedRun { .. } => {
+            Self::EarlierRuns { .. } | Self::NotCopies(_) | Self::RepeatedRun { .. } | Self::RepeatedRank { .. } => {
                 Some("the workload mixes several runs")
             }
             Self::Stale { .. } => Some("the workload's pmc_perf.csv is stale"),
@@ -83,7 +87,7 @@ impl Display for InputWarning {
                     count(*places, "place")
                 )
             }
-            Self::NoDispatches(file) => write!(f, "{} has a header and no dispatches", printable(file)),
+            Self::NoDispatches(file) => write!(f, "{} has no dispatches", printable(file)),
             Self::RepeatedPass(file) => write!(
                 f,
                 "{} repeats the counters of an earlier pass, whose values are used; \
@@ -96,6 +100,13 @@ impl Display for InputWarning {
      keep only the files of one run in the folder, or pass --ranks if these are ranks",
                 printable(second),
                 printable(first)
+            ),
+            Self::RepeatedRank { first, second } => write!(
+                f,
+                "the workload mixes runs: {} and {} are traces of the same rank; keep one, pass each as a run of its own, \
+     or pass --ranks if they are different ranks",
+                printable(first),
+                printable(second)
             ),
             Self::UnrelatedFiles(files) => write!(
                 f,

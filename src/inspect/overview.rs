@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::analysis::Analysis;
 use crate::gpu::description::Gpu;
 use crate::input::workload::Workload;
-use crate::profile::grouping::Grouping;
+use crate::profile::grouping::by_kernel;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::profile::timing::{Timing, Timings};
@@ -35,7 +35,7 @@ impl<'a> Overview<'a> {
             gpu: analysis.gpu()?,
             gpu_ids: gpu_ids.into_iter().collect(),
             dispatches: dispatches.len(),
-            kernels: Timings::new(profile, Grouping::Kernel.apply(profile, &dispatches)),
+            kernels: Timings::new(profile, by_kernel(profile, dispatches.iter().copied())),
         })
     }
 

@@ -2,26 +2,44 @@
 
 use strum::{EnumString, VariantNames};
 
+use crate::profile::annotations::LabelKind;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::table::Profile;
 use crate::util::collections::IndexSet;
 use crate::util::collections::partition::Partition;
+use crate::util::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Grouping {
     Dispatch,
     Kernel,
+    Operator,
+    Range,
     Workload,
 }
 
 impl Grouping {
-    pub fn apply(self, profile: &Profile, dispatches: &[DispatchId]) -> Partition<DispatchId> {
+    /// The label that its groups share.
+    pub fn label(self) -> Option<LabelKind> {
         match self {
-            Self::Dispatch => Partition::singles(dispatches.to_vec()),
-            Self::Kernel => by_kernel(profile, dispatches.iter().copied()),
-            Self::Workload => Partition::whole(dispatches.to_vec()),
+            Self::Operator => Some(LabelKind::Operator),
+            Self::Range => Some(LabelKind::Range),
+            _ => None,
         }
+    }
+
+    pub fn apply(self, profile: &Profile, dispatches: &[DispatchId]) -> Result<Partition<DispatchId>> {
+        Ok(match (self, self.label()) {
+            (_, Some(kind)) if !profile.has_label(kind) => {
+                let next_step = "pass a trace of torch.profiler that has them, or group by kernel";
+                return Err(Error::new(format!("the workload has no {self}s"), next_step));
+            }
+            (_, Some(kind)) => Partition::by_key(dispatches, |dispatch| profile.labels(dispatch).text(kind)),
+            (Self::Dispatch, _) => Partition::singles(dispatches.to_vec()),
+            (Self::Kernel, _) => by_kernel(profile, dispatches.iter().copied()),
+            _ => Partition::whole(dispatches.to_vec()),
+        })
     }
 }
 

@@ -1,11 +1,13 @@
 //! The dispatches of a workload and their counter values, with its passes joined.
 
+pub mod annotations;
 pub mod counter_name;
 pub mod filter;
 pub mod grouping;
 pub mod impute;
 pub mod join;
 pub mod kernel;
+pub mod labels;
 pub mod places;
 pub mod plausibility;
 pub mod store;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
+use crate::profile::annotations::Annotations;
 use crate::profile::counter_name::{Spellings, is_accumulator, split_channel};
 use crate::profile::join::Joined;
 use crate::profile::kernel::Kernel;
@@ -21,6 +22,7 @@ use crate::util::collections::partition::Partition;
 
 pub struct Profile {
     pub(super) records: Records,
+    pub(super) annotations: Annotations,
     spellings: Spellings,
     files: Vec<FileRecords>,
     joined: Joined,
@@ -49,7 +51,7 @@ impl Profile {
         discard_empty_wave_totals(&mut recording, warnings);
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
-        let Recording { records, spellings, files, policy, is_from_rocprofv3, .. } = recording;
+        let Recording { records, annotations, spellings, files, policy, is_from_rocprofv3, .. } = recording;
         let places = places::places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
@@ -66,6 +68,7 @@ impl Profile {
             first_records: places::first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
+            annotations,
             spellings,
             files,
             joined,

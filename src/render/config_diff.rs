@@ -61,6 +61,7 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
         command: "config-diff",
         summary,
         titles: &["Kind", "Change"],
+        opening: Vec::new(),
         sections,
         closing,
         labels: Labels::new([]),

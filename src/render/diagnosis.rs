@@ -8,8 +8,10 @@ use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::KeyMetric;
 use crate::diagnose::roofline::RooflinePoint;
+use crate::profile::labels::OperatorTime;
 use crate::render::document::{Document, Section};
 use crate::render::labels::Labels;
+use crate::util::escape::shorten;
 use crate::util::json;
 use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
@@ -44,20 +46,33 @@ pub fn document(diagnosis: &Diagnosis) -> Document<'_> {
         command: "report",
         summary: format!("{}: {}{total}", diagnosis.gpu, count(diagnosis.kernel_count, "kernel")),
         titles: &["Kind", "Evidence"],
+        opening: Vec::from_iter(operator_section(diagnosis)),
         sections: diagnosis.kernels.iter().map(|kernel| section(kernel, &labels)).collect(),
         closing,
         labels,
     }
 }
 
+fn operator_section(diagnosis: &Diagnosis) -> Option<Section> {
+    const SHOWN_OPERATORS: usize = 10;
+    let row = |OperatorTime { name, ns, dispatches }: &OperatorTime| {
+        let share = percent(100.0 * ns / diagnosis.total_ns);
+        vec![shorten(name, 50), format!("{}, {share} of the time, {}", time(*ns), count(*dispatches, "dispatch"))]
+    };
+    let rows: Vec<Vec<String>> = diagnosis.operators.iter().take(SHOWN_OPERATORS).map(row).collect();
+    let headline = format!("{} of {}", rows.len(), count(diagnosis.operators.len(), "operator"));
+    (!rows.is_empty()).then(|| Section { subject: "Time by operator".into(), headline, rows, remarks: Vec::new() })
+}
+
 fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
-    let launches = count(kernel.dispatches, "launch");
+    let launches = count(kernel.dispatches, "dispatch");
     let headline = if kernel.median_ns.is_nan() {
         launches
     } else {
         format!("{}   {launches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
     };
     let mut section = Section { subject: labels.of(&kernel.kernel), headline, ..Section::default() };
+    section.add("operator", kernel.operator.iter().map(|operator| vec![operator.clone()]));
     section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
     peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -163,6 +178,7 @@ fn finding_words(finding: &Finding) -> String {
 struct ReportJson<'a> {
     gpu: &'a str,
     total_ns: f64,
+    operators: &'a [OperatorTime],
     kernels: Vec<KernelJson<'a>>,
     counters_to_collect: BTreeSet<&'a String>,
 }
@@ -171,6 +187,7 @@ struct ReportJson<'a> {
 struct KernelJson<'a> {
     kernel: &'a str,
     short_name: &'a str,
+    operator: Option<&'a str>,
     dispatches: usize,
     percent: f64,
     median_ns: f64,
@@ -200,6 +217,7 @@ pub fn json(diagnosis: &Diagnosis, warnings: &[Warning]) -> String {
     let body = ReportJson {
         gpu: &diagnosis.gpu,
         total_ns: diagnosis.total_ns,
+        operators: &diagnosis.operators,
         kernels: diagnosis.kernels.iter().map(kernel_json).collect(),
         counters_to_collect: diagnosis.lacking.iter().flatten().collect(),
     };
@@ -219,6 +237,7 @@ fn kernel_json(kernel: &KernelDiagnosis) -> KernelJson<'_> {
     KernelJson {
         kernel: kernel.kernel.name(),
         short_name: kernel.kernel.short_name(),
+        operator: kernel.operator.as_deref(),
         dispatches: kernel.dispatches,
         percent: kernel.percent,
         median_ns: kernel.median_ns,

@@ -1,19 +1,23 @@
 //! What changed between two workloads, in words.
 
 use crate::compare::devices::DeviceId;
+use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
 use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
+use crate::profile::annotations::Step;
 use crate::profile::kernel::Kernel;
 use crate::render::document::{Document, Section};
 use crate::render::labels;
 use crate::render::labels::Labels;
+use crate::util::escape::shorten;
 use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
 
 /// With fewer, a cold start can be most of a kernel's time.
 const MIN_DISPATCHES: usize = 3;
 /// What fits one screen.
 const SHOWN_KERNELS: usize = 5;
+const SHOWN_OPERATORS: usize = 5;
 const SHOWN_CHANGES: usize = 24;
 /// A kernel whose metrics moved less than this, as a logarithm, gives way to others.
 const SLIGHT: f64 = 0.1;
@@ -80,6 +84,7 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
         summary,
         titles: &["Kind", "Quantity", "Old and new", "Change"],
         sections: shown.iter().map(|kernel| section(kernel, &labels, most)).collect(),
+        opening: diff.step.map(step_section).into_iter().chain(operator_section(diff, shows_all)).collect(),
         closing: closing
             .iter()
             .filter(|(number, ..)| *number > 0)
@@ -87,6 +92,36 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
             .collect(),
         labels,
     }
+}
+
+fn time_row(name: &str, times: Sides<f64>) -> Vec<String> {
+    let Sides { old, new } = times;
+    let sign = if new > old { "+" } else { "" };
+    vec![name.to_owned(), format!("{} -> {}", time(old), time(new)), format!("{sign}{}", time(new - old))]
+}
+
+fn step_section(steps: Sides<Step>) -> Section {
+    let times = steps.map(|step| step.ns);
+    let headline =
+        format!("{} -> {}   {}", time(times.old), time(times.new), relative_change(times.new / times.old - 1.0));
+    let mut section = Section { subject: "Median step".into(), headline, ..Section::default() };
+    let on_gpu = |step: Step| [step.computing, step.communication, step.copying, step.idle];
+    let names = ["computing", "exposed communication", "exposed copies", "idle"].into_iter().enumerate();
+    section.add("on the GPU", names.map(|(part, name)| time_row(name, steps.map(|step| on_gpu(step)[part]))));
+    let rest = steps.map(|step| step.ns - on_gpu(step).iter().sum::<f64>());
+    section.add("the rest", [time_row("before and after", rest)]);
+    if rest.both().any(|ns| ns < 0.0) {
+        section.remarks.push("a negative rest is GPU work that overlaps the next step".into());
+    }
+    section
+}
+
+fn operator_section(diff: &Diff, shows_all: bool) -> Option<Section> {
+    let shown = if shows_all { diff.operators.len() } else { diff.operators.len().min(SHOWN_OPERATORS) };
+    let headline = format!("the {} of {} that changed most", shown, diff.operators.len());
+    let mut section = Section { subject: "Time by operator".into(), headline, ..Section::default() };
+    section.add("operators", diff.operators[..shown].iter().map(|(name, times)| time_row(&shorten(name, 60), *times)));
+    (shown > 0).then_some(section)
 }
 
 /// With `most` rows of each kind. Without a limit, it also has the kinds that are mostly left out.
@@ -109,6 +144,7 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section
             .remarks
             .push(format!("renamed from {}", labels::difference(old.kernel.name(), kernel.kernel().kernel.name())));
     }
+    section.remarks.extend(kernel.kernel().operator.iter().map(|operator| format!("in {operator}")));
     if let Some(group) = group {
         section.remarks.push(format!("the figures are those of {group}"));
     }

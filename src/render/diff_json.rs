@@ -1,9 +1,13 @@
 //! What changed between two workloads, as JSON.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::diff::{Diff, KernelDiff, LaunchChange, MetricChange};
+use crate::profile::annotations::Step;
 use crate::render::diff::has_no_noise;
 use crate::util::json;
 use crate::util::warning::Warning;
@@ -11,7 +15,22 @@ use crate::util::warning::Warning;
 #[derive(Serialize)]
 struct Report<'a> {
     total: Total,
+    step: Option<BTreeMap<&'static str, Total>>,
+    operators: Vec<OperatorEntry<'a>>,
     kernels: Vec<KernelEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct OperatorEntry<'a> {
+    operator: &'a str,
+    #[serde(flatten)]
+    time: Total,
+}
+
+impl Total {
+    fn new(old_ns: Option<f64>, new_ns: Option<f64>) -> Self {
+        Self { old_ns, new_ns, change_percent: old_ns.zip(new_ns).map(|(old, new)| 100.0 * (new / old - 1.0)) }
+    }
 }
 
 #[derive(Serialize)]
@@ -26,6 +45,7 @@ struct KernelEntry<'a> {
     kernel: &'a str,
     short_name: &'a str,
     old_kernel: Option<&'a str>,
+    operator: Option<&'a str>,
     status: String,
     dispatches: usize,
     percent: Option<f64>,
@@ -66,9 +86,19 @@ struct MetricEntry<'a> {
 
 pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
     let [old_ns, new_ns] = diff.total_ns;
-    let total =
-        Total { old_ns, new_ns, change_percent: old_ns.zip(new_ns).map(|(old, new)| 100.0 * (new / old - 1.0)) };
-    json::report(warnings, Report { total, kernels: diff.kernels.iter().map(kernel_entry).collect() })
+    let parts = |step: Step| [step.ns, step.computing, step.communication, step.copying, step.idle].map(Some);
+    let step = diff.step.map(|steps| {
+        let totals = parts(steps.old).into_iter().zip(parts(steps.new)).map(|(old, new)| Total::new(old, new));
+        ["time", "computing", "exposed_communication", "exposed_copies", "idle"].into_iter().zip(totals).collect()
+    });
+    let operator = |&(operator, Sides { old, new })| OperatorEntry { operator, time: Total::new(Some(old), Some(new)) };
+    let body = Report {
+        total: Total::new(old_ns, new_ns),
+        step,
+        operators: diff.operators.iter().map(operator).collect(),
+        kernels: diff.kernels.iter().map(kernel_entry).collect(),
+    };
+    json::report(warnings, body)
 }
 
 fn kernel_entry<'a>(diff: &KernelDiff<'a>) -> KernelEntry<'a> {
@@ -80,6 +110,7 @@ fn kernel_entry<'a>(diff: &KernelDiff<'a>) -> KernelEntry<'a> {
         kernel: summary.kernel.name(),
         short_name: summary.kernel.short_name(),
         old_kernel: diff.sides[0].map(|old| old.kernel.name()),
+        operator: summary.operator.as_deref(),
         status: diff.status.to_string(),
         dispatches: summary.time.dispatches,
         percent: diff.percent,

@@ -15,6 +15,8 @@ pub struct Document<'a> {
     pub summary: String,
     /// Of the rows of every section.
     pub titles: &'static [&'static str],
+    /// About the whole run. They come before the others, and have no charts.
+    pub opening: Vec<Section>,
     pub sections: Vec<Section>,
     pub closing: Vec<String>,
     /// The kernels that the sections are about.
@@ -44,7 +46,7 @@ fn paragraph(text: &str, indent: usize) -> String {
 impl Document<'_> {
     pub fn terminal(&self) -> String {
         let mut text = paragraph(&self.summary, 0);
-        for Section { subject, headline, rows, remarks } in &self.sections {
+        for Section { subject, headline, rows, remarks } in self.opening.iter().chain(&self.sections) {
             text += &format!("\n{}", paragraph(&format!("{subject}   {headline}"), 0));
             let rows: Vec<Vec<String>> =
                 rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
@@ -79,6 +81,7 @@ impl Document<'_> {
             }
             text + &list(remarks)
         };
+        text.extend(self.opening.iter().map(section));
         let left_out = markdown::push_while_room(&mut text, self.sections.iter().map(section));
         text.extend(
             (left_out > 0).then(|| format!("\n{} left out for size; `--json` has all.\n", count(left_out, "section"))),

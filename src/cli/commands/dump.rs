@@ -160,7 +160,7 @@ fn write_metrics(
         configs => {
             let selected = configs?.select(&flags.selection.blocks, !flags.selection.no_channels)?;
             session.report_on(analysis, None);
-            let groups = flags.group_by.apply(&analysis.profile, dispatches);
+            let groups = flags.group_by.apply(&analysis.profile, dispatches)?;
             let skips_empty = flags.selection.skip_empty || analysis.profile.counters().len() == 0;
             let table = analysis.metric_table(&selected, groups, skips_empty)?;
             (selected, table)

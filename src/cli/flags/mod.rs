@@ -51,6 +51,8 @@ A rules file:
 Further keys: `exclude` leaves kernels out; `together: true` judges all matching kernels as one;
 `statistic` picks the median, mean, min, max or sum of the dispatches; `column` picks another column
 of the metric; `baseline_kernel` matches the name that a renamed kernel has in the baseline.
+For a trace of torch.profiler, `operator` and `range` give a result for each one that matches, and
+`time: step` judges the median step.
 
 Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 

@@ -24,6 +24,7 @@ const COUNTS: [(&str, &str); 4] = [
     ("SQ_INSTS_LDS", "LDS instructions"),
 ];
 const MAX_COUNTS: usize = 3;
+const STEP_RULE: &str = "Step time";
 const SCRATCH_RULE: &str = "No new scratch memory";
 
 /// Rules as the entries of a YAML list, each with its comment.
@@ -48,6 +49,10 @@ impl DefaultRules {
         if profile.has_field(Field::Scratch) {
             let keys = ["statistic: max", "max_rise: 0"];
             rules.add("Scratch memory mostly holds spilled registers.", SCRATCH_RULE, Field::Scratch.name(), &keys);
+        }
+        if profile.has_steps() {
+            let comment = "It also sees a slower CPU side and slower communication.";
+            rules.entries.push(format!("  # {comment}\n  - name: {STEP_RULE}\n    time: step\n    max_rise: 10%\n"));
         }
         rules
     }
@@ -76,8 +81,11 @@ impl DefaultRules {
     pub fn parse(&self) -> Rules {
         let document = yaml::parse(self.yaml().as_bytes()).ok().expect("the default rules are YAML");
         let mut rules = file::read(Path::new("the default rules"), &document).expect("the default rules are valid");
-        // Not every profiler records it.
-        rules.list.iter_mut().for_each(|rule| rule.is_optional = rule.label() == SCRATCH_RULE);
+        // Not every profiler records these.
+        rules
+            .list
+            .iter_mut()
+            .for_each(|rule| rule.is_optional = [SCRATCH_RULE, STEP_RULE].contains(&rule.label().as_str()));
         rules
     }
 

@@ -7,10 +7,10 @@ use regex::Regex;
 use strum::VariantNames;
 
 use crate::compare::statistics::Statistic;
-use crate::formula::ast::Formula;
+use crate::formula::ast::{DURATION, Formula};
 use crate::formula::operator::Reduction;
 use crate::gate::rules::limits::{Limits, Tolerance};
-use crate::gate::rules::{Equals, Rule, Rules};
+use crate::gate::rules::{Equals, Rule, Rules, Target};
 use crate::gpu::arch::{ARCHS, is_arch_name};
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
@@ -37,7 +37,7 @@ pub fn read(path: &Path, document: &Yaml) -> Result<Rules> {
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 
-const RULE_KEYS: [&str; 18] = [
+const RULE_KEYS: [&str; 21] = [
     "name",
     "kernel",
     "metric",
@@ -56,7 +56,12 @@ const RULE_KEYS: [&str; 18] = [
     "equals",
     "within",
     "arch",
+    "operator",
+    "range",
+    "time",
 ];
+/// A step has no kernels to choose from.
+const STEP_KEYS: [&str; 9] = ["name", "time", "statistic", "skip", "min", "max", "max_drop", "max_rise", "arch"];
 
 /// A map of the file whose keys are all known and none repeated.
 struct Section<'a> {
@@ -217,8 +222,44 @@ impl<'a> Section<'a> {
         })
     }
 
+    fn target(&self) -> Result<Target> {
+        let is_step = |text: &str| (text == "step").then_some(());
+        if self
+            .value("time", is_step, |_| "write `time: step`, or a `formula` for the time of kernels".into())?
+            .is_some()
+        {
+            let Some(Entry { key, .. }) =
+                self.node.entries().iter().find(|entry| !STEP_KEYS.contains(&entry.key.as_str()))
+            else {
+                return Ok(Target::Step);
+            };
+            return Err(self.error(key, format!("a rule on the step time takes no `{key}`"), "take it out"));
+        }
+        let together =
+            self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;
+        let target = match together {
+            Some(true) => Target::Together,
+            _ if self.entry("operator").is_some() => Target::Operator,
+            _ if self.entry("range").is_some() => Target::Range,
+            _ => return Ok(Target::Kernel),
+        };
+        if self.entry("baseline_kernel").is_some() {
+            let cause = "a rule with `together`, `operator` or `range` does not pair kernels by name";
+            return Err(self.error(
+                "baseline_kernel",
+                cause,
+                "let `kernel` match the old name too, and take `baseline_kernel` out",
+            ));
+        }
+        Ok(target)
+    }
+
     fn rule(&self, file_skip: usize) -> Result<Rule> {
+        let target = self.target()?;
         let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
+            _ if target == Target::Step => {
+                (("Step time".to_owned(), self.node.line), Some(self.formula("time", DURATION)?))
+            }
             (Some(metric), None) => (metric, None),
             (None, Some(source)) => {
                 let formula = self.formula("formula", &source.0)?;
@@ -251,12 +292,7 @@ impl<'a> Section<'a> {
             Some(statistic) => Some(statistic),
             None => self.implied_statistic(formula.as_ref(), column.as_ref().map(|(title, _)| title.as_str()))?,
         };
-        let together =
-            self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;
-        if together == Some(true) && self.entry("baseline_kernel").is_some() {
-            let next_step = "let `kernel` match the old name too, and take `baseline_kernel` out";
-            return Err(self.error("baseline_kernel", "`together` does not pair kernels by name", next_step));
-        }
+        let statistic = statistic.or((target == Target::Step).then_some(Statistic::Median));
         let share = |text: &str| {
             let percent = number::finite(text.strip_suffix('%').or((text == "0").then_some(text))?.trim().as_bytes())?;
             (0.0..100.0).contains(&percent).then_some(percent / 100.0)
@@ -271,7 +307,9 @@ impl<'a> Section<'a> {
             name: self.text("name")?.map(|(name, _)| name),
             kernel: self.pattern("kernel")?,
             exclude: self.pattern("exclude")?,
-            together: together.unwrap_or(false),
+            operator: self.pattern("operator")?,
+            range: self.pattern("range")?,
+            target,
             baseline_kernel: self.pattern("baseline_kernel")?,
             statistic,
             skip: self.skip()?.unwrap_or(file_skip),

@@ -8,12 +8,16 @@ pub mod subject;
 use std::path::PathBuf;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::Formula;
 use crate::gate::rules::limits::{Limits, Tolerance};
 use crate::gpu::description::Gpu;
+use crate::profile::annotations::LabelKind;
 use crate::profile::kernel::Kernel;
+use crate::profile::store::ids::DispatchId;
+use crate::profile::table::Profile;
 use crate::util::error::{Error, Result};
 
 pub struct Rule {
@@ -22,7 +26,9 @@ pub struct Rule {
     pub kernel: Option<Regex>,
     pub exclude: Option<Regex>,
     pub baseline_kernel: Option<Regex>,
-    pub together: bool,
+    pub operator: Option<Regex>,
+    pub range: Option<Regex>,
+    pub target: Target,
     /// The metric's selector or the formula's text, and its line.
     pub subject: (String, u64),
     /// `None` for a metric.
@@ -38,6 +44,28 @@ pub struct Rule {
     pub min_share: Option<f64>,
     /// Whether it is left out if the baseline has no values for it. Only a default rule can be.
     pub is_optional: bool,
+}
+
+/// What gets a result of its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    #[default]
+    Kernel,
+    Together,
+    Operator,
+    Range,
+    Step,
+}
+
+impl Target {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Operator => "operator",
+            Self::Range => "range",
+            _ => "kernel",
+        }
+    }
 }
 
 /// The value that a kernel of known work must have.
@@ -62,6 +90,21 @@ impl Rule {
     pub fn covers(&self, kernel: &Kernel) -> bool {
         self.kernel.as_ref().is_none_or(|pattern| kernel.matches(pattern))
             && self.exclude.as_ref().is_none_or(|pattern| !kernel.matches(pattern))
+    }
+
+    /// Whether it adds up kernels of any names.
+    pub fn is_total(&self) -> bool {
+        self.target != Target::Kernel
+    }
+
+    /// Whether `operator` and `range` admit the dispatch.
+    pub fn admits(&self, profile: &Profile, dispatch: DispatchId) -> bool {
+        let patterns = [(&self.operator, LabelKind::Operator), (&self.range, LabelKind::Range)];
+        patterns.iter().all(|(pattern, kind)| {
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| profile.label(dispatch, *kind).is_some_and(|label| pattern.is_match(label)))
+        })
     }
 
     /// Whether `baseline_kernel` matches it.
@@ -108,4 +151,13 @@ impl Rules {
         let next_step = "pass --baseline with a workload, or with a file from `pmcdump baseline`";
         Err(Error::at(&self.path, rule.line, "max_drop and max_rise need a baseline", next_step))
     }
+}
+
+/// The patterns of a rule, as it was written.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Patterns {
+    pub kernel: Option<String>,
+    pub exclude: Option<String>,
+    pub operator: Option<String>,
+    pub range: Option<String>,
 }

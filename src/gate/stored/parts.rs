@@ -8,6 +8,7 @@ use crate::compare::caveat::Caveat;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::Summary;
 use crate::formula::ast::Formula;
+use crate::gate::rules::{Patterns, Target};
 use crate::gate::snapshot::RuleStats;
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::{Spec, SpecValue};
@@ -26,18 +27,29 @@ pub struct StoredRule<K> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exclude: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    operator: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    range: Option<String>,
+    /// Left out where `together` says it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    by: Option<Target>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     together: Option<Vec<String>>,
     kernels: BTreeMap<String, K>,
 }
 
 impl<K> StoredRule<K> {
     pub fn of(rule: &RuleStats, store: impl Fn(&Summary) -> K) -> Self {
+        let Patterns { kernel, exclude, operator, range } = rule.patterns.clone();
         Self {
             subject: rule.subject.clone(),
             formula: rule.formula.clone(),
             skip: rule.skip,
-            kernel: rule.kernel.clone(),
-            exclude: rule.exclude.clone(),
+            kernel,
+            exclude,
+            operator,
+            range,
+            by: Some(rule.target).filter(|target| !matches!(target, Target::Kernel | Target::Together)),
             together: rule.together.clone(),
             kernels: rule.kernels.iter().map(|(kernel, summary)| (kernel.name().to_owned(), store(summary))).collect(),
         }
@@ -45,7 +57,9 @@ impl<K> StoredRule<K> {
 
     /// `summary` also gets the rule's formula.
     pub fn into_stats(self, summary: impl Fn(K, Option<&Formula>) -> Summary) -> RuleStats {
-        let Self { subject, formula, skip, kernel, exclude, together, kernels } = self;
+        let Self { subject, formula, skip, kernel, exclude, operator, range, by, together, kernels } = self;
+        let target = by.unwrap_or(if together.is_some() { Target::Together } else { Target::Kernel });
+        let patterns = Patterns { kernel, exclude, operator, range };
         let parsed = Formula::parse(&formula).ok();
         let entry = |(name, stored): (String, K)| {
             let mut summary = summary(stored, parsed.as_ref());
@@ -55,7 +69,7 @@ impl<K> StoredRule<K> {
             (Kernel::new(&name), summary)
         };
         let kernels = kernels.into_iter().map(entry).collect();
-        RuleStats { subject, formula, skip, kernel, exclude, together, kernels, ..RuleStats::default() }
+        RuleStats { subject, formula, skip, patterns, target, together, kernels, ..RuleStats::default() }
     }
 }
 

@@ -126,7 +126,11 @@ impl From<StoredRun> for Run {
             has_counters: Some(stored.has_counters),
             invalid_reason: stored.distrust,
         };
-        Self { info, rules: stored.rules.into_iter().map(|rule| rule.into_stats(|kernel, _| kernel.into())).collect() }
+        Self {
+            info,
+            operators: Default::default(),
+            rules: stored.rules.into_iter().map(|rule| rule.into_stats(|kernel, _| kernel.into())).collect(),
+        }
     }
 }
 
@@ -166,7 +170,7 @@ impl From<&Snapshot> for BaselineFile {
             };
             StoredDevice { rank: id.rank, gpu_id: id.gpu, pid: id.pid, kernels: list(false), collectives: list(true) }
         };
-        let run = |Run { info, rules }: &Run| StoredRun {
+        let run = |Run { info, rules, .. }: &Run| StoredRun {
             gpu: (&info.gpu).into(),
             has_counters: info.has_counters == Some(true),
             distrust: info.invalid_reason.clone(),

@@ -17,6 +17,7 @@ use crate::input::csv::parts::Part;
 use crate::input::file::{DataFile, FileContents};
 use crate::input::machine::agents::AgentFiles;
 use crate::input::warning::InputWarning;
+use crate::profile::annotations::Annotations;
 use crate::profile::store::records::MAX_COUNTERS;
 use crate::util::csv::table::Table;
 use crate::util::error::{Error, Result};
@@ -48,7 +49,7 @@ pub fn read_all(
     read_tuned(files, parallelism, Tuning::default(), warnings, |file, contents| {
         let Contents { records, is_long, is_from_rocprofv3, counts_gpus_only, .. } = contents;
         let agents = agent_files.agents_of(&file.path, &records, counts_gpus_only);
-        take(file, FileContents { records, is_long, is_from_rocprofv3, agents })
+        take(file, FileContents { records, is_long, is_from_rocprofv3, agents, annotations: Annotations::default() })
     })
 }
 

@@ -9,9 +9,11 @@ use crate::util::error::Result;
 use crate::util::progress::Progress;
 
 /// How our own outputs end, and how their headers start.
-const OWN_OUTPUTS: [(&str, &[&str]); 3] = [
+const OWN_OUTPUTS: [(&str, &[&str]); 5] = [
     ("_counters", &["Dispatch_ID", "GPU_ID", "Kernel_Name", "Grid_Size", "Workgroup_Size", "LDS_Per_Workgroup"]),
     ("_metrics", &["Dispatch_ID", "GPU_ID", "Kernel_Name"]),
+    ("_metrics", &["Operator", "Dispatch_ID", "GPU_ID"]),
+    ("_metrics", &["Range", "Dispatch_ID", "GPU_ID"]),
     ("_kernel_info", &["Kernel_Name", "Short_Name"]),
 ];
 

@@ -7,6 +7,7 @@ use crate::input::discover::folder::{csv_stem, list_files, list_folders};
 use crate::input::discover::names;
 use crate::input::file::{DataFile, Format, Layout};
 use crate::input::formats::{Recognized, recognize};
+use crate::input::torch;
 use crate::util::collections::{HashSet, group_by};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -44,6 +45,7 @@ pub fn detect_layout(path: &Path, as_ranks: bool) -> Result<Option<Detected>> {
         Folder::joined,
         Folder::counter_collections,
         Folder::file_per_pass,
+        Folder::torch_traces,
         Folder::unknown_names,
         Folder::side_files_alone,
         Folder::per_process,
@@ -120,6 +122,12 @@ impl Folder<'_> {
         let places = [(&self.here, "results_"), (&self.here, "pmc_perf_"), (&self.nearby, "results_")];
         let mut passes = places.into_iter().map(|(paths, prefix)| passes_named(paths, prefix));
         Ok(self.with_side_files(passes.find(|paths| !paths.is_empty()).unwrap_or_default(), Layout::FilePerPass))
+    }
+
+    fn torch_traces(&self) -> Result<Vec<DataFile>> {
+        let is_trace =
+            |path: &&PathBuf| csv_stem(path).is_none() && path.is_file() && torch::recognize(path) == Some(true);
+        Ok(self.files(self.here.iter().filter(is_trace).cloned(), Layout::FilePerProcess, Format::Torch))
     }
 
     fn side_files_alone(&self) -> Result<Vec<DataFile>> {
@@ -213,7 +221,9 @@ impl Folder<'_> {
     fn refuse_foreign_files(&self) -> Result<()> {
         for path in self.nearby.iter().filter(|path| may_hold_dispatches(path) && csv_stem(path).is_none()) {
             match recognize(path) {
-                Ok(Some(Recognized::Foreign(foreign))) => return Err(foreign.error),
+                Ok(Some(Recognized::Foreign(foreign))) if foreign.has_dispatches || names::is_database(path) => {
+                    return Err(foreign.error);
+                }
                 Err(error) if names::is_database(path) => return Err(error),
                 _ => {}
             }

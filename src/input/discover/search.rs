@@ -42,8 +42,7 @@ pub fn discover(path: &Path, as_ranks: bool) -> Result<WorkloadFiles> {
     }
     let folder = match &workloads[..] {
         [] => {
-            let next_step =
-                "pass the folder that has pmc_perf.csv, *_results.db, *counter_collection.csv or *kernel_trace.csv";
+            let next_step = "pass the folder that has pmc_perf.csv, *_results.db, *counter_collection.csv, *kernel_trace.csv or a trace of torch.profiler";
             return Err(Error::in_file(path, "found no counter files", next_step));
         }
         [only] => only.folder.clone(),
@@ -91,6 +90,7 @@ fn number_ranks(files: &mut [DataFile]) {
     };
     let mut ranks = IndexSet::default();
     files.iter_mut().for_each(|file| file.rank = ranks.insert_full(folder(file)).0 as u32);
+    files.iter_mut().for_each(|file| file.is_one_rank = true);
     files.sort_by_key(|file| file.rank);
 }
 

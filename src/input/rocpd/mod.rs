@@ -17,6 +17,7 @@ use crate::input::foreign::Foreign;
 use crate::input::rocpd::counters::Gaps;
 use crate::input::rocpd::database::{Database, MAGIC, Pool, RPD};
 use crate::input::warning::InputWarning;
+use crate::profile::annotations::Annotations;
 use crate::profile::store::ids::CounterId;
 use crate::profile::store::launch::{Field, hash_guid};
 use crate::profile::store::records::Records;
@@ -105,7 +106,13 @@ pub fn read(
         warnings.push(InputWarning::NullValues { file: file.name.clone(), sums: null_sums });
     }
     let agents = agents.into_iter().collect::<Result<Vec<_>>>().map(|all| all.into_iter().flatten().collect());
-    Ok(FileContents { records: all, is_long: true, is_from_rocprofv3: true, agents })
+    Ok(FileContents {
+        records: all,
+        is_long: true,
+        is_from_rocprofv3: true,
+        agents,
+        annotations: Annotations::default(),
+    })
 }
 
 fn read_process(pool: &Pool, suffix: &str, guid: Option<u64>, parallelism: Parallelism) -> Result<(Records, Gaps)> {

@@ -43,7 +43,7 @@ const SHARED_FIELDS: usize = Field::ALL.len() - OWN_FIELDS;
 impl Field {
     pub const ALL: &[Self] = <Self as VariantArray>::VARIANTS;
     pub const GRID_PARTS: [Self; 3] = [Self::GridX, Self::GridY, Self::GridZ];
-    const WORKGROUP_PARTS: [Self; 3] = [Self::WorkgroupX, Self::WorkgroupY, Self::WorkgroupZ];
+    pub const WORKGROUP_PARTS: [Self; 3] = [Self::WorkgroupX, Self::WorkgroupY, Self::WorkgroupZ];
     /// What the compiler and the launch reserve for a kernel.
     pub const RESOURCES: [Self; 5] = [Self::Lds, Self::Scratch, Self::ArchVgpr, Self::AccumVgpr, Self::Sgpr];
 

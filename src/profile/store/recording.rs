@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use strum::{EnumString, VariantNames};
 
+use crate::profile::annotations::Annotations;
 use crate::profile::counter_name::Spellings;
 use crate::profile::store::ids::{ConfigId, CounterId, FileId, RecordId};
 use crate::profile::store::launch::ProcessKey;
@@ -38,6 +39,7 @@ pub(crate) struct FileRecords {
 #[derive(Default)]
 pub struct Recording {
     pub(crate) records: Records,
+    pub annotations: Annotations,
     pub(crate) spellings: Spellings,
     pub(crate) files: Vec<FileRecords>,
     /// In the order in which they win.

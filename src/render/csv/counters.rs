@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use crate::outfile::file::OutputFile;
+use crate::profile::annotations::LabelKind;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::store::timestamp::{Time, Timestamp};
@@ -25,6 +26,8 @@ enum Cells<'a> {
     Kernel,
     Times,
     Rank,
+    Label(LabelKind),
+    Step,
 }
 
 fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
@@ -53,13 +56,21 @@ pub fn write(
     let leading = [Field::DispatchId, Field::Gpu];
     let sizes: Vec<Field> = [Field::Grid, Field::Workgroup].into_iter().chain(Field::RESOURCES).collect();
     let optional: Vec<Field> = OPTIONAL.into_iter().filter(|&field| profile.has_field(field)).collect();
+    let labels = [
+        ("Rank", Cells::Rank, profile.has_ranks()),
+        ("Operator", Cells::Label(LabelKind::Operator), profile.has_label(LabelKind::Operator)),
+        ("Range", Cells::Label(LabelKind::Range), profile.has_label(LabelKind::Range)),
+        ("Step", Cells::Step, profile.has_steps()),
+    ];
+    let labels: Vec<_> =
+        labels.into_iter().filter(|(.., is_known)| *is_known).map(|(name, cells, _)| (name, cells)).collect();
     let counters = profile.counters().collect::<Vec<_>>();
     let names = |fields: &[Field]| fields.iter().map(|field| field.name()).collect::<Vec<_>>();
     let header = [names(&leading), vec!["Kernel_Name"], names(&sizes), vec!["Start_Timestamp", "End_Timestamp"]]
         .into_iter()
         .flatten()
         .chain(names(&optional))
-        .chain(profile.has_ranks().then_some("Rank"))
+        .chain(labels.iter().map(|(name, _)| *name))
         .chain(counters.iter().map(|&(_, name)| name));
     write_header(file, header.map(str::to_owned), tags)?;
 
@@ -68,7 +79,7 @@ pub fn write(
     columns.extend(cells_of(profile, &sizes));
     columns.push(Cells::Times);
     columns.extend(cells_of(profile, &optional));
-    columns.extend(profile.has_ranks().then_some(Cells::Rank));
+    columns.extend(labels.into_iter().map(|(_, cells)| cells));
     let (kernels, end): (Vec<Vec<u8>>, _) = (profile.kernel_names().map(cell::text).collect(), row_end(tags));
     let order: Vec<usize> = counters.iter().map(|(counter, _)| counter.index()).collect();
 
@@ -108,6 +119,8 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
                 out.push(b',');
                 push_time(out, span.end);
             }
+            Cells::Label(kind) => out.extend(cell::text(profile.label(dispatch, *kind).unwrap_or_default())),
+            Cells::Step => cell::push_integer(out, profile.labels(dispatch).step.map(u64::from)),
             Cells::Rank => cell::push_integer(out, profile.rank(dispatch).map(u64::from)),
         }
         out.push(b',');

@@ -9,6 +9,7 @@ use crate::eval::bound::BoundMetric;
 use crate::eval::compile::Binding;
 use crate::eval::table::{MetricBatch, MetricTable};
 use crate::outfile::file::OutputFile;
+use crate::profile::annotations::LabelKind;
 use crate::profile::grouping::Grouping;
 use crate::profile::kernel::short_name;
 use crate::profile::store::ids::DispatchId;
@@ -178,7 +179,7 @@ impl<'a> MetricsFile<'a> {
         file
     }
 
-    /// The same columns with any configs and grouping.
+    /// The same columns with any configs.
     pub fn tidy(table: &'a MetricTable<'a>, grouping: Grouping) -> Self {
         let columns =
             ["Short_Name", "Dispatches", "Metric_ID", "Table", "Metric", "Channel", "Column", "Value", "Unit", "Note"];
@@ -201,8 +202,8 @@ impl<'a> MetricsFile<'a> {
     }
 
     fn new(table: &'a MetricTable<'a>, layout: MetricLayout, grouping: Grouping, more_columns: &[&str]) -> Self {
-        let header =
-            ["Dispatch_ID", "GPU_ID", "Kernel_Name"].iter().chain(more_columns).map(ToString::to_string).collect();
+        let columns = ["Dispatch_ID", "GPU_ID", "Kernel_Name"].iter().chain(more_columns).map(ToString::to_string);
+        let header = grouping.label().iter().map(LabelKind::to_string).chain(columns).collect();
         let cells = |name: &str| match layout {
             MetricLayout::Tidy => [cell::text(name), cell::text(&short_name(name))].join(&b','),
             _ => cell::text(name),
@@ -261,6 +262,10 @@ impl<'a> MetricsFile<'a> {
     /// The cells that say which group a row is about.
     fn prefix(&self, members: &[DispatchId]) -> Vec<u8> {
         let (profile, first, mut out) = (self.table.view.profile, members[0], Vec::new());
+        if let Some(kind) = self.grouping.label() {
+            out.extend(cell::text(profile.label(first, kind).unwrap_or_default()));
+            out.push(b',');
+        }
         cell::push_integer(&mut out, (self.grouping == Grouping::Dispatch).then(|| profile.id(first)));
         out.push(b',');
         let gpu = profile.field(first, Field::Gpu);
@@ -269,7 +274,7 @@ impl<'a> MetricsFile<'a> {
             gpu.filter(|_| members.iter().all(|&other| profile.field(other, Field::Gpu) == gpu)),
         );
         out.push(b',');
-        if self.grouping != Grouping::Workload
+        if matches!(self.grouping, Grouping::Dispatch | Grouping::Kernel)
             || members.iter().all(|&other| profile.kernel_id(other) == profile.kernel_id(first))
         {
             out.extend_from_slice(&self.names[profile.name_id(first).index()]);

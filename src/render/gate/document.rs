@@ -43,6 +43,7 @@ impl<'a> GateReport<'a> {
             command: "check",
             summary: self.summary(),
             titles: self.number_titles(),
+            opening: Vec::new(),
             sections,
             closing: self.notes.iter().map(RunNote::to_string).collect(),
             labels,

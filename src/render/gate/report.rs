@@ -85,6 +85,8 @@ impl LineScope<'_> {
         match self {
             Self::Kernel(kernel) => kernel.identity(),
             Self::Together => TOGETHER,
+            Self::Operator(name) | Self::Range(name) => name,
+            Self::Step => "(step)",
             Self::SmallKernels => "(small kernels)",
             Self::Unmatched => "(added and removed)",
             Self::SlowDispatches => "(with slowest dispatches)",
@@ -95,7 +97,7 @@ impl LineScope<'_> {
 
 impl RuleResult<'_> {
     pub(super) fn label(&self, labels: &Labels) -> String {
-        self.kernel().map_or_else(|| self.scope.words().into(), |kernel| labels.of(kernel))
+        self.kernel().map_or_else(|| shorten(self.scope.words(), 80), |kernel| labels.of(kernel))
     }
 
     pub(super) fn change(&self) -> Option<f64> {
@@ -152,6 +154,8 @@ impl RuleResult<'_> {
 
     /// The reason and the remarks.
     pub(super) fn comments(&self) -> impl Iterator<Item = String> {
-        self.reason().into_iter().chain(self.remark_words()).map(|comment| printable(&comment))
+        let operator =
+            self.operator.filter(|_| self.verdict() != Verdict::Pass).map(|operator| format!("in {operator}"));
+        self.reason().into_iter().chain(operator).chain(self.remark_words()).map(|comment| printable(&comment))
     }
 }

@@ -57,6 +57,7 @@ pub fn render(
                 h1 { "pmcdump " (document.command) }
                 p { (text(&document.summary)) }
                 @for warning in warnings.iter().take(MAX_WARNINGS) { p.note.warning { "Warning: " (text(&warning.to_string())) } }
+                @for opening in &document.opening { (section(opening, document.titles, None)) }
                 @for section in first { (section) }
                 div.split { (overview) }
                 @for section in rest { (section) }

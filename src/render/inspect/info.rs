@@ -79,6 +79,7 @@ pub fn json(overview: &Overview, warnings: &[Warning]) -> String {
 fn layout(workload: &Workload, passes: usize) -> String {
     let first = &workload.files[0];
     let shape = match first.found.format {
+        Format::Torch => return format!("torch.profiler, {}", count(workload.files.len(), "trace")),
         Format::Database => "rocpd database",
         Format::Trace => "kernel trace",
         Format::Csv if first.is_long => "long",

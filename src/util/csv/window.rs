@@ -2,13 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
-
-use crate::util::decode::decoder;
+use crate::util::decode::{decoder, unzipped};
 use crate::util::peek;
 use crate::util::progress::Progress;
 
@@ -28,10 +26,7 @@ pub struct Window {
 
 impl Window {
     pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
-        let file = Counted(peek::open(path)?, progress.clone());
-        let mut file = BufReader::with_capacity(32 << 10, file);
-        let is_gzipped = file.fill_buf()?.starts_with(&[0x1f, 0x8b]);
-        let bytes: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let bytes = unzipped(Counted(peek::open(path)?, progress.clone()))?;
         Ok(Self::new(Box::new(decoder(bytes)), 0))
     }
 
