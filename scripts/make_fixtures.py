@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import synthetic_torch
 from synthetic_gpu import AXPY, COPY, FILL, GEMM, LEVELS, SOFTMAX, SYSINFO, Kernel, Row, launches
 from synthetic_rocpd import add_process
 
@@ -174,6 +175,11 @@ def main() -> None:
     traced = launches([FILL, *[GEMM, SOFTMAX, AXPY] * 8], random.Random(5))
     write_trace(root / "kernel-trace/100_kernel_trace.csv", traced)
     write(root / "kernel-trace/100_agent_info.csv", AGENTS)
+    synthetic_torch.write_trace(root / "torch/trace.json")
+    # A retuned GEMM, which has a new name and is slower, and a host that keeps the GPU waiting.
+    gemm, softmax, *others = synthetic_torch.STEP
+    retuned = [replace(gemm, kernel="Cijk_demo_MT192x256", microseconds=550), replace(softmax, gap=320)]
+    synthetic_torch.write_trace(root / "torch-regressed/trace.json", retuned + others)
     write_multiplexed(root / "multiplexed/kernel", "kernel", lambda row: row["Kernel_Name"])
     by_size = "kernel_launch_params"
     write_multiplexed(root / "multiplexed" / by_size, by_size, lambda row: (row["Kernel_Name"], row["Grid_Size"]))

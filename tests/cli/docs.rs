@@ -47,9 +47,10 @@ fn examples_run_as_shown() {
         for script in blocks(&page, "sh") {
             sandbox.ok(&format!("set -e\n{script}"));
         }
-        for rules in blocks(&page, "yaml").into_iter().filter(|block| block.contains("\nrules:\n")) {
+        for rules in blocks(&page, "yaml").into_iter().filter(|block| block.lines().any(|line| line == "rules:")) {
             sandbox.write("example.yaml", rules);
-            sandbox.ok("pmcdump check fixtures/mi325x --rules example.yaml --baseline fixtures/mi325x");
+            let run = if path.ends_with("pytorch.md") { "fixtures/torch" } else { "fixtures/mi325x" };
+            sandbox.ok(&format!("pmcdump check {run} --rules example.yaml --baseline {run}"));
         }
     }
     assert!(commands >= 12, "found only {commands} examples");

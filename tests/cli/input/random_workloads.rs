@@ -66,6 +66,22 @@ fn layouts(launches: &[Launch]) -> Vec<Vec<(&'static str, String)>> {
     ]
 }
 
+/// The first pass as torch.profiler would record it.
+fn torch_trace(launches: &[Launch]) -> String {
+    let events = |(id, (kernel, gpu, grid, duration, _)): (u64, &Launch)| {
+        let micro = |ns: u64| format!("{}.{:03}", ns / 1000, ns % 1000);
+        let times = format!(r#""ts": {}, "dur": {}"#, micro((1 << 60) + 1_000_001 * id), micro((*duration).into()));
+        let (call, size) =
+            if id % 2 == 0 { ("hipLaunchKernel", grid / 64) } else { ("hipExtModuleLaunchKernel", *grid) };
+        let args = format!(r#""correlation": {id}, "device": {gpu}, "grid": [{size}, 1, 1], "block": [64, 1, 1]"#);
+        [("kernel", *kernel), ("cuda_runtime", call)].map(|(category, name)| {
+            format!(r#"{{"cat": "{category}", "name": "{name}", {times}, "args": {{{args}}}}}"#)
+        })
+    };
+    let events: Vec<String> = (0..).zip(launches).flat_map(events).collect();
+    format!(r#"{{"traceEvents": [{}]}}"#, events.into_iter().rev().collect::<Vec<_>>().join(","))
+}
+
 fn launches() -> impl Strategy<Value = Vec<Launch>> {
     let launch =
         (select(vec!["a", "b(int, int)", "c<1>"]), 0..2_u8, select(vec![64, 128]), 1..9999_u32, any::<[[u32; 2]; 2]>());
@@ -86,10 +102,16 @@ proptest! {
         }
         let misses: Vec<String> = launches.iter().map(|launch| launch.4[1][0].to_string()).collect();
         prop_assert_eq!(sandbox.columns("out0/x_counters.csv", &["TCC_MISS_sum"]), misses);
+
+        sandbox.write("trace.json", torch_trace(&launches));
+        sandbox.ok("pmcdump -p trace.json -o traced --name x --dump-values counter");
+        let columns: Vec<&str> = NAMES.split(',').collect();
+        prop_assert_eq!(sandbox.columns("traced/x_counters.csv", &columns), sandbox.columns("out0/x_counters.csv", &columns));
     }
 }
 
-const FILES: [&str; 11] = [
+const FILES: [&str; 12] = [
+    "fixtures/torch/trace.json",
     "w/pmc_perf.csv",
     "w/SQ_LEVEL_WAVES.csv",
     "w/sysinfo.csv",
@@ -125,6 +147,7 @@ fn a_damaged_file_gives_an_error_or_a_result() {
         let command = match file {
             "rules.yaml" | "stored.json" => "check w --rules rules.yaml --baseline stored.json --config-dir",
             _ if file.ends_with("diff.yaml") => "lint",
+            "fixtures/torch/trace.json" => "check fixtures/torch --baseline fixtures/torch-regressed --config-dir",
             _ => "-p w -o out --config-dir",
         };
         let run = sandbox.run(&format!("pmcdump {command} fixtures/configs"));
