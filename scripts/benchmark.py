@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Time pmcdump against Polars, DuckDB, sqlite3 and dd, and print Markdown tables. Exit 1 if a target is missed.
+"""Time pmcdump against Polars, DuckDB, sqlite3, orjson and dd, and print Markdown tables. Exit 1 on a missed target.
 
-Needs `cargo build --release`, `pip install polars numpy duckdb`, GNU time, and 10 GB in the scratch folder.
+Needs `cargo build --release`, `pip install polars numpy duckdb orjson`, GNU time, and 10 GB in the scratch folder.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 
 from benchmark_serving import Serving, write_serving
 from benchmark_workload import Shape, write_workload
+from synthetic_torch import write_trace
 
 SCRIPTS = Path(__file__).resolve().parent
 Command = list[str | Path]
@@ -159,6 +160,15 @@ def many_counters(bench: Bench) -> None:
     bench.against_peer("polars-wide", [("counters; wide, 20,000 launches", bench.dump(COUNTERS_ONLY), 4)])
 
 
+def torch_trace(bench: Bench) -> None:
+    heading("A torch.profiler trace of 500 MB", "pmcdump", "Compared with", "Ratio")
+    shutil.rmtree(bench.workload, ignore_errors=True)
+    write_trace(bench.workload / "trace.json", steps=18_000, frames=16)
+    dump = bench.dump(["--dump-values", "counter,kernel"])
+    bench.against_peer("orjson-kernels", [("counters and kernel info", dump, 3)])
+    bench.require("the trace", "120 MB", bench.once(dump).megabytes <= 120)
+
+
 def memory(bench: Bench) -> None:
     heading("A million launches", "Counters", "Metrics and kernels, by kernel")
     for title, shape, megabytes in [
@@ -195,7 +205,7 @@ def growth(bench: Bench) -> None:
 
 
 TABLES: dict[str, Callable[[Bench], None]] = {
-    table.__name__.replace("_", "-"): table for table in (many_launches, many_counters, memory, growth)
+    table.__name__.replace("_", "-"): table for table in (many_launches, many_counters, torch_trace, memory, growth)
 }
 
 

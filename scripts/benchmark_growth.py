@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from synthetic_torch import event
+
 LONG = "Dispatch_Id,Agent_Id,Process_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
 DURATION = "formula: End_Timestamp - Start_Timestamp, max_rise: 5%"
 CHECK = ["check", "w", "--baseline", "w", "--rules", "r.yaml"]
@@ -80,6 +82,22 @@ def formula_terms(folder: Path, size: int) -> list[str]:
     return ["-p", "w", "--gpu", "MI325X", "--config-dir", "c", "--group-by", "kernel", "--dump-values", "metric"]
 
 
+def nested_ranges(folder: Path, size: int) -> list[str]:
+    """Each range holds a launch call and all later ranges."""
+
+    def events(depth: int) -> list[str]:
+        start, link = 10 * depth, {"correlation": depth + 1}
+        return [
+            event("user_annotation", f"r{depth}", 1, start, 20 * (size - depth)),
+            event("cuda_runtime", "hipLaunchKernel", 1, start + 2, 4, link),
+            event("kernel", "k", 0, start + 5, 5, link),
+        ]
+
+    listed = ",\n".join(each for depth in range(size) for each in events(depth))
+    write(folder / "w/trace.json", '{"traceEvents": [', [listed, "]}"])
+    return ["-p", "w", "--dump-values", "counter"]
+
+
 CASES: list[tuple[Case, int]] = [
     (processes, 500),
     (passes, 2000),
@@ -90,6 +108,7 @@ CASES: list[tuple[Case, int]] = [
     (rules, 500),
     (filter_items, 5000),
     (formula_terms, 1000),
+    (nested_ranges, 5000),
 ]
 
 

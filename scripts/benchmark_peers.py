@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What a user of Polars, DuckDB or sqlite3 would write in place of pmcdump. Needs polars, numpy and duckdb.
+"""What a user of Polars, DuckDB, sqlite3 or orjson would write in place of pmcdump.
 
 Usage: scripts/benchmark_peers.py PEER WORKLOAD OUTPUT.csv
 
@@ -94,9 +94,28 @@ def sqlite3_group_by(workload: Path, output: Path) -> None:
         csv.writer(file).writerows(rows)
 
 
+def orjson_kernels(workload: Path, output: Path) -> None:
+    import csv
+
+    import orjson
+
+    events = orjson.loads((workload / "trace.json").read_bytes())["traceEvents"]
+    kernels = (event for event in events if event.get("cat") == "kernel")
+    with output.open("w", newline="") as file:
+        csv.writer(file).writerows([each["name"], each["ts"], each["dur"], *each["args"].values()] for each in kernels)
+
+
 PEERS = {
     peer.__name__.replace("_", "-"): peer
-    for peer in (polars_long, polars_wide, duckdb_long, polars_serving, polars_by_kernel, sqlite3_group_by)
+    for peer in (
+        polars_long,
+        polars_wide,
+        duckdb_long,
+        polars_serving,
+        polars_by_kernel,
+        sqlite3_group_by,
+        orjson_kernels,
+    )
 }
 
 if __name__ == "__main__":
