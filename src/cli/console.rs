@@ -26,10 +26,14 @@ pub fn to_stdout(text: &str) -> Result<()> {
 pub fn to_stdout_coloured(text: &str) -> Result<()> {
     let has_colour = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let colours = [("FAIL", 31), ("UNJUDGED", 33), ("PASS", 32)].into_iter().filter(|_| has_colour);
-    let paint = |text: String, (word, colour)| {
-        text.replace(&format!("\n{word} "), &format!("\n\x1b[1;{colour}m{word}\x1b[0m "))
+    let paint = |line: &str| {
+        let starts = |word: &str| line.strip_prefix(word).is_some_and(|rest| rest.starts_with([' ', ':']));
+        match colours.clone().find(|(word, _)| starts(word)) {
+            Some((word, colour)) => format!("\x1b[1;{colour}m{word}\x1b[0m{}", &line[word.len()..]),
+            None => line.to_owned(),
+        }
     };
-    write_stdout(&colours.fold(printable_lines(text), paint))
+    write_stdout(&printable_lines(text).split_inclusive('\n').map(paint).collect::<String>())
 }
 
 /// A reader that stops early, such as `head`, must not change the exit code.

@@ -3,6 +3,7 @@
 pub mod commands;
 pub mod console;
 pub mod flags;
+pub mod next_steps;
 pub mod progress_bar;
 pub mod report_files;
 pub mod runs;

@@ -22,15 +22,15 @@ impl ReportFiles {
         })
     }
 
-    /// `other` is put in place with them.
+    /// The `others` are put in place with them.
     pub fn write(
         self,
-        other: Option<OutputFile>,
+        mut others: Vec<OutputFile>,
         markdown: impl FnOnce() -> String,
         html: impl FnOnce() -> String,
     ) -> Result<()> {
-        let files =
-            [other.map(Ok), self.html.map(|file| file.with(&html())), self.markdown.map(|file| file.with(&markdown()))];
-        commit(files.into_iter().flatten().collect::<Result<_>>()?)
+        others.extend(self.html.map(|file| file.with(&html())).transpose()?);
+        others.extend(self.markdown.map(|file| file.with(&markdown())).transpose()?);
+        commit(others)
     }
 }

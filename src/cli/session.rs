@@ -8,14 +8,17 @@ use pmcdump::config::configs::Configs;
 use pmcdump::eval::catalog::Catalog;
 use pmcdump::input::discover::search::{WorkloadFiles, discover};
 use pmcdump::outfile::outputs::Outputs;
-use pmcdump::util::collections::IndexSet;
+use pmcdump::render::heading::Heading;
+use pmcdump::util::collections::{IndexSet, group_by};
 use pmcdump::util::error::Result;
 use pmcdump::util::escape::printable;
+use pmcdump::util::paths::display_name;
 use pmcdump::util::warning::Warning;
-use pmcdump::util::wording::count;
+use pmcdump::util::wording::{count, list_inline};
 
 use crate::cli::console;
 use crate::cli::flags::reading::ReadingFlags;
+use crate::cli::flags::reports::FormatFlags;
 
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +31,11 @@ pub enum Outcome {
 pub struct Session {
     pub options: Options,
     is_quiet: bool,
+    is_strict: bool,
+    /// Those that have been printed.
     warnings: RefCell<IndexSet<Warning>>,
+    /// The warnings of each workload of a comparison. They wait, so that one that several share is printed once.
+    waiting: RefCell<Vec<(Option<String>, Vec<Warning>)>>,
     /// A command that reads several workloads loads the same configs for each, and says so once.
     notes: RefCell<IndexSet<String>>,
 }
@@ -48,14 +55,17 @@ impl Session {
         let session = Self {
             options: flags.options()?,
             is_quiet: flags.quiet,
+            is_strict: flags.strict,
             warnings: RefCell::default(),
+            waiting: RefCell::default(),
             notes: RefCell::default(),
         };
         if let Some((located, _)) = session.options.configs.verified.as_deref() {
             session.note(format!("verified {} ({})", located.dir.title(), located.reason));
         }
-        let outcome = command(&session)?;
-        let warnings = session.warnings.borrow().len();
+        let outcome = command(&session);
+        let warnings = session.warnings().len();
+        let outcome = outcome?;
         if flags.strict && warnings > 0 {
             console::to_stderr(format_args!("error: --strict fails on {}", count(warnings, "warning")));
             return Ok(Outcome::Failed);
@@ -72,8 +82,36 @@ impl Session {
         }
     }
 
+    /// All so far. Those that were waiting are printed now.
     pub fn warnings(&self) -> Vec<Warning> {
+        let runs = self.waiting.take();
+        let all = runs.iter().flat_map(|(label, warnings)| warnings.iter().map(move |warning| (warning, label)));
+        for (warning, found) in group_by(all, |(warning, _)| *warning) {
+            let labels: IndexSet<&str> = found.iter().map(|(_, label)| label.as_deref().unwrap_or("new run")).collect();
+            let run = match found[..] {
+                [(_, label)] => label.clone(),
+                _ if labels.len() == runs.len() => None,
+                _ => Some(list_inline(labels)),
+            };
+            self.warn([&Warning { run, ..warning.clone() }]);
+        }
         self.warnings.borrow().iter().cloned().collect()
+    }
+
+    /// For the reports on `workloads`, once all is read.
+    pub fn heading(&self, formats: &FormatFlags, workloads: &[PathBuf], baselines: &[PathBuf]) -> Heading {
+        let name = |paths: &[PathBuf]| match paths {
+            [] => None,
+            [only] => Some(display_name(only)),
+            [first, others @ ..] => Some(format!("{} and {}", display_name(first), count(others.len(), "more run"))),
+        };
+        Heading {
+            title: formats.title.clone().or_else(|| name(workloads)).unwrap_or_default(),
+            baseline: name(baselines),
+            gpu: None,
+            warnings: self.warnings(),
+            is_strict: self.is_strict,
+        }
     }
 
     /// Tells of a choice that was made for the user, or of a file that was written.
@@ -110,20 +148,30 @@ impl Session {
         files: WorkloadFiles,
         work: impl FnOnce(&Analysis) -> Result<T>,
     ) -> Result<T> {
-        let mut options = self.options.clone();
-        options.pids.may_be_elsewhere = role.is_some();
-        options.pids.may_lack_all = role.is_some_and(|role| role.is_baseline);
-        let analysis = Analysis::read(files, options)?;
+        let analysis = self.read(role, files)?;
         let result = work(&analysis);
-        self.report_on(&analysis, role.and_then(|role| role.label));
+        match role {
+            Some(role) => {
+                let warnings = analysis.warnings().cloned().collect();
+                self.waiting.borrow_mut().push((role.label.map(str::to_owned), warnings));
+                analysis.loaded_catalog().into_iter().for_each(|catalog| self.report_on_configs(catalog));
+            }
+            None => self.report_on(&analysis),
+        }
         result
     }
 
+    /// Without a word on what it finds.
+    pub fn read(&self, role: Option<Role>, files: WorkloadFiles) -> Result<Analysis> {
+        let mut options = self.options.clone();
+        options.pids.may_be_elsewhere = role.is_some();
+        options.pids.may_lack_all = role.is_some_and(|role| role.is_baseline);
+        Analysis::read(files, options)
+    }
+
     /// Shows what `analysis` has to say so far.
-    pub fn report_on(&self, analysis: &Analysis, label: Option<&str>) {
-        for warning in analysis.warnings() {
-            self.warn([&Warning { run: label.map(str::to_owned), ..warning.clone() }]);
-        }
+    pub fn report_on(&self, analysis: &Analysis) {
+        self.warn(analysis.warnings());
         if let Some(catalog) = analysis.loaded_catalog() {
             self.report_on_configs(catalog);
         }

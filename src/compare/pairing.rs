@@ -28,6 +28,13 @@ impl<T> Sides<T> {
     }
 }
 
+impl<T> Sides<Option<T>> {
+    /// `None` unless both sides have a value.
+    pub fn complete(self) -> Option<Sides<T>> {
+        Some(Sides { old: self.old?, new: self.new? })
+    }
+}
+
 /// Each kernel of the new run with its partner, then the kernels that only the old run has.
 ///
 /// A kernel's partner is the same kernel, unless `renamed` gives one of the two another partner.

@@ -6,10 +6,11 @@ use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::{KeyMetric, KeyMetricTable};
 use crate::diagnose::roofline::RooflinePoint;
 use crate::diagnose::{findings, roofline};
+use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::profile::grouping::by_kernel;
 use crate::profile::kernel::Kernel;
-use crate::profile::labels::OperatorTime;
+use crate::profile::operators::OperatorTime;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::timing::Timings;
 use crate::util::collections::partition::Partition;
@@ -28,15 +29,15 @@ const PEAKS: [KeyMetric; 8] = [
 ];
 
 pub struct Diagnosis {
-    pub gpu: String,
+    pub gpu: Gpu,
     /// Of all kernels. NaN without timestamps.
     pub total_ns: f64,
     pub kernel_count: usize,
     /// Most time first.
     pub kernels: Vec<KernelDiagnosis>,
     pub operators: Vec<OperatorTime>,
-    /// The counters to collect, for the roofline and for the findings.
-    pub lacking: [Vec<String>; 2],
+    pub has_counters: bool,
+    pub lacking: Lacking,
     /// Why there are no figures at all, or no roof.
     pub obstacle: Option<String>,
 }
@@ -51,11 +52,30 @@ pub struct KernelDiagnosis {
     pub place: Option<RooflinePoint>,
     pub percents_of_peak: Vec<(KeyMetric, f64)>,
     pub dilution: Option<f64>,
+    /// `None` if it is diluted.
+    pub clock: Option<Clock>,
 
     pub findings: Vec<Finding>,
 }
 
+/// In MHz.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub effective: f64,
+    pub peak: f64,
+}
+
+/// The counters to collect.
+#[derive(PartialEq)]
+pub struct Lacking {
+    pub for_roofline: Vec<String>,
+    pub for_findings: Vec<String>,
+}
+
 impl Diagnosis {
+    pub fn of_kernel(&self, kernel: &Kernel) -> Option<&KernelDiagnosis> {
+        self.kernels.iter().find(|diagnosed| diagnosed.kernel == *kernel)
+    }
     pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
         let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
         let timings = Timings::new(profile, by_kernel(profile, dispatches.iter().copied()));
@@ -78,6 +98,8 @@ impl Diagnosis {
             let timing = &main[kernel];
             let values = table.of(kernel);
             let place = RooflinePoint::of(values, measured);
+            let dilution = findings::dilution(values);
+            let clock = values.get(KeyMetric::Clock).zip(table.peak(KeyMetric::Clock)).filter(|_| dilution.is_none());
             KernelDiagnosis {
                 kernel: profile.kernel(timing.dispatches[0]).clone(),
                 operator: profile.main_operator(timing.dispatches),
@@ -89,9 +111,9 @@ impl Diagnosis {
                     .into_iter()
                     .filter_map(|metric| Some((metric, values.percent_of_peak(metric)?)))
                     .collect(),
-                dilution: findings::dilution(values),
+                dilution,
+                clock: clock.map(|(effective, peak)| Clock { effective, peak }),
                 findings: findings::find(values, place.as_ref(), profile, timing.dispatches, cus),
-
                 place,
             }
         };
@@ -108,12 +130,16 @@ impl Diagnosis {
             }
         };
         Ok(Self {
-            gpu: gpu.title(),
+            gpu: gpu.clone(),
             total_ns: if profile.has_times() { timings.whole } else { f64::NAN },
             kernel_count: timings.iter().len(),
             kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), diagnosis),
             operators: profile.time_by_operator(dispatches),
-            lacking: [&roofline::NEEDED[..], &findings::NEEDED].map(|values| table.counters_lacking(values)),
+            has_counters: profile.counters().len() > 0,
+            lacking: Lacking {
+                for_roofline: table.counters_lacking(&roofline::NEEDED),
+                for_findings: table.counters_lacking(&findings::NEEDED),
+            },
             obstacle: obstacle.or_else(|| no_roof().map(str::to_owned)),
         })
     }

@@ -32,6 +32,12 @@ pub enum Finding {
     LowOccupancy { percent: f64, vgprs: Option<u64>, lds: Option<u64> },
 }
 
+impl Finding {
+    pub fn needs_counters(&self) -> bool {
+        !matches!(self, Self::Spills { .. } | Self::SmallGrid { .. })
+    }
+}
+
 /// How many times the chip's clock the counted cycles come to, if that is far too many.
 pub fn dilution(values: KeyValues) -> Option<f64> {
     values.percent_of_peak(KeyMetric::Clock).filter(|&percent| percent > DILUTED_PERCENT).map(|percent| percent / 100.0)
@@ -41,13 +47,18 @@ pub fn find(
     values: KeyValues,
     place: Option<&RooflinePoint>,
     profile: &Profile,
-    launches: &[DispatchId],
+    dispatches: &[DispatchId],
     cus: Option<u64>,
 ) -> Vec<Finding> {
-    let most = |field| launches.iter().filter_map(|&each| profile.field(each, field)).max();
+    let kernel = profile.kernel(dispatches[0]);
+    // The user can change neither ROCm's own kernels, which do its copies and fills, nor those of RCCL.
+    if kernel.name().starts_with("__amd_rocclr_") || kernel.is_collective() {
+        return Vec::new();
+    }
+    let most = |field| dispatches.iter().filter_map(|&each| profile.field(each, field)).max();
     let uses_lds = values.get(KeyMetric::LdsTime).is_none_or(|percent| percent >= MIN_LDS_TIME_PERCENT);
     let at_least = |metric, least| values.get(metric).filter(|&value| value >= least);
-    let small_grid = cus.and_then(|cus| small_grid(profile, launches, cus));
+    let small_grid = cus.and_then(|cus| small_grid(profile, dispatches, cus));
     let needs_waves = small_grid.is_none()
         && dilution(values).is_none()
         && place.is_none_or(|place| place.percent_of_roof() < GOOD_PERCENT_OF_ROOF);
@@ -70,10 +81,10 @@ pub fn find(
     all.into_iter().flatten().collect()
 }
 
-/// If launches with fewer workgroups than CUs take most of the kernel's time: the longest of them.
-fn small_grid(profile: &Profile, launches: &[DispatchId], cus: u64) -> Option<Finding> {
+/// If dispatches with fewer workgroups than CUs take most of the kernel's time: the longest of them.
+fn small_grid(profile: &Profile, dispatches: &[DispatchId], cus: u64) -> Option<Finding> {
     let (mut small, mut all, mut longest) = (0.0, 0.0, (0.0, None));
-    for &each in launches {
+    for &each in dispatches {
         let time = profile.duration(each).unwrap_or(1.0);
         let count = workgroups(profile.fields(each)).filter(|&count| count < cus);
         all += time;

@@ -4,42 +4,34 @@ use crate::analysis::Analysis;
 use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
 use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
-use crate::config::configs::Configs;
-use crate::config::metric::MetricId;
+use crate::diagnose::diagnosis::Diagnosis;
+use crate::diff::quantity::{Quantity, counters, metrics};
 use crate::eval::columns::Columns;
-use crate::formula::ast::{DURATION, Formula, Node};
-use crate::formula::quantity::Kind;
+use crate::formula::ast::{DURATION, Formula};
 use crate::profile::annotations::Step;
-use crate::profile::counter_name::{is_accumulator, split_channel};
 use crate::profile::kernel::Kernel;
-use crate::profile::labels::OperatorTime;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
 use crate::util::error::Result;
 use crate::util::parallel;
 
+const DIAGNOSED_KERNELS: usize = 100;
+
 pub struct RunSummary {
     pub info: RunInfo,
     /// Whether it has counters, and the configs have no metrics for its GPU.
     pub lacks_metrics: bool,
+    /// Also those that the filters leave out.
+    pub all_kernels: Vec<Kernel>,
+    pub diagnosis: Diagnosis,
 
     /// Those that the workload has the inputs for.
     pub quantities: Vec<Quantity>,
     pub kernels: Vec<KernelSummary>,
-    pub operators: Vec<OperatorTime>,
+
     /// The median one of the slowest rank.
     pub step: Option<Step>,
-}
-
-/// A metric or a counter.
-#[derive(Debug, Clone)]
-pub struct Quantity {
-    pub name: String,
-    /// A metric's table and ID.
-    pub metric: Option<(String, MetricId)>,
-    pub unit: String,
-    pub kind: Kind,
 }
 
 pub struct KernelSummary {
@@ -65,8 +57,11 @@ pub const LAUNCH_COLUMNS: [Option<Field>; 8] = [
 ];
 
 impl RunSummary {
-    pub fn of(analysis: &Analysis, selected: &[DispatchId]) -> Result<Self> {
+    pub fn of(analysis: &Analysis) -> Result<Self> {
         let profile = &analysis.profile;
+        // A pattern may match on one side only, as that of a renamed kernel does.
+        let admitted = analysis.options.filter.admitted(profile);
+        let selected = &if admitted.is_empty() { analysis.select()? } else { admitted };
         let has_counters = profile.counters().len() > 0;
         let configs = if has_counters { analysis.catalog()?.configs_if_any()? } else { None };
         let columns = Columns::new(profile, configs);
@@ -96,7 +91,8 @@ impl RunSummary {
             lacks_metrics: has_counters && configs.is_none(),
             quantities,
             kernels: summaries,
-            operators: profile.time_by_operator(selected),
+            all_kernels: profile.kernels().iter().cloned().collect(),
+            diagnosis: Diagnosis::of(analysis, selected, DIAGNOSED_KERNELS)?,
             step: profile.steps().into_iter().map(|(_, steps)| median_step(steps)).max_by(|a, b| a.ns.total_cmp(&b.ns)),
         })
     }
@@ -116,31 +112,6 @@ fn median_step(steps: &[Step]) -> Step {
         copying: mean(|step| step.copying),
         idle: mean(|step| step.idle),
     }
-}
-
-/// Without channels, and without those that only repeat a launch column.
-fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Result<Vec<(Quantity, Formula)>> {
-    let (scope, mut found) = (analysis.scope(Some(configs))?, Vec::new());
-    for metric in configs.definitions.metrics.iter().filter(|metric| metric.channel.is_none()) {
-        let Some(formula) = metric.main_formula() else { continue };
-        let formula = metric.expand(formula, &scope)?;
-        let has_inputs = formula.nodes.iter().filter_map(|node| columns.find(node)).all(|(column, _)| column.is_some());
-        if has_inputs && formula.reads_counters() {
-            let (name, unit) = (metric.name.clone(), metric.unit().to_owned());
-            found.push((
-                Quantity { name, metric: Some((metric.table.clone(), metric.id)), unit, kind: formula.kind() },
-                formula,
-            ));
-        }
-    }
-    Ok(found)
-}
-
-fn counters(profile: &Profile) -> impl Iterator<Item = (Quantity, Formula)> {
-    profile.counters().filter(|(_, name)| split_channel(name).1.is_none() && !is_accumulator(name)).map(|(_, name)| {
-        let formula = Formula { nodes: vec![Node::Name(name.to_owned())] };
-        (Quantity { name: name.to_owned(), metric: None, unit: String::new(), kind: formula.kind() }, formula)
-    })
 }
 
 fn distinct(profile: &Profile, grouped: &Grouped, column: Option<Field>) -> Vec<u64> {

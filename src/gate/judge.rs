@@ -20,6 +20,7 @@ use crate::gate::rules::{Rule, Rules, Target};
 use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
 use crate::profile::kernel::Kernel;
+use crate::profile::kernel_labels::KernelLabels;
 use crate::util::collections::IndexSet;
 
 /// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
@@ -31,6 +32,8 @@ pub struct Judgement<'a> {
     pub notes: Vec<RunNote>,
     /// How many rules are for other architectures.
     pub skipped: usize,
+    pub labels: KernelLabels,
+    pub chosen: Chosen<'a>,
 }
 
 struct Judge<'a> {
@@ -39,6 +42,7 @@ struct Judge<'a> {
     baseline: Option<&'a Snapshot>,
     current: &'a Snapshot,
     allows_less_work: bool,
+    labels: KernelLabels,
 }
 
 /// Each run of `current` has an entry for each rule.
@@ -51,7 +55,8 @@ pub fn judge<'a>(
     let old = baseline.map_or(&[][..], |baseline| &baseline.runs);
     let chosen = Chosen::new(old, &current.runs, allows_less_work);
     let lookups = chosen.runs.old.iter().map(|run| Lookup::new(run)).collect();
-    let judge = Judge { chosen, lookups, baseline, current, allows_less_work };
+    let labels = KernelLabels::new(current.kernels().chain(baseline.into_iter().flat_map(Snapshot::kernels)));
+    let judge = Judge { chosen, lookups, baseline, current, allows_less_work, labels };
     let mut notes = notes(rules, &judge.chosen, Sides { old: old.len(), new: current.runs.len() });
     let mut results = Vec::new();
     for (index, rule) in rules.list.iter().enumerate() {
@@ -81,7 +86,7 @@ pub fn judge<'a>(
             |reason: &Reason| reason.decision().is_some_and(|decision| decision.assessment == Assessment::Gain);
         results.iter_mut().for_each(|line| line.remarks.retain(|remark| !is_gain(remark)));
     }
-    Judgement { results, notes, skipped }
+    Judgement { results, notes, skipped, labels: judge.labels, chosen: judge.chosen }
 }
 
 impl<'a> Judge<'a> {
@@ -125,15 +130,14 @@ impl<'a> Judge<'a> {
                 .iter()
                 .any(|kernel| kernel.names.old.zip(kernel.names.new).is_some_and(|(old, new)| old != new));
             doubts.extend(self.doubts(stats, has_renaming, comparison.missing_share(&kernels)));
-            comparison.judge(kernels)
+            comparison.judge(kernels, &self.labels)
         } else {
             kernels.into_iter().filter_map(|kernel| kernel.line).collect()
         };
         waive_skipped(&mut lines);
         let has_other_filters = doubts.iter().any(|doubt| matches!(doubt, Reason::OtherFilter { .. }));
         for line in &mut lines {
-            line.operator =
-                line.kernel().and_then(|kernel| self.chosen.runs.new[0].operators.get(kernel)).map(String::as_str);
+            line.operator = line.kernel().and_then(|kernel| self.chosen.runs.new[0].kernels.get(kernel)?.as_deref());
             // A total over other dispatches says nothing, while the value of one dispatch still does.
             if has_other_filters && (line.method.is_total || statistic == Some(Statistic::Sum)) {
                 line.findings.retain(|(_, reason)| reason.decision().is_none());

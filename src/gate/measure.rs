@@ -53,7 +53,7 @@ impl<'a> Measurer<'a> {
 
     /// The run without any values.
     pub fn unmeasured(self) -> Run {
-        Run { info: self.info, rules: Vec::new(), operators: HashMap::default() }
+        Run { info: self.info, rules: Vec::new(), kernels: HashMap::default() }
     }
 
     pub fn measure(self, rules: &Rules, side: Side) -> Result<Run> {
@@ -112,10 +112,11 @@ impl<'a> Measurer<'a> {
             measured[rule].kernels.insert(name, summary);
         }
         let operator = |(&number, grouped): (&usize, &Grouped)| {
-            Some((kernels.kernel(number).clone(), profile.main_operator(grouped.members.members())?))
+            (kernels.kernel(number).clone(), profile.main_operator(grouped.members.members()))
         };
-        let operators = self.selected.iter().zip(ready).filter_map(operator).collect();
-        Ok(Run { info: self.info, rules: measured, operators })
+        let all = profile.kernels().iter().map(|kernel| (kernel.clone(), None));
+        let kernels = all.chain(self.selected.iter().zip(ready).map(operator)).collect();
+        Ok(Run { info: self.info, rules: measured, kernels })
     }
 
     /// Each with the name that its values go by.

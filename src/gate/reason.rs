@@ -10,7 +10,6 @@ use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::gate::rules::limits::{Assessment, Decision, Waiver, exact};
 use crate::gate::rules::{Patterns, Target};
-use crate::util::collections::IndexSet;
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::{amount, count, difference, list_inline, percent, rounded};
 
@@ -285,9 +284,8 @@ fn decided(&Decision { change, tolerance, assessment, is_trimmed, .. }: &Decisio
 
 fn one_sided(kernels: &Sides<Vec<String>>, noun: &str) -> String {
     let list = |(kernels, word): (&Vec<String>, &str)| {
-        let names: IndexSet<String> = kernels.iter().map(|name| shorten(name, 40)).collect();
-        let more = if names.len() > LISTED_KERNELS { ", ..." } else { "" };
-        let listed = list_inline(names.iter().take(LISTED_KERNELS));
+        let more = if kernels.len() > LISTED_KERNELS { ", ..." } else { "" };
+        let listed = list_inline(kernels.iter().take(LISTED_KERNELS));
         (!kernels.is_empty()).then(|| format!("{} {word} ({listed}{more})", count(kernels.len(), noun)))
     };
     let parts: Vec<String> =

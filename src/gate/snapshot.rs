@@ -34,8 +34,8 @@ pub struct Snapshot {
 pub struct Run {
     pub info: RunInfo,
     pub rules: Vec<RuleStats>,
-    /// The main operator of each kernel that has one. A baseline file has none.
-    pub operators: HashMap<Kernel, String>,
+    /// Every kernel of the workload, with its main operator if it has one. Empty in a baseline file.
+    pub kernels: HashMap<Kernel, Option<String>>,
 }
 
 /// The options that chose the dispatches, each as a set.
@@ -111,6 +111,12 @@ impl Snapshot {
             merged.runs.extend(baseline.runs);
         }
         (!merged.runs.is_empty()).then_some(merged)
+    }
+
+    /// All that it knows by name.
+    pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
+        let rules = self.runs.iter().flat_map(|run| &run.rules).filter(|rule| rule.target == Target::Kernel);
+        self.runs.iter().flat_map(|run| run.kernels.keys()).chain(rules.flat_map(|rule| rule.kernels.keys()))
     }
 
     /// How to measure a run that is compared with this one.

@@ -22,8 +22,10 @@ use crate::gate::rules::Target;
 use crate::gate::rules::limits::{Assessment, Decision};
 use crate::gate::snapshot::RuleStats;
 use crate::profile::kernel::Kernel;
+use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::util::collections::HashMap;
+use crate::util::escape::shorten;
 
 /// Times of other kernels or shapes are a rougher match, and get this many tolerances.
 const UNMATCHED_SLACK: f64 = 2.0;
@@ -156,15 +158,14 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if times.old.values().any(|ns| *ns > 0.0) { times.old } else { times.new }
     }
 
-    pub fn judge(&self, mut entries: Vec<KernelRuns<'a>>) -> Vec<RuleResult<'a>> {
+    pub fn judge(&self, mut entries: Vec<KernelRuns<'a>>, labels: &KernelLabels) -> Vec<RuleResult<'a>> {
         let times = self.device_times(&entries);
         let mut sorted_times: Vec<f64> = times.values().copied().collect();
         sorted_times.sort_by(|a, b| b.total_cmp(a));
         let scale_at = |position: usize| self.scale(sorted_times.get(position).or(sorted_times.last()).copied());
 
         let mut pools = Pools::default();
-        let mut one_sided = Sides::<Vec<String>>::default();
-        let name = |kernel: &Kernel| if self.method.is_total { kernel.name() } else { kernel.short_name() }.to_owned();
+        let mut one_sided = Sides::<Vec<&Kernel>>::default();
         for entry in entries.iter_mut().filter(|entry| entry.can_be_compared()) {
             let placed = self.placed(entry);
             let borrowed =
@@ -185,8 +186,8 @@ impl<'a, 'r> Comparison<'a, 'r> {
             }
             match entry.names {
                 _ if pairs.is_empty() => entry.line.iter_mut().for_each(|line| line.waive(Reason::OnMinorDevices)),
-                Sides { old: Some(kernel), new: None } => one_sided.old.push(name(kernel)),
-                Sides { old: None, new: Some(kernel) } => one_sided.new.push(name(kernel)),
+                Sides { old: Some(kernel), new: None } => one_sided.old.push(kernel),
+                Sides { old: None, new: Some(kernel) } => one_sided.new.push(kernel),
                 _ => {}
             }
             if !pairs.is_empty() {
@@ -205,7 +206,7 @@ impl<'a, 'r> Comparison<'a, 'r> {
             lines.push(line);
         }
         if !pools.unmatched.is_empty() {
-            lines.push(self.judge_unmatched(&pools.unmatched, one_sided));
+            lines.push(self.judge_unmatched(&pools.unmatched, &one_sided, labels));
         }
         let has_enough = |total: Amount| total.work.dispatches >= MIN_PLAIN_SUM_DISPATCHES;
         pools.plain.retain(|_, pool| pool.total(self.method, None).old[0].is_some_and(has_enough));
@@ -277,7 +278,12 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if is_by_total { Method { statistic: None, ..self.method } } else { self.method }
     }
 
-    fn judge_unmatched(&self, pools: &BTreeMap<usize, Pool>, kernels: Sides<Vec<String>>) -> RuleResult<'a> {
+    fn judge_unmatched(
+        &self,
+        pools: &BTreeMap<usize, Pool>,
+        kernels: &Sides<Vec<&Kernel>>,
+        labels: &KernelLabels,
+    ) -> RuleResult<'a> {
         let slack = if self.method.kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
         let mut line = self.judge_pool(LineScope::Unmatched, self.unmatched_method(), slack, pools);
         let has_nothing_to_go_by = |pool: &Pool| {
@@ -286,10 +292,12 @@ impl<'a, 'r> Comparison<'a, 'r> {
             !total.is_on_both_sides() && !total.new.iter().flatten().all(is_small)
         };
         if !self.is_zero_if_absent && (line.verdict() != Verdict::Pass || pools.values().any(has_nothing_to_go_by)) {
-            let old_name = if let [only] = &kernels.old[..] { Some(only.clone()) } else { None };
+            let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
             line.leave_unjudged(Reason::NotInBaseline(old_name));
         }
-        line.remarks.insert(0, Reason::OneSided(kernels, self.blank.rule.target.noun()));
+        let name = |kernel: &&Kernel| if self.method.is_total { shorten(kernel.name(), 80) } else { labels.of(kernel) };
+        let names = kernels.as_ref().map(|side| side.iter().map(name).collect());
+        line.remarks.insert(0, Reason::OneSided(names, self.blank.rule.target.noun()));
         line
     }
 

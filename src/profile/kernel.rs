@@ -108,12 +108,16 @@ fn identity(name: &str) -> Cow<'_, str> {
     }
 }
 
+/// The identity, demangled.
+pub fn readable_name(name: &str) -> String {
+    let name = identity(name);
+    // The demangler would also read a plain `f` as `float`.
+    name.starts_with("_Z").then(|| demangle(&name)).flatten().unwrap_or_else(|| name.into_owned())
+}
+
 /// The function's name without return type, namespaces, template arguments and parameters.
 pub fn short_name(name: &str) -> String {
-    let name = &*identity(name);
-    // The demangler would also read a plain `f` as `float`.
-    let demangled = name.starts_with("_Z").then(|| demangle(name)).flatten();
-    let name = demangled.as_deref().unwrap_or(name).replace("(anonymous namespace)", "");
+    let name = readable_name(name).replace("(anonymous namespace)", "");
 
     let mut outside = String::new();
     let (mut round, mut angle, mut previous) = (0_u32, 0_u32, ' ');

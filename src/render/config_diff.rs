@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::config_diff::{Edit, EditKind};
-use crate::render::document::{Document, Section};
-use crate::render::labels::Labels;
+use crate::render::document::{Document, LongNames, Section};
 use crate::util::collections::group_by;
 use crate::util::escape::shorten;
 use crate::util::json;
@@ -64,7 +63,7 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
         opening: Vec::new(),
         sections,
         closing,
-        labels: Labels::new([]),
+        names: LongNames::default(),
     }
 }
 

@@ -1,26 +1,23 @@
-//! What limits the main kernels, in words and as JSON.
+//! What limits the main kernels, in words.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::Serialize;
-
-use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
+use crate::diagnose::diagnosis::{Clock, Diagnosis, KernelDiagnosis, Lacking};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::KeyMetric;
-use crate::diagnose::roofline::RooflinePoint;
-use crate::profile::labels::OperatorTime;
-use crate::render::document::{Document, Section};
-use crate::render::labels::Labels;
+use crate::diagnose::roofline::{RoofSide, RooflinePoint};
+use crate::profile::kernel_labels::KernelLabels;
+use crate::profile::operators::OperatorTime;
+use crate::render::document::{Document, LongNames, Section};
 use crate::util::escape::shorten;
-use crate::util::json;
-use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
 
-const DILUTED: &str = "* The profiler also counted idle cycles around these launches. \
+const DILUTED: &str = "* The profiler also counted idle cycles around these dispatches. \
     Figures per cycle are diluted, and no finding rests on them.";
 
-pub fn document(diagnosis: &Diagnosis) -> Document<'_> {
-    let labels = Labels::new(diagnosis.kernels.iter().map(|kernel| &kernel.kernel));
+/// Below this share of its peak, the clock explains part of a kernel's distance from its roof.
+const LOW_CLOCK: f64 = 0.95;
+
+/// `plan` is the command that plans the counters for a report on this workload.
+pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str) -> Document<'a> {
     let total =
         if diagnosis.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(diagnosis.total_ns)) };
     let (others, share) = (
@@ -34,22 +31,26 @@ pub fn document(diagnosis: &Diagnosis) -> Document<'_> {
         closing.push(DILUTED.into());
     }
     closing.extend(diagnosis.obstacle.iter().map(|obstacle| format!("There is no roofline: {obstacle}.")));
-    for (purpose, counters) in
-        ["the roofline", "all findings"].iter().zip(&diagnosis.lacking).filter(|(_, counters)| !counters.is_empty())
-    {
-        closing.push(format!("For {purpose}, collect {}.", counters.join(" ")));
+    let Lacking { for_roofline, for_findings } = &diagnosis.lacking;
+    for (purpose, counters) in [("the roofline", for_roofline), ("all findings", for_findings)] {
+        if diagnosis.has_counters && !counters.is_empty() {
+            closing.push(format!("For {purpose}, collect {}.", counters.join(" ")));
+        }
     }
-    if diagnosis.lacking.iter().any(|counters| !counters.is_empty()) {
-        closing.push("`pmcdump plan WORKLOAD --report -o DIR` writes rocprofv3's input for that.".into());
+    if !diagnosis.has_counters && diagnosis.obstacle.is_none() {
+        closing.push("The workload has no counters, which the roofline and most findings need.".into());
+    }
+    if for_roofline.len() + for_findings.len() > 0 {
+        closing.push(format!("To write rocprofv3's input for them: {plan}"));
     }
     Document {
         command: "report",
-        summary: format!("{}: {}{total}", diagnosis.gpu, count(diagnosis.kernel_count, "kernel")),
+        summary: count(diagnosis.kernel_count, "kernel") + &total,
         titles: &["Kind", "Evidence"],
         opening: Vec::from_iter(operator_section(diagnosis)),
-        sections: diagnosis.kernels.iter().map(|kernel| section(kernel, &labels)).collect(),
+        sections: diagnosis.kernels.iter().map(|kernel| section(kernel, labels)).collect(),
         closing,
-        labels,
+        names: LongNames::of(diagnosis.kernels.iter().map(|kernel| &kernel.kernel), labels),
     }
 }
 
@@ -64,16 +65,17 @@ fn operator_section(diagnosis: &Diagnosis) -> Option<Section> {
     (!rows.is_empty()).then(|| Section { subject: "Time by operator".into(), headline, rows, remarks: Vec::new() })
 }
 
-fn section(kernel: &KernelDiagnosis, labels: &Labels) -> Section {
-    let launches = count(kernel.dispatches, "dispatch");
+fn section(kernel: &KernelDiagnosis, labels: &KernelLabels) -> Section {
+    let dispatches = count(kernel.dispatches, "dispatch");
     let headline = if kernel.median_ns.is_nan() {
-        launches
+        dispatches
     } else {
-        format!("{}   {launches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
+        format!("{}   {dispatches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
     };
     let mut section = Section { subject: labels.of(&kernel.kernel), headline, ..Section::default() };
     section.add("operator", kernel.operator.iter().map(|operator| vec![operator.clone()]));
     section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
+    section.add("clock", kernel.clock.map(|clock| vec![clock_words(clock, kernel.place.as_ref())]));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
     peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
     let peak = |&&(metric, share): &&(KeyMetric, f64)| {
@@ -114,7 +116,21 @@ pub fn rate(giga: f64, unit: &str) -> String {
     format!("{} {prefix}{unit}/s", rounded(giga / scale))
 }
 
-fn roof(place: &RooflinePoint) -> &'static str {
+fn clock_words(Clock { effective, peak }: Clock, place: Option<&RooflinePoint>) -> String {
+    let words = format!("{} of {} MHz", compact(effective.round()), compact(peak));
+    match place.filter(|place| effective < LOW_CLOCK * peak && place.side() == RoofSide::Compute && !place.is_measured)
+    {
+        Some(place) => {
+            format!(
+                "{words}; at this clock it reaches {} of the roof",
+                percent(place.percent_of_roof() * peak / effective)
+            )
+        }
+        None => words,
+    }
+}
+
+pub fn roof(place: &RooflinePoint) -> &'static str {
     if place.is_measured { "measured" } else { "theoretical" }
 }
 
@@ -129,7 +145,7 @@ fn place_words(place: &RooflinePoint) -> String {
     format!("{} side, {} of the {} roof: {work}{left_out}", place.side(), percent(place.percent_of_roof()), roof(place))
 }
 
-fn finding_words(finding: &Finding) -> String {
+pub fn finding_words(finding: &Finding) -> String {
     match *finding {
         Finding::LdsConflicts { per_access } => {
             format!(
@@ -171,79 +187,5 @@ fn finding_words(finding: &Finding) -> String {
                 percent(share)
             )
         }
-    }
-}
-
-#[derive(Serialize)]
-struct ReportJson<'a> {
-    gpu: &'a str,
-    total_ns: f64,
-    operators: &'a [OperatorTime],
-    kernels: Vec<KernelJson<'a>>,
-    counters_to_collect: BTreeSet<&'a String>,
-}
-
-#[derive(Serialize)]
-struct KernelJson<'a> {
-    kernel: &'a str,
-    short_name: &'a str,
-    operator: Option<&'a str>,
-    dispatches: usize,
-    percent: f64,
-    median_ns: f64,
-    roofline: Option<RooflineJson>,
-    percent_of_peak: BTreeMap<&'static str, f64>,
-    diluted: bool,
-    findings: Vec<FindingJson>,
-}
-
-#[derive(Serialize)]
-struct RooflineJson {
-    side: String,
-    intensity: Option<f64>,
-    gflops: f64,
-    percent_of_roof: f64,
-    roof: &'static str,
-    note: Option<String>,
-}
-
-#[derive(Serialize)]
-struct FindingJson {
-    kind: &'static str,
-    text: String,
-}
-
-pub fn json(diagnosis: &Diagnosis, warnings: &[Warning]) -> String {
-    let body = ReportJson {
-        gpu: &diagnosis.gpu,
-        total_ns: diagnosis.total_ns,
-        operators: &diagnosis.operators,
-        kernels: diagnosis.kernels.iter().map(kernel_json).collect(),
-        counters_to_collect: diagnosis.lacking.iter().flatten().collect(),
-    };
-    json::report(warnings, body)
-}
-
-fn kernel_json(kernel: &KernelDiagnosis) -> KernelJson<'_> {
-    let roofline = |place: &RooflinePoint| RooflineJson {
-        side: place.side().to_string(),
-        intensity: place.intensity(),
-        gflops: place.gflops,
-        percent_of_roof: place.percent_of_roof(),
-        roof: roof(place),
-        note: Some(list_inline(&place.left_out)).filter(|note| !note.is_empty()),
-    };
-    let finding = |finding: &Finding| FindingJson { kind: finding.into(), text: finding_words(finding) };
-    KernelJson {
-        kernel: kernel.kernel.name(),
-        short_name: kernel.kernel.short_name(),
-        operator: kernel.operator.as_deref(),
-        dispatches: kernel.dispatches,
-        percent: kernel.percent,
-        median_ns: kernel.median_ns,
-        roofline: kernel.place.as_ref().map(roofline),
-        percent_of_peak: kernel.percents_of_peak.iter().map(|(metric, share)| (metric.name(), *share)).collect(),
-        diluted: kernel.dilution.is_some(),
-        findings: kernel.findings.iter().map(finding).collect(),
     }
 }

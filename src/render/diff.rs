@@ -3,15 +3,15 @@
 use crate::compare::devices::DeviceId;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
+use crate::diff::causes::{Changes, MetricChange};
 use crate::diff::kernel_change::{KernelChange, TimeFinding};
-use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange, MetricChange};
+use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange};
 use crate::profile::annotations::Step;
-use crate::profile::kernel::Kernel;
-use crate::render::document::{Document, Section};
-use crate::render::labels;
-use crate::render::labels::Labels;
+use crate::profile::kernel_labels::KernelLabels;
+use crate::render::diagnosis::finding_words;
+use crate::render::document::{Document, LongNames, Section};
 use crate::util::escape::shorten;
-use crate::util::wording::{compact, count, is_percent, percent, relative_change, time};
+use crate::util::wording::{compact, count, is_percent, list_inline, percent, relative_change, rounded, time};
 
 /// With fewer, a cold start can be most of a kernel's time.
 const MIN_DISPATCHES: usize = 3;
@@ -19,17 +19,14 @@ const MIN_DISPATCHES: usize = 3;
 const SHOWN_KERNELS: usize = 5;
 const SHOWN_OPERATORS: usize = 5;
 const SHOWN_CHANGES: usize = 24;
-/// A kernel whose metrics moved less than this, as a logarithm, gives way to others.
-const SLIGHT: f64 = 0.1;
 
 /// The kernels that are worth a section, in order.
 pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d KernelDiff<'a>> {
     let mut shown: Vec<_> = diff.kernels.iter().filter(|kernel| has_news(kernel)).collect();
     if !shows_all {
         shown.retain(|kernel| kernel.is_main() || has_plain_news(kernel));
-        let is_slight = |kernel: &KernelDiff| {
-            !has_plain_news(kernel) && kernel.changes.first().is_none_or(|largest| largest.size() < SLIGHT)
-        };
+        let is_slight =
+            |kernel: &KernelDiff| !has_plain_news(kernel) && kernel.changes.causes.iter().all(MetricChange::is_slight);
         shown.sort_by_key(|kernel| (!kernel.is_main(), is_slight(kernel)));
         shown.truncate(SHOWN_KERNELS);
     }
@@ -38,39 +35,53 @@ pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d KernelDiff<
 
 /// What is shown even of a small kernel.
 fn has_plain_news(kernel: &KernelDiff) -> bool {
-    kernel.has_moved() || kernel.status != KernelStatus::Paired || !kernel.launch.is_empty()
+    kernel.has_moved()
+        || kernel.status != KernelStatus::Paired
+        || !kernel.launch.is_empty()
+        || !kernel.new_findings.is_empty()
 }
 
 fn has_news(kernel: &KernelDiff) -> bool {
     let is_in_doubt = kernel.finding == TimeFinding::Unclear && kernel.time.is_some() && kernel.is_main();
-    has_plain_news(kernel) || is_in_doubt || !kernel.changes.is_empty() || !shown_counters(kernel).is_empty()
+    has_plain_news(kernel) || is_in_doubt || !main_changes(kernel).is_empty()
 }
 
 /// Counters speak only where no metric could.
-fn shown_counters<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] {
-    if kernel.changes.len() + kernel.unchanged == 0 { &kernel.counters } else { &[] }
+fn main_changes<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] {
+    let Changes { causes, counters, .. } = &kernel.changes;
+    if causes.len() + kernel.unchanged == 0 { counters } else { causes }
 }
 
-/// `also_named` are the kernels of a page's charts.
-pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel]) -> Document<'a> {
-    let shown = shown(diff, shows_all);
-    let labels = Labels::among(
-        shown.iter().map(|kernel| &kernel.kernel().kernel).chain(also_named.iter().copied()),
-        diff.kernels.iter().map(|kernel| &kernel.kernel().kernel),
-    );
-    let moved = |finding| diff.kernels.iter().filter(|kernel| kernel.finding == finding).count();
-    let total = match diff.total_ns {
-        [Some(old), Some(new)] => {
+/// The rows of a kernel's `most` largest changes, without a heading.
+pub fn largest_changes(kernel: &KernelDiff, most: usize) -> Vec<Vec<String>> {
+    let launch = kernel.launch.iter().filter(|change| change.name != "Count").take(most / 2).map(launch_row);
+    let device = kernel.time.and_then(|time| time.device);
+    launch.chain(main_changes(kernel).iter().map(|change| change_row(change, device))).take(most).collect()
+}
+
+fn summary(diff: &Diff) -> String {
+    let total = match diff.total_ns.complete() {
+        Some(Sides { old, new }) => {
             format!("Total GPU time {} -> {} ({})", time(old), time(new), relative_change(new / old - 1.0))
         }
-        _ => "There are no times to compare".into(),
+        None => "There are no times to compare".into(),
     };
-    let summary = format!(
-        "{total}; of {}, {} slower and {} faster",
-        count(diff.kernels.len(), "kernel"),
-        moved(TimeFinding::Slower),
-        moved(TimeFinding::Faster)
-    );
+    let timed = || diff.kernels.iter().filter(|kernel| kernel.time.is_some());
+    let by_time = [TimeFinding::Slower, TimeFinding::Faster, TimeFinding::Unclear]
+        .map(|finding| (timed().filter(|kernel| kernel.finding == finding).count(), finding.to_string()));
+    let by_status = [KernelStatus::Renamed, KernelStatus::Added, KernelStatus::Removed]
+        .map(|status| (diff.kernels.iter().filter(|kernel| kernel.status == status).count(), status.to_string()));
+    let counts = by_time.into_iter().chain(by_status).filter(|(number, _)| *number > 0);
+    let kernels = count(diff.kernels.len(), "kernel");
+    match list_inline(counts.map(|(number, word)| format!("{number} {word}"))) {
+        none if none.is_empty() && timed().next().is_none() => format!("{total}; {kernels}"),
+        none if none.is_empty() => format!("{total}; of {kernels}, none slower or faster"),
+        counts => format!("{total}; of {kernels}, {counts}"),
+    }
+}
+
+pub fn document<'a>(diff: &Diff<'a>, shows_all: bool) -> Document<'a> {
+    let shown = shown(diff, shows_all);
     let with_news = diff.kernels.iter().filter(|kernel| has_news(kernel)).count();
     let other = if shown.is_empty() { "kernel" } else { "other kernel" };
     let closing = [
@@ -81,16 +92,16 @@ pub fn document<'a>(diff: &Diff<'a>, shows_all: bool, also_named: &[&'a Kernel])
     let most = (!shows_all).then(|| (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10));
     Document {
         command: "diff",
-        summary,
+        summary: summary(diff),
         titles: &["Kind", "Quantity", "Old and new", "Change"],
-        sections: shown.iter().map(|kernel| section(kernel, &labels, most)).collect(),
+        sections: shown.iter().map(|kernel| section(kernel, &diff.labels, most)).collect(),
         opening: diff.step.map(step_section).into_iter().chain(operator_section(diff, shows_all)).collect(),
         closing: closing
             .iter()
             .filter(|(number, ..)| *number > 0)
             .map(|(number, noun, what)| format!("{}: {what}", count(*number, noun)))
             .collect(),
-        labels,
+        names: LongNames::of(shown.iter().map(|kernel| &kernel.kernel().kernel), &diff.labels),
     }
 }
 
@@ -117,15 +128,19 @@ fn step_section(steps: Sides<Step>) -> Section {
 }
 
 fn operator_section(diff: &Diff, shows_all: bool) -> Option<Section> {
-    let shown = if shows_all { diff.operators.len() } else { diff.operators.len().min(SHOWN_OPERATORS) };
-    let headline = format!("the {} of {} that changed most", shown, diff.operators.len());
+    let has_moved = |times: &Sides<f64>| (times.new - times.old).abs() >= diff.threshold * times.old;
+    let moved: Vec<_> = diff.operators.iter().filter(|(_, times)| has_moved(times)).collect();
+    let threshold = rounded(100.0 * diff.threshold);
+    let headline = format!("{} of {} changed by {threshold}% or more", moved.len(), diff.operators.len());
     let mut section = Section { subject: "Time by operator".into(), headline, ..Section::default() };
-    section.add("operators", diff.operators[..shown].iter().map(|(name, times)| time_row(&shorten(name, 60), *times)));
-    (shown > 0).then_some(section)
+    let shown =
+        if shows_all { diff.operators.iter().collect() } else { moved[..moved.len().min(SHOWN_OPERATORS)].to_vec() };
+    section.add("operators", shown.iter().map(|(name, times)| time_row(&shorten(name, 60), *times)));
+    (!diff.operators.is_empty()).then_some(section)
 }
 
 /// With `most` rows of each kind. Without a limit, it also has the kinds that are mostly left out.
-fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section {
+fn section(kernel: &KernelDiff, labels: &KernelLabels, most: Option<usize>) -> Section {
     let mut section =
         Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
     let group = kernel.time.and_then(|time| time.device);
@@ -134,46 +149,49 @@ fn section(kernel: &KernelDiff, labels: &Labels, most: Option<usize>) -> Section
         changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
     };
     section.add("launch", kernel.launch.iter().map(launch_row));
-    section.add("changed", rows(&kernel.changes));
-    section.add("with time", rows(if shows_all { &kernel.follows_time } else { &[] }));
-    let counters = if shows_all { &kernel.counters } else { shown_counters(kernel) };
-    section.add("counters", rows(counters));
+    let Changes { causes, echoes, follows_time, counters } = &kernel.changes;
+    if shows_all {
+        for (heading, changes) in
+            [("changed", causes), ("echoes", echoes), ("with time", follows_time), ("counters", counters)]
+        {
+            section.add(heading, rows(changes));
+        }
+    } else {
+        section.add(if causes.is_empty() { "counters" } else { "changed" }, rows(main_changes(kernel)));
+    }
 
-    if let (KernelStatus::Renamed, Some(old)) = (kernel.status, kernel.sides[0]) {
-        section
-            .remarks
-            .push(format!("renamed from {}", labels::difference(old.kernel.name(), kernel.kernel().kernel.name())));
+    section
+        .remarks
+        .extend(kernel.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding))));
+    if let (KernelStatus::Renamed, Some(old)) = (kernel.status, kernel.sides.old) {
+        section.remarks.push(format!("renamed from {}", labels.of(&old.kernel)));
     }
     section.remarks.extend(kernel.kernel().operator.iter().map(|operator| format!("in {operator}")));
     if let Some(group) = group {
         section.remarks.push(format!("the figures are those of {group}"));
     }
-    let hidden = kernel.changes.len().max(counters.len()).saturating_sub(most);
-    let counts = [
-        (hidden, "more change", ["", ""], " under --all"),
-        (if shows_all { 0 } else { kernel.follows_time.len() }, "rate", [" only follows", " only follow"], " the time"),
-        (kernel.unchanged, "metric", [" is", " are"], " unchanged"),
+    let hidden = [
+        (main_changes(kernel).len().saturating_sub(most), "other"),
+        (echoes.len(), "following from these"),
+        (follows_time.len(), "following from the time"),
     ];
-    let counts = counts.iter().filter(|(number, ..)| *number > 0);
-    let counts: Vec<_> = counts
-        .map(|&(number, noun, verbs, end)| format!("{}{}{end}", count(number, noun), verbs[usize::from(number > 1)]))
-        .collect();
-    section.remarks.extend((!counts.is_empty()).then(|| counts.join("; ")));
-    if has_no_noise(kernel) {
-        section
-            .remarks
-            .push(format!("with fewer than {MIN_DISPATCHES} dispatches, a change of time or cycles may be chance"));
+    let hidden = hidden.iter().filter(|(number, _)| *number > 0 && !shows_all);
+    let hidden = list_inline(hidden.map(|(number, which)| format!("{number} {which}")));
+    if !hidden.is_empty() {
+        section.remarks.push(format!("--all lists more changed metrics: {hidden}"));
+    }
+    if has_no_noise(kernel) && kernel.time.is_some() && kernel.finding != TimeFinding::Same {
+        section.remarks.push(format!("with fewer than {MIN_DISPATCHES} dispatches, the change of time may be noise"));
     }
     section
 }
 
 pub(super) fn has_no_noise(kernel: &KernelDiff) -> bool {
-    kernel.sides.iter().all(Option::is_some)
-        && kernel.sides.iter().flatten().any(|side| side.time.dispatches < MIN_DISPATCHES)
+    kernel.sides.complete().is_some_and(|sides| sides.both().any(|side| side.time.dispatches < MIN_DISPATCHES))
 }
 
 fn headline(kernel: &KernelDiff) -> String {
-    let own = &kernel.kernel().time;
+    let times = &kernel.kernel().time;
     let share = kernel.percent.map(|share| format!(", {} of the time", percent(share))).unwrap_or_default();
     let what = match (&kernel.time, kernel.status) {
         (Some(KernelChange { change, .. }), _) => format!(
@@ -189,11 +207,11 @@ fn headline(kernel: &KernelDiff) -> String {
             kernel.finding
         ),
         (None, status @ (KernelStatus::Added | KernelStatus::Removed)) => {
-            own.value(Statistic::Median).map_or(status.to_string(), |median| format!("{}   {status}", time(median)))
+            times.value(Statistic::Median).map_or(status.to_string(), |median| format!("{}   {status}", time(median)))
         }
         (None, _) => "no times".into(),
     };
-    format!("{what}   {}{share}", count(own.dispatches, "dispatch"))
+    format!("{what}   {}{share}", count(times.dispatches, "dispatch"))
 }
 
 fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
@@ -206,7 +224,7 @@ fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
         "SGPR" => ("SGPRs", ""),
         other => (other, ""),
     };
-    let [old, new] = values.map(|value| value as f64);
+    let Sides { old, new } = values.map(|value| value as f64);
     vec![
         title.replace("_S", " s"),
         format!("{} -> {}{unit}", compact(old), compact(new)),
@@ -215,7 +233,7 @@ fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
 }
 
 /// `usual` is the device that the section is about.
-fn change_row(MetricChange { quantity, moved }: &MetricChange, usual: Option<DeviceId>) -> Vec<String> {
+fn change_row(MetricChange { quantity, moved, .. }: &MetricChange, usual: Option<DeviceId>) -> Vec<String> {
     let [old, new] = [moved.change.before, moved.change.now].map(compact);
     let values = match quantity.unit.trim_end_matches(" per kernel") {
         unit if is_percent(unit) => format!("{old}% -> {new}%"),

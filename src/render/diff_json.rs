@@ -6,8 +6,11 @@ use serde::Serialize;
 
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
-use crate::diff::{Diff, KernelDiff, LaunchChange, MetricChange};
+use crate::diff::causes::{Changes, MetricChange};
+use crate::diff::{Diff, KernelDiff, LaunchChange};
 use crate::profile::annotations::Step;
+use crate::profile::kernel_labels::KernelLabels;
+use crate::render::diagnosis_json::FindingJson;
 use crate::render::diff::has_no_noise;
 use crate::util::json;
 use crate::util::warning::Warning;
@@ -44,6 +47,7 @@ struct Total {
 struct KernelEntry<'a> {
     kernel: &'a str,
     short_name: &'a str,
+    label: String,
     old_kernel: Option<&'a str>,
     operator: Option<&'a str>,
     status: String,
@@ -55,6 +59,7 @@ struct KernelEntry<'a> {
     changes: Vec<MetricEntry<'a>>,
     follows_time: Vec<MetricEntry<'a>>,
     counters: Vec<MetricEntry<'a>>,
+    new_findings: Vec<FindingJson>,
 }
 
 #[derive(Serialize)]
@@ -82,10 +87,10 @@ struct MetricEntry<'a> {
     new: f64,
     change_percent: f64,
     group: Option<String>,
+    echoes: Option<&'a str>,
 }
 
 pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
-    let [old_ns, new_ns] = diff.total_ns;
     let parts = |step: Step| [step.ns, step.computing, step.communication, step.copying, step.idle].map(Some);
     let step = diff.step.map(|steps| {
         let totals = parts(steps.old).into_iter().zip(parts(steps.new)).map(|(old, new)| Total::new(old, new));
@@ -93,23 +98,26 @@ pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
     });
     let operator = |&(operator, Sides { old, new })| OperatorEntry { operator, time: Total::new(Some(old), Some(new)) };
     let body = Report {
-        total: Total::new(old_ns, new_ns),
+        total: Total::new(diff.total_ns.old, diff.total_ns.new),
         step,
         operators: diff.operators.iter().map(operator).collect(),
-        kernels: diff.kernels.iter().map(kernel_entry).collect(),
+        kernels: diff.kernels.iter().map(|kernel| kernel_entry(kernel, &diff.labels)).collect(),
     };
     json::report(warnings, body)
 }
 
-fn kernel_entry<'a>(diff: &KernelDiff<'a>) -> KernelEntry<'a> {
+fn kernel_entry<'a>(diff: &KernelDiff<'a>, labels: &KernelLabels) -> KernelEntry<'a> {
     let medians = diff.sides.map(|side| side?.time.value(Statistic::Median));
-    let [old, new] = diff.time.map_or(medians, |time| [Some(time.change.before), Some(time.change.now)]);
-    let launch = |&LaunchChange { name, values: [old, new] }: &LaunchChange| LaunchEntry { name, old, new };
+    let Sides { old, new } =
+        diff.time.map_or(medians, |time| Sides { old: Some(time.change.before), new: Some(time.change.now) });
+    let Changes { causes, echoes, follows_time, counters } = &diff.changes;
+    let launch = |&LaunchChange { name, values: Sides { old, new } }: &LaunchChange| LaunchEntry { name, old, new };
     let summary = diff.kernel();
     KernelEntry {
         kernel: summary.kernel.name(),
         short_name: summary.kernel.short_name(),
-        old_kernel: diff.sides[0].map(|old| old.kernel.name()),
+        label: labels.of(&summary.kernel),
+        old_kernel: diff.sides.old.map(|old| old.kernel.name()),
         operator: summary.operator.as_deref(),
         status: diff.status.to_string(),
         dispatches: summary.time.dispatches,
@@ -123,13 +131,14 @@ fn kernel_entry<'a>(diff: &KernelDiff<'a>) -> KernelEntry<'a> {
             group: diff.time.and_then(|time| time.device).map(|device| device.to_string()),
         },
         launch: diff.launch.iter().map(launch).collect(),
-        changes: diff.changes.iter().map(metric_entry).collect(),
-        follows_time: diff.follows_time.iter().map(metric_entry).collect(),
-        counters: diff.counters.iter().map(metric_entry).collect(),
+        changes: causes.iter().chain(echoes).map(metric_entry).collect(),
+        follows_time: follows_time.iter().map(metric_entry).collect(),
+        counters: counters.iter().map(metric_entry).collect(),
+        new_findings: diff.new_findings.iter().copied().map(FindingJson::of).collect(),
     }
 }
 
-fn metric_entry<'a>(&MetricChange { quantity, moved }: &MetricChange<'a>) -> MetricEntry<'a> {
+fn metric_entry<'a>(&MetricChange { quantity, moved, echoes }: &MetricChange<'a>) -> MetricEntry<'a> {
     MetricEntry {
         metric: &quantity.name,
         id: quantity.metric.as_ref().map(|(_, id)| id.to_string()),
@@ -138,5 +147,6 @@ fn metric_entry<'a>(&MetricChange { quantity, moved }: &MetricChange<'a>) -> Met
         new: moved.change.now,
         change_percent: 100.0 * moved.change.relative(),
         group: moved.device.map(|device| device.to_string()),
+        echoes: echoes.map(|cause| cause.name.as_str()),
     }
 }

@@ -1,11 +1,12 @@
 //! A report for people before it has a format: a section for each subject, with rows of plain text.
 
-use crate::render::grid::{GAP, WIDTH};
-use crate::render::labels::Labels;
-use crate::render::markdown::{code, escape, row};
+use crate::profile::kernel::Kernel;
+use crate::profile::kernel_labels::KernelLabels;
+use crate::render::grid::paragraph;
+use crate::render::heading::Heading;
+use crate::render::markdown::{cell, code, escape, row};
 use crate::render::{grid, markdown};
-use crate::util::escape::{printable, shorten};
-use crate::util::warning::Warning;
+use crate::util::collections::IndexMap;
 use crate::util::wording::count;
 
 const INDENT: usize = 2;
@@ -19,8 +20,18 @@ pub struct Document<'a> {
     pub opening: Vec<Section>,
     pub sections: Vec<Section>,
     pub closing: Vec<String>,
-    /// The kernels that the sections are about.
-    pub labels: Labels<'a>,
+    pub names: LongNames<'a>,
+}
+
+/// The whole name behind each label that a report shows.
+#[derive(Default)]
+pub struct LongNames<'a>(pub IndexMap<String, &'a str>);
+
+impl<'a> LongNames<'a> {
+    pub fn of(kernels: impl IntoIterator<Item = &'a Kernel>, labels: &KernelLabels) -> Self {
+        let names = kernels.into_iter().map(|kernel| (labels.of(kernel), kernel.identity()));
+        Self(names.filter(|(label, name)| label != name).collect())
+    }
 }
 
 #[derive(Default)]
@@ -39,36 +50,27 @@ impl Section {
     }
 }
 
-fn paragraph(text: &str, indent: usize) -> String {
-    grid::wrap(&printable(text), WIDTH - indent).iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
-}
-
 impl Document<'_> {
-    pub fn terminal(&self) -> String {
-        let mut text = paragraph(&self.summary, 0);
+    pub fn terminal(&self, heading: &Heading) -> String {
+        let mut text = paragraph(&heading.about(), 0) + &paragraph(&self.summary, 0);
         for Section { subject, headline, rows, remarks } in self.opening.iter().chain(&self.sections) {
             text += &format!("\n{}", paragraph(&format!("{subject}   {headline}"), 0));
-            let rows: Vec<Vec<String>> =
-                rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-            let mut widths = grid::widths(&rows);
-            while INDENT + widths.iter().map(|width| width + GAP).sum::<usize>() > WIDTH + GAP {
-                let widest = widths.iter().enumerate().max_by_key(|(_, width)| **width).map_or(0, |(column, _)| column);
-                widths[widest] = (widths[widest] - 1).min(WIDTH);
-            }
-            let lines: String = rows.iter().map(|row| grid::render_row(row, &widths, &[])).collect();
-            text.extend(lines.lines().map(|line| format!("{:INDENT$}{line}\n", "")));
+            text += &grid::fitted(rows, INDENT);
             text.extend(remarks.iter().map(|remark| paragraph(remark, INDENT)));
         }
         if !self.closing.is_empty() {
             text.push('\n');
         }
         text.extend(self.closing.iter().map(|line| paragraph(line, 0)));
-        text + &self.labels.legend()
+        text
     }
 
-    pub fn markdown(&self, warnings: &[Warning]) -> String {
-        let mut text = format!("### pmcdump {}\n\n{}\n", self.command, escape(&self.summary));
-        let cell = |cell: &String| escape(&shorten(cell, 2 * markdown::MAX_NAME_CHARS)).replace("-&gt;", "→");
+    pub fn markdown(&self, heading: &Heading) -> String {
+        let mut text = format!("### pmcdump {}: {}\n\n", self.command, escape(&heading.about()));
+        if let Some(failure) = heading.strict_failure() {
+            text += &format!("**FAIL:** {failure}.\n\n");
+        }
+        text += &format!("{}\n", cell(&self.summary));
         let list = |items: &[String]| {
             items.iter().map(|item| format!("\n- {}", cell(item))).collect::<String>()
                 + if items.is_empty() { "" } else { "\n" }
@@ -77,7 +79,7 @@ impl Document<'_> {
             let mut text = format!("\n**{}** {}\n", code(subject), cell(headline).replace("   ", " · "));
             if !rows.is_empty() {
                 text += &format!("\n{}{}", row(self.titles), row(self.titles.iter().map(|_| "---")));
-                text.extend(rows.iter().map(|cells| row(cells.iter().map(cell))));
+                text.extend(rows.iter().map(|cells| row(cells.iter().map(|text| cell(text)))));
             }
             text + &list(remarks)
         };
@@ -86,12 +88,9 @@ impl Document<'_> {
         text.extend(
             (left_out > 0).then(|| format!("\n{} left out for size; `--json` has all.\n", count(left_out, "section"))),
         );
-        let warnings = warnings.iter().take(MAX_WARNINGS).map(|warning| format!("Warning: {warning}"));
+        let warnings = heading.warning_lines();
         text.extend(self.closing.iter().cloned().chain(warnings).map(|line| format!("\n{}\n", cell(&line))));
-        markdown::push_names(&mut text, &self.labels);
+        markdown::push_names(&mut text, self.names.0.iter());
         text + "\n"
     }
 }
-
-/// The log has them all.
-pub const MAX_WARNINGS: usize = 10;

@@ -2,6 +2,8 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::util::escape::printable;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Align {
     Left,
@@ -38,6 +40,22 @@ pub fn render_row(row: &[String], widths: &[usize], aligns: &[Align]) -> String 
 pub fn render(rows: &[Vec<String>], aligns: &[Align]) -> String {
     let widths = widths(rows);
     rows.iter().map(|row| render_row(row, &widths, aligns)).collect()
+}
+
+/// Rows of users' text, indented, with the widest columns wrapped so that they fit.
+pub fn fitted(rows: &[Vec<String>], indent: usize) -> String {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let mut widths = widths(&rows);
+    while indent + widths.iter().map(|width| width + GAP).sum::<usize>() > WIDTH + GAP {
+        let widest = widths.iter().enumerate().max_by_key(|(_, width)| **width).map_or(0, |(column, _)| column);
+        widths[widest] = (widths[widest] - 1).min(WIDTH);
+    }
+    let lines: String = rows.iter().map(|row| render_row(row, &widths, &[])).collect();
+    lines.lines().map(|line| format!("{:indent$}{line}\n", "")).collect()
+}
+
+pub fn paragraph(text: &str, indent: usize) -> String {
+    wrap(&printable(text), WIDTH - indent).iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
 }
 
 /// Lines of at most `width` columns, broken at a space, else at a slash, else anywhere.

@@ -1,6 +1,5 @@
 //! The pieces of GitHub's Markdown that reports share.
 
-use crate::render::labels::{Label, Labels};
 use crate::util::escape::{printable, shorten};
 
 /// GitHub drops a step summary over 1 MiB. Half of that leaves room for a second report in the step.
@@ -13,14 +12,23 @@ pub fn row<T: AsRef<str>>(cells: impl IntoIterator<Item = T>) -> String {
     cells.into_iter().map(|cell| format!("| {} ", cell.as_ref())).collect::<String>() + "|\n"
 }
 
+/// Escaped, and of a length that suits a table.
+pub fn cell(text: &str) -> String {
+    escape(&shorten(text, 2 * MAX_NAME_CHARS)).replace(" -&gt; ", " → ")
+}
+
 pub fn code(text: &str) -> String {
     format!("<code>{}</code>", escape(text))
 }
 
 /// Appends blocks while they fit within `MAX_BYTES`, and gives the number that did not.
-pub fn push_while_room(text: &mut String, mut blocks: impl ExactSizeIterator<Item = String>) -> usize {
+pub fn push_while_room(text: &mut String, blocks: impl ExactSizeIterator<Item = String>) -> usize {
+    push_within(MAX_BYTES, text, blocks)
+}
+
+pub fn push_within(bytes: usize, text: &mut String, mut blocks: impl ExactSizeIterator<Item = String>) -> usize {
     while let Some(block) = blocks.next() {
-        if text.len() + block.len() > MAX_BYTES {
+        if text.len() + block.len() > bytes {
             return 1 + blocks.len();
         }
         *text += &block;
@@ -29,18 +37,13 @@ pub fn push_while_room(text: &mut String, mut blocks: impl ExactSizeIterator<Ite
 }
 
 /// Appends the long names in a fold, as far as there is room.
-pub fn push_names(text: &mut String, labels: &Labels) {
-    let shortened: Vec<_> = labels.iter().filter(|(name, label)| *name != label.short).collect();
-    let entry = |&(name, label): &(&str, &Label)| {
-        let shown = label
-            .variant
-            .filter(|_| name.len() > MAX_NAME_CHARS)
-            .map_or(name.to_string(), |(_, rest)| format!("...{rest}"));
-        format!("- {}: {}\n", code(&label.text()), code(&shorten(&shown, MAX_NAME_CHARS)))
-    };
-    if !shortened.is_empty() {
+pub fn push_names<'a>(text: &mut String, names: impl ExactSizeIterator<Item = (&'a String, &'a &'a str)>) {
+    if names.len() > 0 {
         *text += "\n<details><summary>Kernel names</summary>\n\n";
-        push_while_room(text, shortened.iter().map(entry));
+        push_while_room(
+            text,
+            names.map(|(label, name)| format!("- {}: {}\n", code(label), code(&shorten(name, MAX_NAME_CHARS)))),
+        );
         *text += "\n</details>\n";
     }
 }

@@ -22,6 +22,15 @@ pub struct Run {
     pub stderr: String,
 }
 
+impl Run {
+    /// The log of `check` without what depends on the paths: its second line, and the next steps.
+    pub fn verdicts(&self) -> String {
+        let (verdict, rest) = self.stdout.split_once("\nnow").unwrap();
+        let results = rest.split_once("\n\n").unwrap().1.split("\nSee what ").next().unwrap();
+        format!("{verdict}\n{results}")
+    }
+}
+
 impl Sandbox {
     pub fn empty() -> Self {
         Self(TempDir::new().unwrap())

@@ -1,9 +1,13 @@
 //! `pmcdump check`: the gate.
 
+use std::path::Path;
+
 use pmcdump::analysis::Analysis;
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::compare::pairing::Sides;
 use pmcdump::diagnose::diagnosis::Diagnosis;
+use pmcdump::diff::run_summary::RunSummary;
+use pmcdump::diff::{DEFAULT_THRESHOLD, Diff};
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Measurer, Side};
 use pmcdump::gate::result::Verdict;
@@ -13,15 +17,16 @@ use pmcdump::gate::snapshot::{NEWEST_VERSION, Snapshot};
 use pmcdump::gate::stored::Baselines;
 use pmcdump::profile::store::ids::DispatchId;
 use pmcdump::render::gate::report::GateReport;
-use pmcdump::render::gate::{json, junit, markdown, terminal};
-use pmcdump::render::html;
+use pmcdump::render::gate::{bench, json, junit, markdown, terminal};
+use pmcdump::render::html::check;
+use pmcdump::render::html::overview::CHARTED_KERNELS;
 use pmcdump::util::error::{Error, Result};
 
-use crate::cli::console;
 use crate::cli::flags::Check;
 use crate::cli::report_files::ReportFiles;
 use crate::cli::runs::RunList;
-use crate::cli::session::{Outcome, Session};
+use crate::cli::session::{Outcome, Role, Session};
+use crate::cli::{console, next_steps};
 
 pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
     let rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
@@ -30,17 +35,18 @@ pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
         rules.as_ref().ok_or_else(|| Error::new("there is nothing to judge by", next_step))?.require_no_baseline()?;
     }
     let new = RunList { has_other_side: !flags.baselines.is_empty(), ..RunList::discover(&flags.workloads, session)? };
-    let Baselines { stored, workloads } = Baselines::open(&flags.baselines, session.options.as_ranks)?;
+    let Baselines { stored, workloads, workload_paths } = Baselines::open(&flags.baselines, session.options.as_ranks)?;
     let old = RunList { workloads, side: Some("baseline"), is_baseline: true, has_other_side: true };
     let mut outputs =
         session.outputs(new.workloads.iter().chain(&old.workloads), flags.rules.iter().chain(&flags.baselines));
     let junit_file = flags.junit.as_deref().map(|path| outputs.create(path, "--junit")).transpose()?;
+    let bench_file = flags.bench_json.as_deref().map(|path| outputs.create(path, "--bench-json")).transpose()?;
     let files = ReportFiles::open(&mut outputs, &flags.formats, flags.html.as_deref())?;
 
-    let mut diagnoses = Sides::<Option<Diagnosis>>::default();
-    let diagnose = |first: &mut Option<Diagnosis>, analysis: &Analysis, selected: &[DispatchId]| {
-        if flags.html.is_some() && first.is_none() {
-            *first = Some(Diagnosis::of(analysis, selected, 2 * html::CHARTED_KERNELS)?);
+    let mut diagnoses = Sides::<Vec<Diagnosis>>::default();
+    let diagnose = |side: &mut Vec<Diagnosis>, analysis: &Analysis, selected: &[DispatchId]| {
+        if flags.html.is_some() {
+            side.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS)?);
         }
         Ok::<_, Error>(())
     };
@@ -70,22 +76,49 @@ pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
         session.note("hint: this baseline is of an older format, which cannot tell ranks or filters apart; write it again with `pmcdump baseline`".into());
     }
     let baseline = Snapshot::merged(stored, old, &session.options, &current);
-    let report = GateReport::new(judge(&rules, &current, baseline.as_ref(), flags.allow_less_work), baseline.is_some());
+    let judgement = judge(&rules, &current, baseline.as_ref(), flags.allow_less_work);
 
-    let warnings = session.warnings();
-    let page = || html::check(&report, [diagnoses.old.as_ref(), diagnoses.new.as_ref()], &warnings);
-    files.write(
-        junit_file.map(|file| file.with(&junit::render(&report))).transpose()?,
-        || markdown::render(&report),
-        page,
-    )?;
-    console::to_stdout_coloured(&match flags.formats.json {
-        true => json::render(&report, &warnings, flags.reading.strict),
-        false => terminal::render(&report),
+    // The positions of the two runs that were compared. The baseline's workloads come before its stored runs.
+    let given = Sides { old: baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs), new: &current.runs[..] };
+    let compared = given.zip(judgement.chosen.runs.as_ref());
+    let compared = compared.map(|(runs, chosen)| {
+        runs.iter().position(|run| chosen.first().is_some_and(|first| std::ptr::eq(run, *first)))
+    });
+    let paths = Sides { old: &workload_paths, new: &flags.workloads }.zip(compared);
+    let paths = paths.map(|(paths, at)| Some(paths.get(at?)?.as_path()).filter(|path| path.is_dir() || path.is_file()));
+    let has_counters = judgement.chosen.runs.as_ref().both().flatten().all(|run| run.info.has_counters == Some(true));
+
+    let mut others = Vec::from_iter(bench_file.map(|file| file.with(&bench::render(&judgement))).transpose()?);
+    let heading =
+        session.heading(&flags.formats, &flags.workloads, &flags.baselines).on(&judgement.chosen.runs.new[0].info.gpu);
+    let mut report = GateReport::new(judgement, heading);
+    report.next_steps = next_steps::after_check(&report, flags, paths);
+    if let Some(paths) = paths.complete().filter(|_| has_counters && report.count(Verdict::Fail) > 0) {
+        // The verdict stands without its evidence, and `diff` would show the error.
+        _ = add_evidence(&mut report, paths, session);
+    }
+
+    others.extend(junit_file.map(|file| file.with(&junit::render(&report))).transpose()?);
+    let Sides { old, new } = diagnoses.as_ref().zip(compared).map(|(side, at)| side.get(at?));
+    let page = || check::render(&report, old, new.expect("a run was diagnosed for the page"));
+    files.write(others, || markdown::render(&report, flags.all), page)?;
+    console::to_stdout_coloured(&if flags.formats.json {
+        json::render(&report)
+    } else {
+        terminal::render(&report, flags.all)
     })?;
     Ok(match report.verdict() {
         Verdict::Pass => Outcome::Done,
         Verdict::Fail => Outcome::Failed,
         Verdict::Unjudged => Outcome::Unjudged,
     })
+}
+
+/// Reads both workloads again, so that a green build pays nothing for it and the two are never in memory together.
+fn add_evidence(report: &mut GateReport, paths: Sides<&Path>, session: &Session) -> Result<()> {
+    let summarize =
+        |path| RunSummary::of(&session.read(Some(Role { label: None, is_baseline: true }), session.discover(path)?)?);
+    let runs = Sides { old: summarize(paths.old)?, new: summarize(paths.new)? };
+    report.add_evidence(&Diff::new(runs.as_ref(), &[], DEFAULT_THRESHOLD)?);
+    Ok(())
 }

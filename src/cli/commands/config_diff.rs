@@ -1,6 +1,7 @@
 //! `pmcdump config-diff`: what a change of configs means.
 
 use std::path::PathBuf;
+use std::slice::from_ref;
 
 use pmcdump::config::dir::ConfigDir;
 use pmcdump::config_diff::compare;
@@ -23,12 +24,13 @@ pub fn run(flags: &ConfigDiff, session: &Session) -> Result<Outcome> {
         }
         None => compare(&dirs, flags.arch.as_deref(), None)?,
     };
-    let (document, warnings) = (config_diff::document(&archs, &edits, flags.all), session.warnings());
-    files.write(None, || document.markdown(&warnings), String::new)?;
+    let heading = session.heading(&flags.formats, from_ref(&flags.new), from_ref(&flags.old));
+    let document = config_diff::document(&archs, &edits, flags.all);
+    files.write(Vec::new(), || document.markdown(&heading), String::new)?;
     console::to_stdout(&if flags.formats.json {
-        config_diff::json(&edits, flags.on.is_some(), &warnings)
+        config_diff::json(&edits, flags.on.is_some(), &heading.warnings)
     } else {
-        document.terminal()
+        document.terminal(&heading)
     })?;
     Ok(if edits.is_empty() { Outcome::Done } else { Outcome::Failed })
 }

@@ -70,7 +70,7 @@ struct DumpFiles {
 
 fn write(mut files: DumpFiles, analysis: &Analysis, name: &str, flags: &Dump, session: &Session) -> Result<()> {
     let profile = &analysis.profile;
-    session.report_on(analysis, None);
+    session.report_on(analysis);
     // A trace has times in place of counters. A counter file without any is from a collection that failed.
     let is_trace = profile.has_times() && !analysis.workload.files.iter().any(|file| file.is_long);
     if !is_trace && (files.counters.is_some() || files.metrics.is_some()) {
@@ -159,7 +159,7 @@ fn write_metrics(
         }
         configs => {
             let selected = configs?.select(&flags.selection.blocks, !flags.selection.no_channels)?;
-            session.report_on(analysis, None);
+            session.report_on(analysis);
             let groups = flags.group_by.apply(&analysis.profile, dispatches)?;
             let skips_empty = flags.selection.skip_empty || analysis.profile.counters().len() == 0;
             let table = analysis.metric_table(&selected, groups, skips_empty)?;

@@ -11,7 +11,7 @@ use crate::cli::session::{Outcome, Session};
 pub fn run(flags: &Info, session: &Session) -> Result<Outcome> {
     let text = session.analyse(session.discover(&flags.workload)?, |analysis| {
         let overview = Overview::of(analysis)?;
-        session.report_on(analysis, None);
+        session.report_on(analysis);
         let render = if flags.json { info::json } else { info::terminal };
         Ok(render(&overview, &session.warnings()))
     })?;

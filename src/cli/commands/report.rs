@@ -1,20 +1,38 @@
 //! `pmcdump report`: what limits the main kernels.
 
+use std::slice::from_ref;
+
 use pmcdump::diagnose::diagnosis::Diagnosis;
-use pmcdump::render::{diagnosis, html};
+use pmcdump::profile::kernel_labels::KernelLabels;
+use pmcdump::render::{diagnosis, diagnosis_json, html};
 use pmcdump::util::error::Result;
 
-use crate::cli::console;
+use crate::cli::flags::reading_words;
 use crate::cli::flags::reports::Report;
 use crate::cli::report_files::ReportFiles;
 use crate::cli::session::{Outcome, Session};
+use crate::cli::{console, next_steps};
 
 pub fn run(flags: &Report, session: &Session) -> Result<Outcome> {
     let workload = session.discover(&flags.workload)?;
     let files = ReportFiles::open(&mut session.outputs([&workload], []), &flags.formats, flags.html.as_deref())?;
-    let result = session.analyse(workload, |analysis| Diagnosis::of(analysis, &analysis.select()?, flags.top.get()))?;
-    let (document, warnings) = (diagnosis::document(&result), session.warnings());
-    files.write(None, || document.markdown(&warnings), || html::diagnosis(&result, &warnings))?;
-    console::to_stdout(&if flags.formats.json { diagnosis::json(&result, &warnings) } else { document.terminal() })?;
+    let (result, labels) = session.analyse(workload, |analysis| {
+        Ok((
+            Diagnosis::of(analysis, &analysis.select()?, flags.top.get())?,
+            KernelLabels::new(analysis.profile.kernels()),
+        ))
+    })?;
+    let heading = session.heading(&flags.formats, from_ref(&flags.workload), &[]).on(&result.gpu);
+    let plan = format!("pmcdump plan {} --report{} -o counters", next_steps::word(&flags.workload), reading_words());
+    let document = diagnosis::document(&result, &labels, &plan);
+    files.write(
+        Vec::new(),
+        || document.markdown(&heading),
+        || html::document::report(&document, &result, &labels, &heading),
+    )?;
+    console::to_stdout(&match flags.formats.json {
+        true => diagnosis_json::render(&result, &labels, &heading.warnings),
+        false => document.terminal(&heading),
+    })?;
     Ok(Outcome::Done)
 }

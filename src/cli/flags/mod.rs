@@ -15,7 +15,8 @@ use pmcdump::profile::grouping::Grouping;
 use pmcdump::render::csv::metrics::MetricLayout;
 use pmcdump::render::csv::tags::Tag;
 use pmcdump::util::error::{Error, Result};
-use pmcdump::util::escape::{quote, shell_word};
+use pmcdump::util::escape::{path_word, quote, shell_word};
+use pmcdump::util::paths::from_here;
 use pmcdump::util::wording::suggestion;
 use strum::{EnumString, VariantNames};
 
@@ -220,11 +221,17 @@ pub struct Check {
     /// Judge a run that lacks dispatches of the baseline, as after a change that removes work
     #[arg(long)]
     pub allow_less_work: bool,
+    /// Show every result, and do not fold the passes
+    #[arg(long)]
+    pub all: bool,
     #[command(flatten)]
     pub formats: FormatFlags,
     /// Also write a JUnit report
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Also write the times, as github-action-benchmark reads them
+    #[arg(long, value_name = "FILE")]
+    pub bench_json: Option<PathBuf>,
     /// Also write a page with charts
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
@@ -279,7 +286,10 @@ pub fn reading_words() -> String {
             continue;
         }
         for value in given.get_raw(id).into_iter().flatten() {
-            text += &format!(" --{long}={}", shell_word(&value.to_string_lossy()));
+            let is_path = ["config-dir", "hash-file"].contains(&long);
+            let word =
+                if is_path { path_word(&from_here(value.as_ref())) } else { shell_word(&value.to_string_lossy()) };
+            text += &format!(" --{long}={word}");
         }
     }
     text

@@ -71,12 +71,15 @@ pub struct ConfigDiff {
 
 #[derive(Args)]
 pub struct FormatFlags {
-    /// Print JSON instead of a table
+    /// Print JSON instead of text
     #[arg(long)]
     pub json: bool,
     /// Also append a Markdown report, as to $GITHUB_STEP_SUMMARY
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+    /// What the reports call this job [default: the workload's name]
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
 }
 
 fn share(text: &str) -> std::result::Result<f64, &'static str> {

@@ -131,11 +131,17 @@ impl Limits {
         tolerances.into_iter().filter_map(decide).min_by(Decision::worst_first)
     }
 
+    /// The values at which a line starts to fail, given the baseline's.
+    pub fn levels(&self, before: Option<f64>) -> Vec<f64> {
+        let level = |tolerance: Option<Tolerance>, sign: f64| Some(before? + sign * tolerance?.allowed(before?));
+        [self.min, self.max, level(self.max_drop, -1.0), level(self.max_rise, 1.0)].into_iter().flatten().collect()
+    }
+
     pub fn words(&self, unit: &str) -> String {
         let bounds = [("min", self.min), ("max", self.max)]
             .map(|(key, bound)| Some(format!("{key} {}", exact(bound?, unit, amount))));
-        let changes = [("drop", self.max_drop), ("rise", self.max_rise)]
-            .map(|(key, most)| Some(format!("{key} {}", most?.words(unit))));
+        let changes = [('-', self.max_drop), ('+', self.max_rise)]
+            .map(|(sign, most)| Some(format!("{sign}{}", most?.words(unit))));
         bounds.into_iter().chain(changes).flatten().collect::<Vec<_>>().join(", ")
     }
 }

@@ -29,6 +29,8 @@ pub fn render(snapshot: &Snapshot) -> String {
 pub struct Baselines {
     pub stored: Vec<Snapshot>,
     pub workloads: Vec<WorkloadFiles>,
+    /// Those of the workloads.
+    pub workload_paths: Vec<PathBuf>,
 }
 
 impl Baselines {
@@ -46,7 +48,10 @@ impl Baselines {
                     ));
                 }
                 Some(snapshot) => baselines.stored.push(snapshot),
-                None => baselines.workloads.push(discover(path, as_ranks)?),
+                None => {
+                    baselines.workloads.push(discover(path, as_ranks)?);
+                    baselines.workload_paths.push(path.clone());
+                }
             }
         }
         Ok(baselines)

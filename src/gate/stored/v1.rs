@@ -28,7 +28,7 @@ impl From<BaselineFile> for Snapshot {
     fn from(file: BaselineFile) -> Self {
         let rules = file.rules.into_iter().map(|rule| rule.into_stats(summary)).collect();
         let info = RunInfo { gpu: file.gpu.into(), devices: Vec::new(), has_counters: None, invalid_reason: None };
-        Self { version: 1, filters: None, runs: vec![Run { info, rules, operators: Default::default() }] }
+        Self { version: 1, filters: None, runs: vec![Run { info, rules, kernels: Default::default() }] }
     }
 }
 

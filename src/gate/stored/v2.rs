@@ -61,7 +61,7 @@ impl From<BaselineFile> for Snapshot {
         let rules = file.rules.into_iter().map(|rule| rule.into_stats(summary)).collect();
         let info =
             RunInfo { gpu: file.gpu.into(), devices: Vec::new(), has_counters: None, invalid_reason: file.distrust };
-        Self { version: 2, filters: None, runs: vec![Run { info, rules, operators: Default::default() }] }
+        Self { version: 2, filters: None, runs: vec![Run { info, rules, kernels: Default::default() }] }
     }
 }
 

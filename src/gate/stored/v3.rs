@@ -128,7 +128,7 @@ impl From<StoredRun> for Run {
         };
         Self {
             info,
-            operators: Default::default(),
+            kernels: Default::default(),
             rules: stored.rules.into_iter().map(|rule| rule.into_stats(|kernel, _| kernel.into())).collect(),
         }
     }

@@ -9,13 +9,16 @@ use crate::gate::reason::Reason;
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
 use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
+use crate::profile::kernel_labels::KernelLabels;
 use crate::render::gate::report::GateReport;
 use crate::util::json;
-use crate::util::warning::Warning;
 
 #[derive(Serialize)]
 struct Report<'a> {
     verdict: Verdict,
+    title: &'a str,
+    baseline: Option<&'a str>,
+    gpu: Option<&'a str>,
     failed: usize,
     unjudged: usize,
     passed: usize,
@@ -36,6 +39,7 @@ struct Line<'a> {
     scope: &'static str,
     kernel: Option<&'a str>,
     short_name: Option<&'a str>,
+    label: Option<String>,
     operator: Option<&'a str>,
     range: Option<&'a str>,
     value: Option<f64>,
@@ -82,22 +86,24 @@ struct Group {
     reason: Option<String>,
 }
 
-/// With `is_strict`, a warning fails the run.
-pub fn render(report: &GateReport, warnings: &[Warning], is_strict: bool) -> String {
+pub fn render(report: &GateReport) -> String {
     let body = Report {
-        verdict: if is_strict && !warnings.is_empty() { Verdict::Fail } else { report.verdict() },
+        verdict: report.verdict(),
+        title: &report.heading.title,
+        baseline: report.heading.baseline.as_deref(),
+        gpu: report.heading.gpu.as_deref(),
         failed: report.count(Verdict::Fail),
         unjudged: report.count(Verdict::Unjudged),
         passed: report.count(Verdict::Pass),
         waived: report.waived(),
         skipped: report.skipped,
         notes: report.notes.iter().map(RunNote::to_string).collect(),
-        results: report.lines.iter().map(line).collect(),
+        results: report.lines.iter().map(|result| line(result, &report.labels)).collect(),
     };
-    json::report(warnings, body)
+    json::report(&report.heading.warnings, body)
 }
 
-fn line<'a>(line: &RuleResult<'a>) -> Line<'a> {
+fn line<'a>(line: &RuleResult<'a>, labels: &KernelLabels) -> Line<'a> {
     let Limits { min, max, max_drop, max_rise } = line.limits;
     let [max_drop, max_rise] = [max_drop, max_rise].map(|tolerance| Some(tolerance?.to_string()));
     Line {
@@ -110,6 +116,7 @@ fn line<'a>(line: &RuleResult<'a>) -> Line<'a> {
         scope: line.scope.into(),
         kernel: line.kernel().map(Kernel::name),
         short_name: line.kernel().map(Kernel::short_name),
+        label: line.kernel().map(|kernel| labels.of(kernel)),
         operator: if let LineScope::Operator(name) = line.scope { Some(name) } else { line.operator },
         range: if let LineScope::Range(name) = line.scope { Some(name) } else { None },
         value: line.values.new,

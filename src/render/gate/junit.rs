@@ -1,42 +1,94 @@
-//! JUnit XML: a test case per line. An unjudged one is an error.
+//! JUnit XML within Jenkins's schema: a test case for each result. An unjudged one is an error.
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use maud::{PreEscaped, html};
 
-use crate::gate::result::Verdict;
+use crate::gate::result::{LineScope, RuleResult, Verdict};
+use crate::gate::snapshot::TOGETHER;
+use crate::render::gate::entries::join;
 use crate::render::gate::report::GateReport;
 use crate::util::collections::HashMap;
 use crate::util::escape::{printable, printable_lines};
 
-pub fn render(report: &GateReport) -> String {
-    let mut suite = TestSuite::new("pmcdump check");
-    let mut seen = HashMap::<(String, String), usize>::default();
-    for line in &report.lines {
-        let numbers =
-            report.number_titles().iter().zip(report.numbers(line)).map(|(title, number)| format!("{title}: {number}"));
-        let facts = [format!("Limit: {}", line.limits()), format!("Dispatches: {}", line.dispatches)];
-        let kernel = line.kernel().map(|name| format!("Kernel: {}", printable(name.name())));
-        let details: Vec<String> = numbers.chain(facts).chain(line.comments()).chain(kernel).collect();
+struct Case {
+    class: String,
+    name: String,
+    /// The kernel's time on the GPU, which CI servers then chart from build to build.
+    ns: f64,
+    verdict: Verdict,
+    message: String,
+    details: Vec<String>,
+}
 
-        let mut status = match line.verdict() {
-            Verdict::Pass => TestCaseStatus::success(),
-            Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-            Verdict::Unjudged => TestCaseStatus::non_success(NonSuccessKind::Error),
-        };
-        status.set_message(printable(&line.reason().unwrap_or_default())).set_description(details.join("\n"));
-        // CI servers follow a test by its name, so it must be unique and the same in every run.
-        let name = printable(line.scope.words());
-        let repeats = seen.entry((line.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
-        let class = if *repeats == 1 { line.title() } else { format!("{} (line {})", line.title(), line.rule.line) };
-        let mut case = TestCase::new(name, status);
-        // The kernel's time on the GPU, which CI servers then chart from build to build.
-        let nanoseconds = line.total_ns().unwrap_or(0.0);
-        case.set_classname(class).set_time(std::time::Duration::from_nanos(nanoseconds as u64));
-        if line.verdict() == Verdict::Pass {
-            case.set_system_out(details.join("\n"));
-        }
-        suite.add_test_case(case);
+/// CI servers follow a test by its name, so it must be the same in every run and every release.
+fn case_name<'a>(scope: LineScope<'a>) -> &'a str {
+    match scope {
+        LineScope::Kernel(kernel) => kernel.identity(),
+        LineScope::Together => TOGETHER,
+        LineScope::Operator(name) | LineScope::Range(name) => name,
+        LineScope::Step => "(step)",
+        LineScope::SmallKernels => "(small kernels)",
+        LineScope::Unmatched => "(added and removed)",
+        LineScope::SlowDispatches => "(with slowest dispatches)",
+        LineScope::NoKernel => "(no kernel)",
     }
-    let mut document = quick_junit::Report::new("pmcdump");
-    document.add_test_suite(suite);
-    printable_lines(&document.to_string().expect("writing to memory cannot fail"))
+}
+
+fn cases(report: &GateReport) -> Vec<Case> {
+    let mut seen = HashMap::<(String, String), usize>::default();
+    let case = |line: &RuleResult| {
+        let (entry, name) = (report.entry(line), printable(case_name(line.scope)));
+        let repeats = seen.entry((line.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
+        let facts = [entry.title(), join([&entry.numbers(), &entry.dispatches], ", ")];
+        Case {
+            class: if *repeats == 1 { line.title() } else { format!("{} (line {})", line.title(), line.rule.line) },
+            name,
+            ns: line.total_ns().unwrap_or(0.0),
+            verdict: line.verdict(),
+            message: line.reason().unwrap_or_default(),
+            details: facts.into_iter().chain(entry.comments).collect(),
+        }
+    };
+    let mut cases: Vec<Case> = report.lines.iter().map(case).collect();
+    if let Some(message) = report.heading.strict_failure() {
+        let details = report.heading.warnings.iter().map(ToString::to_string).collect();
+        let (class, name) = ("--strict".into(), "(warnings)".into());
+        cases.insert(0, Case { class, name, ns: 0.0, verdict: Verdict::Fail, message, details });
+    }
+    cases
+}
+
+pub fn render(report: &GateReport) -> String {
+    let (cases, heading) = (cases(report), &report.heading);
+    let [failures, errors] =
+        [Verdict::Fail, Verdict::Unjudged].map(|verdict| cases.iter().filter(|case| case.verdict == verdict).count());
+    let properties =
+        [("title", Some(&heading.title)), ("baseline", heading.baseline.as_ref()), ("gpu", heading.gpu.as_ref())];
+    let document = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites name="pmcdump" tests=(cases.len()) failures=(failures) errors=(errors) {
+            "\n"
+            testsuite name="pmcdump check" tests=(cases.len()) skipped="0" failures=(failures) errors=(errors) {
+                "\n"
+                properties {
+                    @for (name, value) in properties {
+                        @if let Some(value) = value { property name=(name) value=(printable(value)) {} }
+                    }
+                }
+                "\n"
+                @for case in &cases {
+                    @let details = case.details.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n");
+                    testcase name=(case.name) classname=(case.class) time=(format!("{:.3}", case.ns / 1e9)) {
+                        @match case.verdict {
+                            Verdict::Fail => failure message=(printable(&case.message)) { (details) },
+                            Verdict::Unjudged => error message=(printable(&case.message)) { (details) },
+                            Verdict::Pass => system-out { (details) },
+                        }
+                    }
+                    "\n"
+                }
+            }
+        }
+        "\n"
+    };
+    printable_lines(&document.into_string())
 }

@@ -1,161 +1,109 @@
-//! What the formats of the gate share: the order of the results, and their numbers as text.
+//! What the formats of the gate share: the results in order, the verdict, the evidence and the next steps.
 
-use crate::compare::statistics::Statistic;
-use crate::formula::ast::DURATION;
+use crate::diff::{Diff, KernelDiff};
 use crate::gate::judge::Judgement;
 use crate::gate::notes::RunNote;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::snapshot::TOGETHER;
-use crate::render::labels::Labels;
-use crate::util::escape::{printable, shorten};
-use crate::util::wording::{amount, difference, is_short_unit, rounded};
+use crate::profile::kernel_labels::KernelLabels;
+use crate::render::diagnosis::finding_words;
+use crate::render::diff::largest_changes;
+use crate::render::heading::Heading;
+use crate::util::collections::HashMap;
+use crate::util::wording::count;
+
+const EVIDENCE_ROWS: usize = 5;
 
 pub struct GateReport<'a> {
-    /// Failures first.
-    pub(super) lines: Vec<RuleResult<'a>>,
-    pub(super) notes: Vec<RunNote>,
-    pub(super) skipped: usize,
-    pub(super) has_baseline: bool,
-    pub(super) labels: Labels<'a>,
+    pub heading: Heading,
+    /// Failures first, and of those the most telling.
+    pub lines: Vec<RuleResult<'a>>,
+    pub notes: Vec<RunNote>,
+    pub skipped: usize,
+    pub labels: KernelLabels,
+    /// By the position of a failed line.
+    pub evidence: HashMap<usize, Evidence>,
+    pub next_steps: Vec<NextStep>,
+}
+
+/// What `diff` says of a kernel.
+pub struct Evidence {
+    pub title: String,
+    pub rows: Vec<Vec<String>>,
+    pub findings: Vec<String>,
+}
+
+pub struct NextStep {
+    pub purpose: String,
+    pub command: String,
 }
 
 impl<'a> GateReport<'a> {
-    pub fn new(Judgement { results: mut lines, notes, skipped }: Judgement<'a>, has_baseline: bool) -> Self {
-        lines.sort_by_cached_key(|line| (line.verdict(), line.is_waived()));
-        let labels = Labels::new(lines.iter().filter_map(|line| line.kernel()));
-        Self { lines, notes, skipped, has_baseline, labels }
+    pub fn new(Judgement { results: mut lines, notes, skipped, labels, .. }: Judgement<'a>, heading: Heading) -> Self {
+        lines.sort_by_cached_key(|line| {
+            let is_named = matches!(line.scope, LineScope::Kernel(_) | LineScope::Operator(_) | LineScope::Range(_));
+            let weight = line.total_ns().filter(|_| is_named && line.verdict() == Verdict::Fail);
+            let rank =
+                (line.verdict() == Verdict::Fail).then(|| (!is_named, std::cmp::Reverse(weight.unwrap_or(0.0) as u64)));
+            (line.verdict(), line.is_waived(), rank)
+        });
+        Self { heading, lines, notes, skipped, labels, evidence: HashMap::default(), next_steps: Vec::new() }
     }
 
+    /// The one that the exit code gives.
     pub fn verdict(&self) -> Verdict {
-        self.lines.first().map_or(Verdict::Unjudged, RuleResult::verdict)
+        match self.heading.strict_failure() {
+            Some(_) => Verdict::Fail,
+            None => self.lines.first().map_or(Verdict::Unjudged, RuleResult::verdict),
+        }
     }
 
-    pub(super) fn waived(&self) -> usize {
+    pub fn waived(&self) -> usize {
         self.lines.iter().filter(|line| line.is_waived()).count()
     }
 
-    pub(super) fn count(&self, verdict: Verdict) -> usize {
+    pub fn count(&self, verdict: Verdict) -> usize {
         self.lines.iter().filter(|line| line.verdict() == verdict).count()
     }
 
-    pub(super) fn summary(&self) -> String {
-        let [failed, unjudged, passed] =
-            [Verdict::Fail, Verdict::Unjudged, Verdict::Pass].map(|verdict| self.count(verdict));
-        let waived = if self.waived() > 0 { format!(" ({} waived)", self.waived()) } else { String::new() };
-        format!("{failed} failed, {unjudged} unjudged, {passed} passed{waived}")
-    }
-
-    pub(super) fn label(&self, line: &RuleResult) -> String {
-        line.label(&self.labels)
-    }
-
-    /// The titles of `numbers`.
-    pub(super) fn number_titles(&self) -> &'static [&'static str] {
-        if self.has_baseline { &["Value", "Baseline", "Change"] } else { &["Value"] }
-    }
-
-    pub(super) fn numbers(&self, line: &RuleResult) -> Vec<String> {
-        let sign = |change: f64| if change > 0.0 { "+" } else { "" };
-        let tolerances = [line.limits.max_drop, line.limits.max_rise];
-        let is_absolute = tolerances.iter().flatten().any(|tolerance| !tolerance.is_percent);
-        let change = match line.change_percent().filter(|_| !is_absolute) {
-            Some(percent) if percent.abs() < 1000.0 => Some(format!("{percent:+.2}%")),
-            Some(percent) => Some(format!("{}{}%", sign(percent), rounded(percent))),
-            None => line.change().map(|change| format!("{}{}", sign(change), difference(change, line.unit))),
+    /// The verdict in one sentence.
+    pub fn sentence(&self) -> String {
+        let (failed, unjudged) = (self.count(Verdict::Fail), self.count(Verdict::Unjudged));
+        let strict = self.heading.strict_failure();
+        let results = match (failed, unjudged, self.lines.len()) {
+            (0, 0, 0) => "there was nothing to judge".into(),
+            (0, 0, _) if strict.is_some() => "every rule holds".into(),
+            (0, 0, 1) => "the one result passes".into(),
+            (0, 0, passed) => format!("all {passed} results pass"),
+            (0, _, all) if unjudged == all => "no result could be judged".into(),
+            (0, _, all) => format!("nothing failed, but {unjudged} of {all} results could not be judged"),
+            (1, ..) => self.lines[0].failure(&self.labels),
+            _ => format!("{}, and {} failed", self.lines[0].failure(&self.labels), count(failed - 1, "more result")),
         };
-        let show = |value| amount(value, line.unit);
-        let cells = [line.values.new.map(show), line.values.old.map(show), change];
-        cells.into_iter().take(self.number_titles().len()).map(|cell| cell.unwrap_or_else(|| "-".into())).collect()
-    }
-}
-
-impl Verdict {
-    pub(super) fn word(self) -> &'static str {
-        match self {
-            Self::Fail => "FAIL",
-            Self::Unjudged => "UNJUDGED",
-            Self::Pass => "PASS",
-        }
-    }
-}
-
-impl LineScope<'_> {
-    /// What stands in the place of a kernel's name.
-    pub(super) fn words(&self) -> &str {
-        match self {
-            Self::Kernel(kernel) => kernel.identity(),
-            Self::Together => TOGETHER,
-            Self::Operator(name) | Self::Range(name) => name,
-            Self::Step => "(step)",
-            Self::SmallKernels => "(small kernels)",
-            Self::Unmatched => "(added and removed)",
-            Self::SlowDispatches => "(with slowest dispatches)",
-            Self::NoKernel => "(no kernel)",
-        }
-    }
-}
-
-impl RuleResult<'_> {
-    pub(super) fn label(&self, labels: &Labels) -> String {
-        self.kernel().map_or_else(|| shorten(self.scope.words(), 80), |kernel| labels.of(kernel))
-    }
-
-    pub(super) fn change(&self) -> Option<f64> {
-        Some(self.values.new? - self.values.old?)
-    }
-
-    pub(super) fn change_percent(&self) -> Option<f64> {
-        Some(100.0 * self.change()? / self.values.old?.abs()).filter(|percent| percent.is_finite())
-    }
-
-    pub(crate) fn total_ns(&self) -> Option<f64> {
-        self.summaries.new?.total_ns
-    }
-
-    /// The rule's name, with its statistic if it names another than the median.
-    pub(super) fn title(&self) -> String {
-        let label = printable(&self.rule.label());
-        let label = if label == DURATION { "Duration (ns)".into() } else { label };
-        match self.rule.statistic {
-            None | Some(Statistic::Median) => label,
-            Some(other) => format!("{label} ({other})"),
+        match strict {
+            Some(strict) if failed + unjudged == 0 => format!("{results}, but {strict}."),
+            Some(strict) => format!("{results}; {strict}."),
+            None => results + ".",
         }
     }
 
-    /// For a table, where times carry their own unit, and a long unit does not fit beside the value.
-    pub(super) fn title_with_unit(&self) -> String {
-        let title = self.title().replacen("Duration (ns)", "Duration", usize::from(self.rule.name.is_none()));
-        if is_short_unit(self.unit) { title } else { format!("{title} [{}]", printable(self.unit)) }
-    }
-
-    pub(super) fn word(&self) -> &'static str {
-        self.verdict().word()
-    }
-
-    pub(super) fn limits(&self) -> String {
-        let equals = self.rule.equals.iter().filter(|_| self.summaries.new.is_some()).map(|equals| {
-            let within = equals.within.map(|within| format!(" ± {}", within.words(self.unit))).unwrap_or_default();
-            format!("= {}{within}", shorten(&equals.text, 40))
-        });
-        equals
-            .chain(Some(self.limits.words(self.unit)).filter(|words| !words.is_empty()))
-            .collect::<Vec<_>>()
-            .join(", ")
-    }
-
-    pub(super) fn reason(&self) -> Option<String> {
-        let reasons: Vec<String> = self.reasons().iter().map(|reason| reason.words(self.unit)).collect();
-        (!reasons.is_empty()).then(|| reasons.join("; "))
-    }
-
-    pub(super) fn remark_words(&self) -> impl Iterator<Item = String> {
-        self.remarks.iter().map(|remark| remark.words(self.unit))
-    }
-
-    /// The reason and the remarks.
-    pub(super) fn comments(&self) -> impl Iterator<Item = String> {
-        let operator =
-            self.operator.filter(|_| self.verdict() != Verdict::Pass).map(|operator| format!("in {operator}"));
-        self.reason().into_iter().chain(operator).chain(self.remark_words()).map(|comment| printable(&comment))
+    /// Each failed kernel gets its own changes. If only totals failed, the first gets those of the kernel that leads
+    /// the diff.
+    pub fn add_evidence(&mut self, diff: &Diff) {
+        let evidence = |title: String, kernel: &KernelDiff| {
+            let findings = kernel.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding)));
+            let evidence =
+                Evidence { title, rows: largest_changes(kernel, EVIDENCE_ROWS), findings: findings.collect() };
+            (!evidence.rows.is_empty()).then_some(evidence)
+        };
+        let mut unused: HashMap<_, _> = diff.kernels.iter().map(|kernel| (&kernel.kernel().kernel, kernel)).collect();
+        for (position, line) in self.lines.iter().enumerate().filter(|(_, line)| line.verdict() == Verdict::Fail) {
+            let found = match line.kernel() {
+                Some(kernel) => unused.remove(kernel).and_then(|kernel| evidence("largest changes".into(), kernel)),
+                None => diff.kernels.first().filter(|kernel| position == 0 && kernel.has_moved()).and_then(|kernel| {
+                    evidence(format!("largest changes of {}", self.labels.of(&kernel.kernel().kernel)), kernel)
+                }),
+            };
+            self.evidence.extend(found.map(|evidence| (position, evidence)));
+        }
     }
 }

@@ -1,65 +1,84 @@
-//! The table for a terminal or a log.
+//! The report for a terminal or a log.
 
-use crate::compare::pairing::Sides;
-use crate::gate::result::RuleResult;
+use crate::gate::judge::Judgement;
+use crate::gate::result::{RuleResult, Verdict};
+use crate::render::gate::entries::{Entry, join};
 use crate::render::gate::report::GateReport;
 use crate::render::grid;
-use crate::render::grid::{Align, GAP, WIDTH};
-use crate::render::labels::Labels;
-use crate::util::escape::{printable, shorten};
-use crate::util::wording::amount;
+use crate::render::grid::{GAP, WIDTH, paragraph};
+use crate::util::escape::printable;
+use crate::util::wording::count;
 
-const NO_BREAK: &str = "\u{a0}";
-const RULE: usize = 1;
-const KERNEL: usize = 2;
+const MAX_GREEN_LINES: usize = 15;
+const MAX_PASSED_RULES: usize = 11;
+/// Later failures are mostly the same story.
+const FAILURES_WITH_EVIDENCE: usize = 3;
 
-pub fn render(report: &GateReport) -> String {
-    let titles = ["Verdict", "Rule", "Kernel"].iter().chain(report.number_titles()).chain(&["Limit", "Count"]);
-    let mut rows: Vec<Vec<String>> = vec![titles.map(|title| title.to_uppercase()).collect()];
-    for line in &report.lines {
-        let mut row = vec![line.word().to_owned(), shorten(&line.title_with_unit(), 120), report.label(line)];
-        row.extend(report.numbers(line));
-        // A narrow column may break between limits, but not within one.
-        let limits = line.limits().replace(' ', NO_BREAK).replace(&format!(",{NO_BREAK}"), ", ");
-        row.extend([limits, line.dispatches.to_string()]);
-        rows.push(row);
+pub fn render(report: &GateReport, shows_all: bool) -> String {
+    let verdict = format!("{}: {}", report.verdict().word(), report.sentence());
+    let mut text = paragraph(&verdict, 0) + &paragraph(&report.heading.about(), 0) + "\n";
+    let entries = report.open_entries(shows_all);
+    let indent = GAP + entries.iter().map(|entry| entry.verdict.word().len()).max().unwrap_or("PASS".len());
+    for (position, entry) in entries.iter().enumerate() {
+        text += &block(entry, indent, shows_all || position < FAILURES_WITH_EVIDENCE);
     }
-    let mut widths = grid::widths(&rows);
-    let limit = widths.len() - 2;
-    // Columns give way in this order, each down to a width that still reads well.
-    for (column, narrowest) in [(RULE, 24), (limit, 10), (RULE, 10), (KERNEL, 12), (RULE, 8)] {
-        let excess = (widths.iter().sum::<usize>() + GAP * (widths.len() - 1)).saturating_sub(WIDTH);
-        widths[column] = widths[column].saturating_sub(excess).max(narrowest.min(widths[column]));
-    }
-    let aligns: Vec<Align> = (0..widths.len())
-        .map(|column| if column <= KERNEL || column == limit { Align::Left } else { Align::Right })
-        .collect();
 
-    let mut text = grid::render_row(&rows[0], &widths, &aligns);
-    let comment_widths = [widths[0], WIDTH - widths[0] - GAP];
-    for (line, row) in report.lines.iter().zip(&rows[1..]) {
-        text += &grid::render_row(row, &widths, &aligns).replace(NO_BREAK, " ");
-        text.extend(
-            line.comments()
-                .map(|comment| grid::render_row(&[String::new(), format!("- {comment}")], &comment_widths, &[])),
-        );
+    let mut end: String = report.notes.iter().map(|note| paragraph(&note.to_string(), 0)).collect();
+    if !report.next_steps.is_empty() {
+        end += if end.is_empty() { "" } else { "\n" };
+        // A command stays on one line, so that it can be pasted.
+        end.extend(report.next_steps.iter().map(|step| format!("{}  {}\n", paragraph(&step.purpose, 0), step.command)));
     }
-    let notes = report.notes.iter().flat_map(|note| grid::wrap(&printable(&note.to_string()), WIDTH));
-    let notes: String = notes.map(|line| line + "\n").collect();
-    format!("{text}{}\n{notes}{}\n", report.labels.legend(), report.summary())
+    let end = if end.is_empty() { end } else { format!("\n{end}") };
+    let passes = if shows_all { Vec::new() } else { report.passes() };
+    let mut shown = passes.len().min(MAX_PASSED_RULES);
+    loop {
+        let whole = format!("{text}{}{end}", folded_passes(&passes, shown, indent));
+        if shown == 0 || report.verdict() != Verdict::Pass || whole.lines().count() <= MAX_GREEN_LINES {
+            return whole;
+        }
+        shown -= 1;
+    }
+}
+
+/// The verdict in a column of its own, and `text` beside it.
+fn beside(verdict: Verdict, indent: usize, text: &str) -> String {
+    grid::render_row(&[verdict.word().into(), printable(text)], &[indent - GAP, WIDTH - indent], &[])
+}
+
+fn block(entry: &Entry, indent: usize, shows_evidence: bool) -> String {
+    let mut text = beside(entry.verdict, indent, &entry.title());
+    let numbers = Some(join([&entry.numbers(), &entry.dispatches], ", ")).filter(|numbers| !numbers.is_empty());
+    text.extend(numbers.iter().chain(&entry.comments).map(|line| paragraph(line, indent)));
+    if let Some(evidence) = entry.evidence.filter(|_| shows_evidence) {
+        text += &paragraph(&format!("{}:", evidence.title), indent);
+        text += &grid::fitted(&evidence.rows, indent + GAP);
+        text.extend(evidence.findings.iter().map(|finding| paragraph(finding, indent)));
+    }
+    text
+}
+
+fn folded_passes(passes: &[Entry], shown: usize, indent: usize) -> String {
+    let line = |entry: &Entry| {
+        let facts = join([&entry.subject, &entry.numbers(), &entry.comments.join(", ")], ", ");
+        beside(Verdict::Pass, indent, &join([&entry.rule, &facts], ": "))
+    };
+    let mut text: String = passes[..shown].iter().map(line).collect();
+    if shown < passes.len() {
+        text +=
+            &beside(Verdict::Pass, indent, &format!("{}, which --all shows", count(passes.len() - shown, "more rule")));
+    }
+    text
 }
 
 /// What `baseline` prints when it replaces a file.
-pub fn moved(moved: &[RuleResult]) -> String {
-    if moved.is_empty() {
+pub fn moved(Judgement { results, labels, .. }: &Judgement) -> String {
+    if results.is_empty() {
         return "Nothing moved beyond its tolerance since the last baseline.\n".into();
     }
-    let labels = Labels::new(moved.iter().filter_map(RuleResult::kernel));
     let line = |line: &RuleResult| {
-        let Sides { old, new } = line.values.map(|value| amount(value.unwrap_or(f64::NAN), line.unit));
-        let share = line.change_percent().map(|percent| format!(" ({percent:+.2}%)")).unwrap_or_default();
-        let text = format!("{}, {}: {old} -> {new}{share}", shorten(&line.rule.label(), 60), line.label(&labels));
-        grid::render_row(&[String::new(), text], &[0, WIDTH - GAP], &[])
+        let title = join([&line.title_with_unit(), &line.subject(labels)], ", ");
+        paragraph(&format!("{title}: {} ({})", line.value_words(), line.change_words()), GAP)
     };
-    format!("Moved since the last baseline:\n{}{}", moved.iter().map(line).collect::<String>(), labels.legend())
+    format!("Moved since the last baseline:\n{}", results.iter().map(line).collect::<String>())
 }

@@ -18,7 +18,7 @@ impl Axis {
         let [low, high] =
             [(stats::min(values) / 1.5).log10().floor() as i32, (stats::max(values) * 1.5).log10().ceil() as i32];
         let label = |power: i32| match power {
-            3..=14 => format!("{} {}", 10_u32.pow(power as u32 % 3), ["k", "M", "G", "T"][power as usize / 3 - 1]),
+            3.. => compact(10_f64.powi(power)),
             _ => rounded(10_f64.powi(power)),
         };
         let ticks = (low..=high).step_by((high - low) as usize / 7 + 1).map(|power| (10_f64.powi(power), label(power)));
@@ -90,6 +90,9 @@ pub fn plot(label: &str, height: u32, x: &Axis, y: &Axis, marks: Markup) -> Mark
 }
 
 /// Hollow and filled marks differ without their colours too.
-pub fn key() -> Markup {
-    html! { span.key-old { "○ before" } " " span.key-new { "● after" } }
+pub fn key(has_two_runs: bool, limits: impl Iterator<Item = String>) -> Markup {
+    html! {
+        @if has_two_runs { span.key.key-old { "○ before" } " " span.key.key-new { "● after" } " " }
+        @for limit in limits { span.key.key-limit { "╍ limit " (limit) } " " }
+    }
 }

@@ -10,11 +10,12 @@ use crate::input::file::{Format, Layout};
 use crate::input::workload::Workload;
 use crate::inspect::overview::Overview;
 use crate::profile::kernel::short_name;
+use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::store::recording::Policy;
 use crate::profile::timing::Timing;
 use crate::render::grid;
 use crate::render::grid::Align;
-use crate::util::escape::{printable, shorten};
+use crate::util::escape::printable;
 use crate::util::json;
 use crate::util::warning::Warning;
 use crate::util::wording::{count, list_inline, rounded};
@@ -38,6 +39,7 @@ struct InfoDocument<'a> {
 struct TopKernel<'a> {
     name: &'a str,
     short_name: String,
+    label: String,
     first_dispatch: u64,
     dispatches: usize,
     total_ns: f64,
@@ -48,8 +50,10 @@ struct TopKernel<'a> {
 impl<'a> InfoDocument<'a> {
     fn new(overview: &'a Overview) -> Self {
         let Overview { workload, profile, .. } = overview;
+        let labels = KernelLabels::new(profile.kernels());
         let kernel = |timing: Timing| TopKernel {
             name: profile.kernel_name(timing.dispatches[0]),
+            label: labels.of(profile.kernel(timing.dispatches[0])),
             short_name: short_name(profile.kernel_name(timing.dispatches[0])),
             first_dispatch: profile.id(timing.dispatches[0]),
             dispatches: timing.dispatches.len(),
@@ -122,14 +126,7 @@ pub fn terminal(overview: &Overview, warnings: &[Warning]) -> String {
     rows.extend(report.top_kernels.iter().map(|kernel| {
         let percent = if kernel.percent.is_nan() { "-".into() } else { format!("{:.1}", kernel.percent) };
         let (count, first) = (kernel.dispatches.to_string(), kernel.first_dispatch.to_string());
-        vec![
-            percent,
-            rounded(kernel.total_ns),
-            rounded(kernel.median_ns),
-            count,
-            first,
-            shorten(&kernel.short_name, 50),
-        ]
+        vec![percent, rounded(kernel.total_ns), rounded(kernel.median_ns), count, first, kernel.label.clone()]
     }));
     format!("{facts}\n{}", grid::render(&rows, &[Align::Right; 5]))
 }

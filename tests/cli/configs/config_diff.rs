@@ -21,7 +21,7 @@ fn comments_layout_and_descriptions_are_no_change() {
     sandbox.edit(POOLS, "# Made-up", "# Invented");
     sandbox.edit(POOLS, "Pct of Peak", "Percent of Peak");
     sandbox.edit(AVERAGES, "as a share", "as a part");
-    assert_eq!(sandbox.ok(DIFF).stdout, "No change in gfx942, gfx950\n");
+    assert_eq!(sandbox.ok(DIFF).stdout, "new against fixtures/configs\nNo change in gfx942, gfx950\n");
 }
 
 #[test]

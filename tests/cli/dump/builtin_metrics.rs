@@ -98,7 +98,7 @@ fn flops_do_without_a_counter_that_the_profiler_lacks() {
     });
     assert_eq!(without, ["|missing counter SQ_INSTS_VALU_MFMA_MOPS_F8".to_owned(), format!("{}without F8", whole[1])]);
     sandbox.write("r.yaml", "rules: [{kernel: gemm, metric: Total FLOP Rate, max_drop: 5%}]");
-    assert!(sandbox.ok("pmcdump check older --rules r.yaml --baseline older").stdout.contains("- without F8"));
+    assert!(sandbox.ok("pmcdump check older --rules r.yaml --baseline older").stdout.contains("without F8"));
     sandbox.expect(3, "pmcdump check older --rules r.yaml --baseline fixtures/mi325x");
     sandbox.ok("pmcdump list older --rules r.yaml --counters | grep _F8");
 }

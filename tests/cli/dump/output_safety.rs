@@ -67,7 +67,7 @@ fn streams_are_written_to_and_links_are_kept() {
     sandbox.ok(&format!("{{ echo earlier; {CHECK} --junit /dev/stdout --markdown /dev/stdout; }} > log"));
     sandbox.ok(&format!("echo earlier > other; {CHECK} --junit /dev/fd/5 5>> other"));
     let log = sandbox.read("log");
-    assert!(log.starts_with("earlier\n<?xml") && log.contains("### pmcdump check") && log.ends_with("5 passed\n"));
+    assert!(log.starts_with("earlier\n<?xml") && log.contains("### ✅ PASS") && log.contains("\nPASS: all 5"));
     assert!(sandbox.read("other").starts_with("earlier\n<?xml"));
     sandbox
         .ok(&format!("ln -s target link; {CHECK} --junit link && {CHECK} --junit link && test -L link -a -s target"));

@@ -56,9 +56,9 @@ fn passes_on_the_verdict_of_the_gate() {
             ),
         );
         assert_eq!(sandbox.read("outputs"), format!("verdict={verdict}\n"));
-        assert!(sandbox.read("summary.md").starts_with("### pmcdump check"));
+        assert!(sandbox.read("summary.md").contains("pmcdump checked"));
         assert!(sandbox.read("my out/junit.xml").contains("<testcase"));
-        assert!(sandbox.read("summary.md").contains("\n### pmcdump diff\n"));
+        assert!(sandbox.read("summary.md").contains("\n### pmcdump diff: "));
         assert_eq!(sandbox.ok("cd 'my out'; ls *.html").stdout, "check.html\ndiff.html\nreport.html\n");
     }
 }

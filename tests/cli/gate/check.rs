@@ -34,13 +34,11 @@ impl Gate {
     fn judge(&self, code: i32, rule: &str) -> String {
         self.0.write("rules.yaml", format!("rules:\n- {{{rule}}}\n"));
         self.0.ok("pmcdump baseline before --rules rules.yaml -o stored.json");
-        let [direct, stored] = ["before", "stored.json"].map(|baseline| {
-            let run = self.0.run(&format!("pmcdump check now --rules rules.yaml --baseline {baseline}"));
-            assert_eq!(run.code, code, "{rule}\n{}{}", run.stdout, run.stderr);
-            run.stdout
-        });
-        assert_eq!(direct, stored);
-        format!("# {rule}\n{direct}\n")
+        let check = |baseline| format!("pmcdump check now --all --rules rules.yaml --baseline {baseline}");
+        let [direct, stored] =
+            ["before", "stored.json"].map(|baseline| self.0.json(code, &check(baseline))["results"].take());
+        assert_eq!(direct, stored, "{rule}");
+        format!("# {rule}\n{}\n", self.0.expect(code, &check("stored.json")).verdicts())
     }
 }
 

@@ -50,7 +50,7 @@ fn the_planned_passes_give_the_verdicts_of_the_full_run() {
         mask(&sandbox, "fixtures/mi325x-regressed", "new");
         let results = |new, old| {
             let report = sandbox.json(1, &format!("pmcdump check {new} --baseline {old} --rules {rules}"));
-            report.to_string().replace("\"pid\":100", "\"pid\":null")
+            report["results"].to_string().replace("\"pid\":100", "\"pid\":null")
         };
         assert_eq!(results("new", "old"), results("fixtures/mi325x-regressed", "fixtures/mi325x"), "{rules}");
     }

@@ -26,10 +26,11 @@ fn judge(code: i32, before: &[Launch], now: &[Launch], rule: &str) -> String {
     write(&sandbox, "now.csv", now);
     sandbox.write("r.yaml", format!("rules: [{{{rule}}}]"));
     sandbox.ok("pmcdump baseline before.csv --rules r.yaml -o stored.json");
-    let [direct, stored] = ["before.csv", "stored.json"].map(|baseline| {
-        sandbox.expect(code, &format!("pmcdump check now.csv --rules r.yaml --baseline {baseline}")).stdout
-    });
-    assert_eq!(direct, stored);
+    let direct = sandbox.expect(code, "pmcdump check now.csv --all --rules r.yaml --baseline stored.json").verdicts();
+    let results = |baseline| {
+        sandbox.json(code, &format!("pmcdump check now.csv --rules r.yaml --baseline {baseline}"))["results"].take()
+    };
+    assert_eq!(results("before.csv"), results("stored.json"));
     format!("# {rule}\n{direct}\n")
 }
 
@@ -200,8 +201,8 @@ fn markdown_leaves_out_passes_first() {
     let sandbox = Sandbox::empty();
     let rows: String = (0..1500).map(|kernel| format!("k{kernel},{kernel}\n")).collect();
     sandbox.write("w.csv", format!("Kernel_Name,X\n{rows}"));
-    sandbox.write("r.yaml", format!("rules: [{{name: {}, formula: X, max: 1498}}]", "a_|".repeat(130)));
-    sandbox.expect(1, "pmcdump check w.csv --rules r.yaml --markdown s.md");
+    sandbox.write("r.yaml", format!("rules: [{{name: '{}', formula: X, max: 1498}}]", "|".repeat(130)));
+    sandbox.expect(1, "pmcdump check w.csv --rules r.yaml --all --markdown s.md");
     let summary = sandbox.read("s.md");
     assert!(summary.len() < 1 << 20 && summary.contains("k1499") && summary.contains("left out for size"));
 }

@@ -155,7 +155,7 @@ fn a_gpu_without_metrics_has_all_that_needs_only_times_and_counters() {
 #[test]
 fn json_gives_the_kind_of_each_warning() {
     let sandbox = Sandbox::new();
-    let report = sandbox.json(0, "pmcdump diff fixtures/mi325x fixtures/mi325x --gpu MI100");
-    assert_eq!(report["warning_kinds"], serde_json::json!(["other_gpu", "other_gpu"]));
-    assert!(report["warnings"][0].as_str().unwrap().starts_with("old: --gpu MI100 is not used"));
+    let report = sandbox.json(0, "pmcdump diff fixtures/mi325x fixtures/layouts/rocprof-v1 --gpu MI100");
+    assert_eq!(report["warning_kinds"], serde_json::json!(["gpus_differ", "less_work", "other_gpu"]));
+    assert!(report["warnings"][2].as_str().unwrap().starts_with("old: --gpu MI100 is not used"));
 }

@@ -4,3 +4,4 @@ mod diff;
 mod inspect;
 mod pages;
 mod report;
+mod review;

@@ -1,27 +1,49 @@
-//! The HTML pages as text. `scripts/check_pages.py` loads them in a browser.
+//! The HTML pages as a reader gets them. `scripts/check_pages.py` loads them in a browser.
 
 use insta::assert_snapshot;
+use regex::{Captures, Regex};
 
 use crate::sandbox::Sandbox;
 
-/// The body, with a line for each block and each mark of a chart.
-fn body(page: &str) -> String {
-    let body = page.split_once("<body>").unwrap().1.to_owned();
-    let starts = ["<section", "<p", "<tr", "<svg", "<line", "<circle", "<rect", "<text", "<figcaption", "<details"];
-    starts.iter().fold(body, |body, start| body.replace(start, &format!("\n{start}")))
+/// The text of a page, with a line for each block. A chart is its texts, and a count of its marks.
+pub fn reading(page: &str) -> String {
+    let replace =
+        |text: &str, pattern: &str, with: &str| Regex::new(pattern).unwrap().replace_all(text, with).into_owned();
+    let chart = |found: &Captures| {
+        let texts = Regex::new("<text[^>]*>([^<]*)").unwrap();
+        let texts: Vec<&str> = texts.captures_iter(&found[0]).map(|text| text.get(1).unwrap().as_str()).collect();
+        let marks = [("<circle", "dots"), ("<rect", "bars"), ("\"limit\"", "limits"), ("\"arrow\"", "arrows")];
+        let marks = marks.map(|(mark, name)| (found[0].matches(mark).count(), name));
+        let marks: Vec<String> =
+            marks.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{name}: {count}")).collect();
+        format!("\n[{}; {}]\n", marks.join(", "), texts.join(" | "))
+    };
+    let body = page.split_once("<body>").unwrap().1;
+    let text =
+        Regex::new(r#"<svg role.*?</svg>(</div><figcaption|<div|<figcaption)"#).unwrap().replace_all(body, chart);
+    let text = replace(&replace(&text, "\n(>| class[^>]*>)", "\n"), "<(h[12]|summary)[^>]*>", "\n\n# ");
+    let text = replace(&replace(&text, "</t[dh]>", " | "), "<(p|tr|pre|div|h3|dt|dd|figcaption)( [^>]*)?>", "\n");
+    let text = replace(&replace(&text, "<[^>]*>", ""), r" +\n", "\n");
+    let text = replace(&text, "\n+([^#\n])", "\n$1");
+    text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&").replace('\u{a0}', " ")
 }
 
 #[test]
 fn a_page_of_each_kind() {
     let sandbox = Sandbox::new();
-    sandbox.write("rules.yaml", "rules: [{kernel: gemm, metric: L2 Cache Hit Rate, max_drop: 2%}]");
-    for (kind, code, arguments) in [
-        ("report", 0, "fixtures/mi325x -k 'gemm|fill'"),
-        ("diff", 0, "fixtures/mi325x fixtures/mi325x-regressed -k gemm -d 0-9"),
-        ("check", 1, "fixtures/mi325x-regressed --rules rules.yaml --baseline fixtures/mi325x -k gemm -d 0-9"),
+    let links = Regex::new(r##"href="#([^"]*)""##).unwrap();
+    for (kind, code, command) in [
+        ("report", 0, "report fixtures/mi325x -k 'gemm|fill'"),
+        ("diff", 0, "diff fixtures/mi325x fixtures/mi325x-regressed"),
+        ("check", 1, "check fixtures/mi325x-regressed --baseline fixtures/mi325x"),
+        ("green", 0, "check fixtures/torch --baseline fixtures/torch --title training"),
     ] {
-        sandbox.expect(code, &format!("pmcdump {kind} {arguments} --html page.html"));
-        assert_snapshot!(kind, body(&sandbox.read("page.html")));
+        sandbox.expect(code, &format!("pmcdump {command} --html page.html"));
+        let page = sandbox.read("page.html");
+        for link in links.captures_iter(&page) {
+            assert!(page.contains(&format!("id=\"{}\"", &link[1])), "{kind} has no {}", &link[1]);
+        }
+        assert_snapshot!(kind, reading(&page));
     }
 }
 
@@ -39,7 +61,7 @@ fn many_long_hostile_names_stay_text_within_2_mb() {
         (0, "diff old.csv new.csv --all"),
         (1, "check new.csv --baseline old.csv --rules rules.yaml"),
     ] {
-        sandbox.expect(code, &format!("pmcdump {command} --html page.html --markdown page.md"));
+        sandbox.expect(code, &format!("pmcdump {command} --title '<script>' --html page.html --markdown page.md"));
         let (page, markdown) = (sandbox.read("page.html"), sandbox.read("page.md"));
         assert!(page.len() < 2_000_000 && page.contains("&lt;script&gt;"), "{command}: {} bytes", page.len());
         assert!(!page.contains("<script") && !markdown.contains("<script"), "{command}");
