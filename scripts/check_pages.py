@@ -17,21 +17,28 @@ from playwright.sync_api import Browser, sync_playwright
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 OLD, NEW = FIXTURES / "mi325x", FIXTURES / "mi325x-regressed"
 OVERVIEW = [".roofline circle", ".roofline line.roof", ".bars rect"]
-LAUNCHES = [".launches .old circle", ".launches .new circle"]
+DISPATCHES = [".dispatches .old circle", ".dispatches .new circle"]
 # Each kind's arguments, and the marks that its page must draw.
 PAGES: dict[str, tuple[list[str | Path], list[str]]] = {
     "report": ([NEW], OVERVIEW),
-    "diff": ([OLD, NEW], [*OVERVIEW, *LAUNCHES, ".roofline line.arrow"]),
-    "check": ([NEW, "--rules", FIXTURES / "rules.yaml", "--baseline", OLD], OVERVIEW + LAUNCHES),
+    "diff": ([OLD, NEW], [*OVERVIEW, *DISPATCHES, ".roofline line.arrow"]),
+    "check": ([NEW, "--baseline", OLD], [*OVERVIEW, *DISPATCHES, "line.limit"]),
 }
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A range has one rectangle for each line that its text takes.
+BROKEN_VALUES = """[...document.querySelectorAll('.number span')].some(value => {
+    const range = document.createRange();
+    range.selectNodeContents(value);
+    return new Set([...range.getClientRects()].map(box => box.top)).size > 1;
+})"""
+QUIET =  ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def write_page(pmcdump: str, kind: str, folder: Path) -> Path:
     path = folder / f"{kind}.html"
-    command = [pmcdump, kind, "-q", "--config-dir", "builtin", "--html", path, *PAGES[kind][0]]
+    command = [Path(pmcdump).resolve(), kind, "-q", "--config-dir", "builtin", "--html", path, *PAGES[kind][0]]
     # The gate fails on this pair, as it should.
-    if subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode != int(kind == "check"):
+    run = subprocess.run(command, stdout=subprocess.DEVNULL, cwd=FIXTURES.parent, check=False)
+    if run.returncode != int(kind == "check"):
         sys.exit(f"error: pmcdump {kind} did not end as expected")
     return path
 
@@ -50,13 +57,15 @@ def faults(browser: Browser, path: Path, marks: list[str], width: int) -> Iterat
             yield f"does not draw every `{selector}` within the window"
     if page.evaluate("document.documentElement.scrollWidth") > width:
         yield "scrolls sideways"
+    if page.evaluate(BROKEN_VALUES):
+        yield "breaks a value across lines"
     page.close()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pmcdump")
-    parser.add_argument("--picture", type=Path, help="also save the top of the diff page, as for the README")
+    parser.add_argument("--picture", type=Path, help="also save the top of the page of check, as for the README")
     options = parser.parse_args()
     chromium = next(filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -69,8 +78,8 @@ def main() -> None:
             for fault in faults(browser, path, PAGES[kind][1], width)
         ]
         if options.picture:
-            page = browser.new_page(viewport={"width": 1200, "height": 1060})
-            page.goto(paths["diff"].as_uri())
+            page = browser.new_page(viewport={"width": 1200, "height": 900})
+            page.goto(paths["check"].as_uri())
             page.screenshot(path=options.picture)
     if found:
         sys.exit("\n".join(found))
