@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     cli::signals::watch();
-    ExitCode::from(match cli::flags::parse().and_then(cli::commands::run) {
+    ExitCode::from(match cli::flags::parse().and_then(|(command, given)| cli::commands::run(command, &given)) {
         Ok(outcome) => outcome as u8,
         Err(error) => {
             cli::console::to_stderr(format_args!("error: {error}"));

@@ -9,7 +9,8 @@ use pmcdump::render::gate::report::{GateReport, NextStep};
 use pmcdump::util::escape::path_word;
 use pmcdump::util::paths::{file_name, from_here};
 
-use crate::cli::flags::{Check, reading_words};
+use crate::cli::flags::gate::Check;
+use crate::cli::flags::relevance::GivenOptions;
 
 pub fn word(path: &Path) -> String {
     path_word(&from_here(path))
@@ -25,17 +26,25 @@ fn unused(name: impl Fn(usize) -> PathBuf) -> PathBuf {
 }
 
 /// `old` is the baseline's workload that was compared, unless it was stored.
-pub fn after_check(report: &GateReport, flags: &Check, Sides { old, new }: Sides<Option<&Path>>) -> Vec<NextStep> {
+pub fn after_check(
+    report: &GateReport,
+    flags: &Check,
+    given: &GivenOptions,
+    Sides { old, new }: Sides<Option<&Path>>,
+) -> Vec<NextStep> {
     // A pipe cannot be read again.
     let Some(new) = new.filter(|_| report.lines.iter().any(|line| line.verdict() != Verdict::Pass)) else {
         return Vec::new();
     };
-    let reading = reading_words();
+    let reading = given.words_for("check");
     let options = words(" --rules", flags.rules.as_slice()) + &reading;
     let step = |purpose: String, command: String| NextStep { purpose, command };
     let mut steps = vec![match old {
         Some(old) => step("See what changed:".into(), format!("pmcdump diff {} {}{reading}", word(old), word(new))),
-        None => step("See what limits each kernel:".into(), format!("pmcdump report {}{reading}", word(new))),
+        None => step(
+            "See what limits each kernel:".into(),
+            format!("pmcdump report {}{}", word(new), given.words_for("report")),
+        ),
     }];
 
     let failures = || report.lines.iter().filter(|line| line.verdict() == Verdict::Fail);

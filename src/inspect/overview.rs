@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
+use crate::config::locate::Located;
 use crate::gpu::description::Gpu;
 use crate::input::workload::Workload;
 use crate::profile::grouping::by_kernel;
@@ -18,8 +19,11 @@ pub struct Overview<'a> {
     pub workload: &'a Workload,
     pub profile: &'a Profile,
     pub gpu: &'a Gpu,
+    /// Those that the other commands would take the metrics from.
+    pub configs: Result<Located>,
     /// The rest is about the dispatches that the filters admit.
     pub gpu_ids: BTreeSet<u64>,
+    pub devices: usize,
     pub dispatches: usize,
     kernels: Timings<'a>,
 }
@@ -27,13 +31,17 @@ pub struct Overview<'a> {
 impl<'a> Overview<'a> {
     pub fn of(analysis: &'a Analysis) -> Result<Self> {
         let (profile, dispatches) = (&analysis.profile, analysis.select()?);
-        let gpu_ids: HashSet<u64> =
-            dispatches.iter().filter_map(|&dispatch| profile.field(dispatch, Field::Gpu)).collect();
+        let devices: HashSet<_> = dispatches
+            .iter()
+            .map(|&dispatch| (profile.process(dispatch), profile.field(dispatch, Field::Gpu)))
+            .collect();
         Ok(Self {
             workload: &analysis.workload,
             profile,
             gpu: analysis.gpu()?,
-            gpu_ids: gpu_ids.into_iter().collect(),
+            configs: analysis.options.configs.locate(analysis.gpu()?.require_arch().ok().as_deref()),
+            gpu_ids: devices.iter().filter_map(|(_, gpu)| *gpu).collect(),
+            devices: devices.len(),
             dispatches: dispatches.len(),
             kernels: Timings::new(profile, by_kernel(profile, dispatches.iter().copied())),
         })

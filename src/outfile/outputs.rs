@@ -39,7 +39,7 @@ impl Outputs {
             return refuse("this output would overwrite an input");
         }
         if is_profile(path) {
-            return refuse("this output would overwrite a profile");
+            return refuse("this output would overwrite a file of a workload");
         }
         match Place::of(path).map_err(|error| Error::writing(path, &error))? {
             Place::File(file) if !self.taken.insert(absolute(&file)) => refuse("two outputs would go to this file"),

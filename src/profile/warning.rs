@@ -101,7 +101,7 @@ impl Display for ProfileWarning {
                 list_inline(names)
             ),
             Self::Guessed(Guess::Gpus) => f.write_str(
-    "the passes share no GPU ID, so their launches are joined by order and values may be those of another GPU; \
+    "the passes share no GPU ID, so their dispatches are joined by order and values may be those of another GPU; \
      run every pass on the same GPUs",
 ),
 Self::Guessed(Guess::Processes) => f.write_str(
@@ -109,21 +109,21 @@ Self::Guessed(Guess::Processes) => f.write_str(
      values may be those of another rank; name each rank's files after the rank, or collect one pass",
 ),
 Self::Guessed(Guess::Launches) => f.write_str(
-    "the passes are joined by launch order, but their dispatch IDs would pair the launches otherwise, so values \
-     may be those of another launch; the program should launch the same kernels in every run",
+    "the dispatches of the passes are joined in launch order, but their IDs would pair them otherwise, so values \
+     may be those of another dispatch; the program should launch the same kernels in every run",
 ),
 Self::SetsMissed(kernels) => write!(
     f,
-    "some counter sets never met a launch of {}, so those counters are missing; rotate at another interval",
+    "some counter sets never met a dispatch of {}, so those counters are missing; rotate at another interval",
     count(*kernels, "kernel")
 ),
 Self::LooksMultiplexed => f.write_str(
-                "launches of one kernel have different counters, and the gaps are not filled; if the run was \
+                "dispatches of one kernel have different counters, and the gaps are not filled; if the run was \
                  multiplexed, pass --iteration-multiplexing kernel or kernel_launch_params",
             ),
             Self::TooFewLaunches { kernels, needed } => write!(
                 f,
-                "some counters are missing for {} launched too few times: multiplexing needs {needed} launches of each",
+                "some counters are missing for {} launched too few times: multiplexing needs {needed} dispatches of each",
                 count(*kernels, "kernel")
             ),
 

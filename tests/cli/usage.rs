@@ -26,6 +26,7 @@ fn help() {
         "hashes",
         "hashes verify",
         "hashes update",
+        "deltas update",
         "lint",
         "completions",
     ];
@@ -52,6 +53,36 @@ fn mistakes() {
             "pmcdump list",
         ]
     ));
+}
+
+#[test]
+fn options_that_would_be_ignored_are_refused() {
+    assert_snapshot!(Sandbox::new().show_all(
+        2,
+        &[
+            "pmcdump info fixtures/mi325x -n per_wave",
+            "pmcdump report fixtures/mi325x -n per_wave",
+            "pmcdump report fixtures/mi325x --config-dir fixtures/configs",
+            "pmcdump list fixtures/mi325x -k gemm",
+            "pmcdump list --gpu MI325X --ranks",
+            "pmcdump list --arch gfx942 --specs-correction num_xcd:8",
+            "pmcdump plan fixtures/mi325x --report -o plan -d 1",
+            "pmcdump plan --arch gfx942 --gpu MI100 --report -o plan",
+            "pmcdump config-diff builtin builtin -k gemm",
+            "pmcdump config-diff builtin builtin --config-dir builtin",
+        ]
+    ));
+}
+
+#[test]
+fn a_printed_command_has_only_the_options_that_it_takes() {
+    let sandbox = Sandbox::new();
+    let options = "-n per_wave -k gemm -d 1- --config-dir fixtures/configs";
+    sandbox.ok(&format!("pmcdump baseline fixtures/mi325x -o old.json {options}"));
+    let log = sandbox.expect(1, &format!("pmcdump check fixtures/mi325x-regressed --baseline old.json {options}")).stdout;
+    let report = log.lines().find(|line| line.starts_with("  pmcdump report")).unwrap();
+    assert_eq!(report, "  pmcdump report fixtures/mi325x-regressed --kernel=gemm --dispatch=1-");
+    sandbox.ok(report);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use pmcdump::util::paths::show_path;
 use pmcdump::util::wording::count;
 
 use crate::cli::console;
-use crate::cli::flags::Baseline;
+use crate::cli::flags::gate::Baseline;
 use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 

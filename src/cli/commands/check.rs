@@ -22,13 +22,14 @@ use pmcdump::render::html::check;
 use pmcdump::render::html::overview::CHARTED_KERNELS;
 use pmcdump::util::error::{Error, Result};
 
-use crate::cli::flags::Check;
+use crate::cli::flags::gate::Check;
+use crate::cli::flags::relevance::GivenOptions;
 use crate::cli::report_files::ReportFiles;
 use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Role, Session};
 use crate::cli::{console, next_steps};
 
-pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
+pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Outcome> {
     let rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
     if flags.baselines.is_empty() {
         let next_step = "pass --baseline with a run of a good build, or --rules with bounds";
@@ -79,8 +80,8 @@ pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
     let judgement = judge(&rules, &current, baseline.as_ref(), flags.allow_less_work);
 
     // The positions of the two runs that were compared. The baseline's workloads come before its stored runs.
-    let given = Sides { old: baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs), new: &current.runs[..] };
-    let compared = given.zip(judgement.chosen.runs.as_ref());
+    let all_runs = Sides { old: baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs), new: &current.runs[..] };
+    let compared = all_runs.zip(judgement.chosen.runs.as_ref());
     let compared = compared.map(|(runs, chosen)| {
         runs.iter().position(|run| chosen.first().is_some_and(|first| std::ptr::eq(run, *first)))
     });
@@ -92,7 +93,7 @@ pub fn run(flags: &Check, session: &Session) -> Result<Outcome> {
     let heading =
         session.heading(&flags.formats, &flags.workloads, &flags.baselines).on(&judgement.chosen.runs.new[0].info.gpu);
     let mut report = GateReport::new(judgement, heading);
-    report.next_steps = next_steps::after_check(&report, flags, paths);
+    report.next_steps = next_steps::after_check(&report, flags, given, paths);
     if let Some(paths) = paths.complete().filter(|_| has_counters && report.count(Verdict::Fail) > 0) {
         // The verdict stands without its evidence, and `diff` would show the error.
         _ = add_evidence(&mut report, paths, session);

@@ -24,7 +24,7 @@ use pmcdump::util::warning::Warning;
 use pmcdump::util::wording::{compact, count, percent};
 use serde_json::json;
 
-use crate::cli::flags::{Dump, DumpValues};
+use crate::cli::flags::dump::{Dump, DumpValues};
 use crate::cli::session::{Outcome, Session};
 
 const LARGE_FILE_BYTES: usize = 1_000_000_000;

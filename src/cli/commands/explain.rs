@@ -7,7 +7,7 @@ use pmcdump::util::error::Result;
 use pmcdump::util::wording::count;
 
 use crate::cli::console;
-use crate::cli::flags::Explain;
+use crate::cli::flags::inspect::Explain;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Explain, session: &Session) -> Result<Outcome> {

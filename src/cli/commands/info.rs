@@ -5,7 +5,7 @@ use pmcdump::render::inspect::info;
 use pmcdump::util::error::Result;
 
 use crate::cli::console;
-use crate::cli::flags::Info;
+use crate::cli::flags::inspect::Info;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Info, session: &Session) -> Result<Outcome> {

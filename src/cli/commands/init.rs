@@ -13,12 +13,12 @@ use pmcdump::util::warning::Warning;
 use pmcdump::util::wording::count;
 
 use crate::cli::console;
-use crate::cli::flags::reading_words;
+use crate::cli::flags::relevance::GivenOptions;
 use crate::cli::flags::setup::Init;
 use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 
-pub fn run(flags: &Init, session: &Session) -> Result<Outcome> {
+pub fn run(flags: &Init, given: &GivenOptions, session: &Session) -> Result<Outcome> {
     let runs = RunList::discover(&flags.runs, session)?;
     let file = session.outputs(&runs.workloads, []).create(&flags.output, "-o")?;
     if file.replaces_file() && !flags.force {
@@ -45,13 +45,13 @@ pub fn run(flags: &Init, session: &Session) -> Result<Outcome> {
     let rules = defaults.parse();
     let needs_counters = rules.list.iter().flat_map(|rule| &rule.formula).any(Formula::reads_counters);
     let can_plan = needs_counters && snapshots[0].runs[0].info.gpu.arch().is_some();
-    console::to_stdout(&next_steps(flags, rules.list.len(), can_plan)).map(|()| Outcome::Done)
+    console::to_stdout(&next_steps(flags, given, rules.list.len(), can_plan)).map(|()| Outcome::Done)
 }
 
-fn next_steps(flags: &Init, rules: usize, can_plan: bool) -> String {
+fn next_steps(flags: &Init, given: &GivenOptions, rules: usize, can_plan: bool) -> String {
     let (output, first) = (path_word(&flags.output), path_word(&flags.runs[0]));
     let all: Vec<String> = flags.runs.iter().map(|run| path_word(run)).collect();
-    let options = format!("--rules {output}{}", reading_words());
+    let options = format!("--rules {output}{}", given.words_for("check"));
     let mut text = format!(
         "wrote {output} with {}\nStore the good build, and then judge each new run in place of this one:\n    \
          pmcdump baseline {} {options} -o baseline.json\n    pmcdump check {first} {options} --baseline baseline.json\n",
@@ -59,6 +59,7 @@ fn next_steps(flags: &Init, rules: usize, can_plan: bool) -> String {
         all.join(" ")
     );
     if can_plan {
+        let options = format!("--rules {output}{}", given.words_for("plan"));
         text +=
             &format!("To collect only the counters that the rules need:\n    pmcdump plan {first} {options} -o plan\n");
     }

@@ -8,7 +8,7 @@ use pmcdump::render::inspect::list;
 use pmcdump::util::error::Result;
 
 use crate::cli::console;
-use crate::cli::flags::List;
+use crate::cli::flags::inspect::List;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &List, session: &Session) -> Result<Outcome> {

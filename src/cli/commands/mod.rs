@@ -20,20 +20,21 @@ use pmcdump::util::error::Result;
 use crate::cli::console;
 use crate::cli::flags::Command;
 use crate::cli::flags::configs::{DeltaAction, HashAction};
+use crate::cli::flags::relevance::GivenOptions;
 use crate::cli::session::{Outcome, Session};
 
-pub fn run(command: Command) -> Result<Outcome> {
+pub fn run(command: Command, given: &GivenOptions) -> Result<Outcome> {
     match command {
         Command::Dump(path, flags) => Session::run(&flags.reading, |session| dump::run(&path, &flags, session)),
         Command::Info(flags) => Session::run(&flags.reading, |session| info::run(&flags, session)),
         Command::List(flags) => Session::run(&flags.reading, |session| list::run(&flags, session)),
         Command::Explain(flags) => Session::run(&flags.reading, |session| explain::run(&flags, session)),
-        Command::Init(flags) => Session::run(&flags.reading, |session| init::run(&flags, session)),
+        Command::Init(flags) => Session::run(&flags.reading, |session| init::run(&flags, given, session)),
         Command::Plan(flags) => Session::run(&flags.reading, |session| plan::run(&flags, session)),
-        Command::Check(flags) => Session::run(&flags.reading, |session| check::run(&flags, session)),
+        Command::Check(flags) => Session::run(&flags.reading, |session| check::run(&flags, given, session)),
         Command::Baseline(flags) => Session::run(&flags.reading, |session| baseline::run(&flags, session)),
         Command::Diff(flags) => Session::run(&flags.reading, |session| diff::run(&flags, session)),
-        Command::Report(flags) => Session::run(&flags.reading, |session| report::run(&flags, session)),
+        Command::Report(flags) => Session::run(&flags.reading, |session| report::run(&flags, given, session)),
         Command::ConfigDiff(flags) => Session::run(&flags.reading, |session| config_diff::run(&flags, session)),
         Command::Hashes(HashAction::Verify(target)) => hashes::verify(&target),
         Command::Hashes(HashAction::Update(target)) => hashes::update(&target),

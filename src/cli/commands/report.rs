@@ -7,13 +7,13 @@ use pmcdump::profile::kernel_labels::KernelLabels;
 use pmcdump::render::{diagnosis, diagnosis_json, html};
 use pmcdump::util::error::Result;
 
-use crate::cli::flags::reading_words;
+use crate::cli::flags::relevance::GivenOptions;
 use crate::cli::flags::reports::Report;
 use crate::cli::report_files::ReportFiles;
 use crate::cli::session::{Outcome, Session};
 use crate::cli::{console, next_steps};
 
-pub fn run(flags: &Report, session: &Session) -> Result<Outcome> {
+pub fn run(flags: &Report, given: &GivenOptions, session: &Session) -> Result<Outcome> {
     let workload = session.discover(&flags.workload)?;
     let files = ReportFiles::open(&mut session.outputs([&workload], []), &flags.formats, flags.html.as_deref())?;
     let (result, labels) = session.analyse(workload, |analysis| {
@@ -23,7 +23,8 @@ pub fn run(flags: &Report, session: &Session) -> Result<Outcome> {
         ))
     })?;
     let heading = session.heading(&flags.formats, from_ref(&flags.workload), &[]).on(&result.gpu);
-    let plan = format!("pmcdump plan {} --report{} -o counters", next_steps::word(&flags.workload), reading_words());
+    let plan =
+        format!("pmcdump plan {} --report{} -o counters", next_steps::word(&flags.workload), given.words_for("plan"));
     let document = diagnosis::document(&result, &labels, &plan);
     files.write(
         Vec::new(),

@@ -10,9 +10,9 @@ use crate::cli::flags::reading::ReadingFlags;
 
 #[derive(Args)]
 pub struct DiffFlags {
-    /// The profile before the change
+    /// The workload before the change
     pub old: PathBuf,
-    /// The profile after it
+    /// The workload after it
     pub new: PathBuf,
     /// Compare these two kernels, each named by a regular expression; repeatable
     #[arg(long = "pair", value_name = "OLD=NEW")]
@@ -34,7 +34,7 @@ pub struct DiffFlags {
 
 #[derive(Args)]
 pub struct Report {
-    /// The profile: a folder, or a single counter file, trace or database
+    /// The workload: a folder, or a single counter file, trace or database
     pub workload: PathBuf,
     /// How many kernels to show, by their time
     #[arg(long, value_name = "N", default_value = "10")]

@@ -25,7 +25,7 @@ pub struct Init {
 #[command(group = ArgGroup::new("gpu").args(["workload", "arch", "chip"]).required(true).multiple(true))]
 #[command(group = ArgGroup::new("needs").args(["rules", "blocks", "report"]).required(true).multiple(true))]
 pub struct PlanFlags {
-    /// A profile or kernel trace from the GPU to plan for
+    /// A workload or kernel trace from the GPU to plan for
     pub workload: Option<PathBuf>,
     /// The architecture to plan for, such as gfx942; or name a model with --gpu
     #[arg(long, conflicts_with = "workload")]

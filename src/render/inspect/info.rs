@@ -31,6 +31,7 @@ struct InfoDocument<'a> {
     dispatches: usize,
     kernels: usize,
     counters: usize,
+    configs: Option<String>,
     top_kernels: Vec<TopKernel<'a>>,
 }
 
@@ -71,6 +72,7 @@ impl<'a> InfoDocument<'a> {
             dispatches: overview.dispatches,
             kernels: overview.kernels(),
             counters: profile.counters().len(),
+            configs: overview.configs.as_ref().ok().map(|located| located.dir.title()),
             top_kernels: overview.top_kernels().map(kernel).collect(),
         }
     }
@@ -106,16 +108,25 @@ pub fn terminal(overview: &Overview, warnings: &[Warning]) -> String {
     let sizes = sizes.iter().filter_map(|(field, noun)| Some(count(gpu.number(*field)? as usize, noun)));
     let partitions =
         [Spec::ComputePartition, Spec::MemoryPartition].iter().filter_map(|field| Some(gpu.text(*field)?.to_owned()));
+    let devices = count(overview.devices, "device");
+    let configs = match &overview.configs {
+        Ok(located) => format!("{} ({})", located.dir.title(), located.reason),
+        Err(error) => format!("none: {}", error.cause),
+    };
     let facts = [
         ("Layout", report.layout.clone()),
         ("Files", list_inline(&report.files)),
         ("Passes", report.passes.to_string()),
         ("Multiplexing", report.iteration_multiplexing.clone()),
-        ("GPU", list_inline([gpu.title()].into_iter().chain(sizes).chain(partitions))),
-        ("GPU IDs", list_inline(report.gpu_ids)),
+        ("Model", list_inline([gpu.title()].into_iter().chain(sizes).chain(partitions))),
+        (
+            "GPU",
+            if report.gpu_ids.is_empty() { devices } else { format!("{} ({devices})", list_inline(report.gpu_ids)) },
+        ),
         ("ROCm", printable(gpu.text(Spec::RocmVersion).unwrap_or_default())),
         ("Dispatches", format!("{} of {}", report.dispatches, count(report.kernels, "kernel"))),
         ("Counters", report.counters.to_string()),
+        ("Configs", configs),
         ("Warnings", warnings.len().to_string()),
     ];
     let known = facts.into_iter().filter(|(_, fact)| !fact.is_empty());

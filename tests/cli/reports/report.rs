@@ -14,7 +14,7 @@ fn the_fixtures() {
     assert_snapshot!(Sandbox::new().show_all(
         0,
         &[
-            "pmcdump report fixtures/mi325x --config-dir fixtures/configs",
+            "PMCDUMP_CONFIG_DIR=fixtures/configs pmcdump report fixtures/mi325x",
             "pmcdump report fixtures/mi325x --top 1 --json --markdown report.md; cat report.md",
             "pmcdump report fixtures/kernel-trace --top 2",
             "pmcdump report fixtures/layouts/rocprof-v1",
