@@ -79,7 +79,8 @@ fn a_printed_command_has_only_the_options_that_it_takes() {
     let sandbox = Sandbox::new();
     let options = "-n per_wave -k gemm -d 1- --config-dir fixtures/configs";
     sandbox.ok(&format!("pmcdump baseline fixtures/mi325x -o old.json {options}"));
-    let log = sandbox.expect(1, &format!("pmcdump check fixtures/mi325x-regressed --baseline old.json {options}")).stdout;
+    let log =
+        sandbox.expect(1, &format!("pmcdump check fixtures/mi325x-regressed --baseline old.json {options}")).stdout;
     let report = log.lines().find(|line| line.starts_with("  pmcdump report")).unwrap();
     assert_eq!(report, "  pmcdump report fixtures/mi325x-regressed --kernel=gemm --dispatch=1-");
     sandbox.ok(report);

@@ -46,7 +46,7 @@ fn a_metric_is_removed_and_every_check_is_brought_along() {
     sandbox.ok(&format!("mkdir old && cp -r {CONFIGS} old && pmcdump lint --since old"));
     sandbox.write(&format!("{CONFIGS}/gfx942/0300.yaml"), panel(&[&ROWS[..1], &ROWS[2..]].concat()));
     let shown = [
-        sandbox.show_all(1, &["pmcdump config-diff old .", "pmcdump lint --since old"]),
+        sandbox.show_all(1, &["pmcdump config-diff old analysis_configs", "pmcdump lint --since old"]),
         sandbox.show_all(
             0,
             &["pmcdump deltas update", &format!("cat {CONFIGS}/gfx9{{0a,42}}/config_delta/*"), "pmcdump deltas update"],
