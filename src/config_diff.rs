@@ -15,6 +15,7 @@ use crate::formula::expand::{Meaning, Scope};
 use crate::formula::missing::Missing;
 use crate::formula::quantity::counters_of;
 use crate::profile::store::ids::DispatchId;
+use crate::util::collections::order::Order;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{IndexMap, group_by};
 use crate::util::error::Result;
@@ -80,7 +81,7 @@ pub fn compare(
         let load = |side: usize| Side::load(&dirs[side], arch, pool.as_ref());
         edits.extend(compare_arch(arch, [&load(0)?, &load(1)?])?);
     }
-    edits.sort_by(|a, b| b.difference().total_cmp(&a.difference()));
+    edits.order_by(|a, b| b.difference().total_cmp(&a.difference()));
     Ok((archs.into_iter().map(str::to_owned).collect(), edits))
 }
 

@@ -3,6 +3,7 @@
 use crate::compare::matching::{Amount, Runs};
 use crate::compare::pairing::Sides;
 use crate::formula::quantity::Kind;
+use crate::util::collections::order::Order;
 
 /// A kernel with less of the time than this is a small one.
 pub const MIN_SHARE: f64 = 0.01;
@@ -56,7 +57,7 @@ impl Change {
         let Sides { old, new } = amounts.as_ref().map(|side| {
             let mut best_first: Vec<_> =
                 side.iter().enumerate().filter_map(|(run, amount)| Some((run, (*amount)?))).collect();
-            best_first.sort_by(|a, b| (worse.sign() * a.1.value).total_cmp(&(worse.sign() * b.1.value)));
+            best_first.order_by(|a, b| (worse.sign() * a.1.value).total_cmp(&(worse.sign() * b.1.value)));
             best_first
         });
         let worst = old.last()?.1;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fmt::Display;
 
 use crate::compare::work::KernelWork;
+use crate::util::collections::order::Order;
 use crate::util::stats;
 
 /// A device with less of the busiest one's time is a helper, such as a data loader.
@@ -61,7 +62,7 @@ impl Busiest {
             devices.iter().map(|device| if has_times { device.ns() } else { device.dispatches() as f64 }).collect();
         let most = stats::max(&loads);
         let mut ranked: Vec<(usize, f64)> = loads.iter().map(|load| load / most).enumerate().collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.order_by(|a, b| b.1.total_cmp(&a.1));
         Self { ranked }
     }
 

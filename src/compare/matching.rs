@@ -7,6 +7,7 @@ use crate::compare::summary::{OnDevice, ShapeValue};
 use crate::compare::work::Work;
 use crate::formula::quantity::Kind;
 use crate::util::collections::IndexMap;
+use crate::util::collections::order::Order;
 
 /// How the dispatches of a kernel become one value.
 #[derive(Debug, Clone, Copy)]
@@ -149,7 +150,7 @@ impl Method {
         let sorted = |devices: Vec<&'a OnDevice>| {
             let mut valued: Vec<_> =
                 devices.into_iter().filter_map(|device| Some((self.whole(device)?.value, device))).collect();
-            valued.sort_by(|a, b| b.0.total_cmp(&a.0));
+            valued.order_by(|a, b| b.0.total_cmp(&a.0));
             valued
         };
         let runs = runs.map(|side| side.into_iter().map(sorted).collect::<Vec<_>>());

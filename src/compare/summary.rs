@@ -13,6 +13,7 @@ use crate::formula::ast::{Formula, Node};
 use crate::formula::quantity::Kind;
 use crate::profile::impute::Imputation;
 use crate::profile::store::ids::DispatchId;
+use crate::util::collections::order::Order;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashSet, IndexSet};
 use crate::util::stats;
@@ -164,7 +165,7 @@ impl Summary {
             }
             let mut sampled: Vec<usize> =
                 kept_positions(bounds[next_group] as usize - first).map(|at| first + at).collect();
-            sampled.sort_unstable_by_key(|&at| members[at]);
+            sampled.order_by_key(|&at| members[at]);
             self.devices.push(OnDevice {
                 device: groups[0].device,
                 statistics: collected.statistics_since(device_mark),

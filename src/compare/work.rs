@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use crate::compare::pairing::Sides;
 use crate::util::collections::IndexMap;
+use crate::util::collections::order::Order;
 
 /// A run may lack this share of the other's time.
 const MAX_MISSING: f64 = 0.02;
@@ -57,8 +58,8 @@ pub fn missing_share<K: Hash + Eq>(sides: Sides<Vec<(K, Work)>>) -> Option<f64> 
 
     let mut balances = Vec::<Balance>::new();
     for Sides { old, new } in kernels.values_mut() {
-        old.sort_by_key(|work| Reverse(work.dispatches));
-        new.sort_by_key(|work| Reverse(work.dispatches));
+        old.order_by_key(|work| Reverse(work.dispatches));
+        new.order_by_key(|work| Reverse(work.dispatches));
         balances.resize(balances.len().max(old.len()).max(new.len()), Balance::default());
         for (position, balance) in balances.iter_mut().enumerate().take(old.len().max(new.len())) {
             let [old, new] = [&old, &new].map(|side| side.get(position).copied().unwrap_or_default());

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use crate::config::builtin;
 use crate::gpu::arch::Arch;
+use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::paths::{file_name, show_path};
@@ -146,7 +147,7 @@ impl ConfigDir {
         let targets = self.archs.values().flat_map(|arch| &arch.deltas).filter_map(|delta| delta_target(delta));
         let mut names: Vec<&str> = self.archs.keys().map(String::as_str).chain(targets).collect();
         names.retain(|name| self.build(name, 0).is_some());
-        names.sort_unstable();
+        names.order_by(Ord::cmp);
         names.dedup();
         names
     }
@@ -206,6 +207,6 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(folder).min_depth(1).max_depth(1).into_iter();
     let paths: std::io::Result<Vec<PathBuf>> = walk.map(|entry| Ok(entry?.path().to_owned())).collect();
     let mut paths = folder.metadata().and(paths).map_err(|error| Error::reading(folder, &error))?;
-    paths.sort();
+    paths.order_by(Ord::cmp);
     Ok(paths)
 }

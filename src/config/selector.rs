@@ -2,6 +2,7 @@
 
 use crate::config::metric::Metric;
 use crate::util::collections::IndexSet;
+use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::wording::{list_inline, list_lines, suggestion};
@@ -41,7 +42,7 @@ pub fn select<'a>(metrics: &'a [Metric], selectors: &[String]) -> Result<Vec<&'a
     for selector in selectors {
         selected.extend(matching(metrics, selector)?);
     }
-    selected.sort_by_key(|metric| metric.id);
+    selected.order_by_key(|metric| metric.id);
     selected.dedup_by_key(|metric| metric.id);
     Ok(selected)
 }

@@ -6,6 +6,7 @@ use crate::diff::kernel_change::KernelChange;
 use crate::diff::quantity::{Quantity, Role};
 use crate::formula::quantity::Kind;
 use crate::profile::counter_name::is_accumulator;
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet};
 use crate::util::wording::is_percent;
 
@@ -69,7 +70,7 @@ impl<'a> Changes<'a> {
         let mut changes = Self::default();
         // The first metric of each role that reads a counter.
         let mut readers = HashMap::<(Role, &str), &Quantity>::default();
-        metrics.sort_by_key(|change| change.quantity.role);
+        metrics.order_by_key(|change| change.quantity.role);
         for change in metrics {
             let Quantity { role, kind, counters, .. } = change.quantity;
             let has_moved = |name: &&str| moved_counters.contains(name) || is_accumulator(name);
@@ -99,9 +100,9 @@ impl<'a> Changes<'a> {
         changes.counters = counters;
         for list in [&mut changes.causes, &mut changes.echoes, &mut changes.follows_time, &mut changes.counters] {
             let difference = |change: &MetricChange| change.moved.change.difference().abs();
-            list.sort_by(|a, b| b.size().total_cmp(&a.size()).then(difference(b).total_cmp(&difference(a))));
+            list.order_by(|a, b| b.size().total_cmp(&a.size()).then(difference(b).total_cmp(&difference(a))));
         }
-        changes.causes.sort_by_key(|change| (change.is_slight(), change.quantity.role));
+        changes.causes.order_by_key(|change| (change.is_slight(), change.quantity.role));
         changes
     }
 }

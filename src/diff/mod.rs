@@ -24,6 +24,7 @@ use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::operators::OperatorTime;
 use crate::profile::store::launch::Field;
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet, IndexMap};
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
@@ -118,7 +119,7 @@ impl<'a> Diff<'a> {
         let comparer = Comparer::new(infos);
         diff.kernels =
             pair_summaries(runs, renamings)?.into_iter().map(|sides| diff.compare(sides, &shared, &comparer)).collect();
-        diff.kernels.sort_by(|a, b| b.has_moved().cmp(&a.has_moved()).then(b.stake().total_cmp(&a.stake())));
+        diff.kernels.order_by(|a, b| b.has_moved().cmp(&a.has_moved()).then(b.stake().total_cmp(&a.stake())));
         Ok(diff)
     }
 
@@ -215,8 +216,9 @@ fn pair_operators(Sides { old, new }: Sides<&[OperatorTime]>) -> Vec<(&str, Side
         new.iter().for_each(|operator| times.entry(&operator.name).or_default().new = operator.ns);
         old.iter().for_each(|operator| times.entry(&operator.name).or_default().old = operator.ns);
     }
-    times.sort_by(|_, a, _, b| (b.new - b.old).abs().total_cmp(&(a.new - a.old).abs()));
-    times.into_iter().collect()
+    let mut times = Vec::from_iter(times);
+    times.order_by(|(_, a), (_, b)| (b.new - b.old).abs().total_cmp(&(a.new - a.old).abs()));
+    times
 }
 
 /// For each column that differs, the most common value that the other side lacks.

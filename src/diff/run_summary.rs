@@ -13,6 +13,7 @@ use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
+use crate::util::collections::order::Order;
 use crate::util::error::Result;
 use crate::util::parallel;
 
@@ -101,7 +102,7 @@ impl RunSummary {
 /// The step of median time, or the mean of the two in the middle.
 fn median_step(steps: &[Step]) -> Step {
     let mut sorted = steps.to_vec();
-    sorted.sort_by(|a, b| a.ns.total_cmp(&b.ns));
+    sorted.order_by(|a, b| a.ns.total_cmp(&b.ns));
     let (low, high) = (sorted[(steps.len() - 1) / 2], sorted[steps.len() / 2]);
     let mean = |part: fn(&Step) -> f64| part(&low).midpoint(part(&high));
     Step {
@@ -119,8 +120,8 @@ fn distinct(profile: &Profile, grouped: &Grouped, column: Option<Field>) -> Vec<
         column.map_or_else(|| workgroups(profile.fields(each)), |field| profile.field(each, field))
     };
     let mut values: Vec<u64> = grouped.members.members().iter().filter_map(value).collect();
-    values.sort_unstable();
+    values.order_by(Ord::cmp);
     let mut runs: Vec<&[u64]> = values.chunk_by(u64::eq).collect();
-    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.order_by_key(|run| std::cmp::Reverse(run.len()));
     runs.iter().map(|run| run[0]).collect()
 }

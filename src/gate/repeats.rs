@@ -4,6 +4,7 @@ use crate::compare::devices::Busiest;
 use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::gate::snapshot::Run;
+use crate::util::collections::order::Order;
 
 /// A baseline run with this many times the others' time was disturbed, and would only widen the tolerances.
 const MAX_SLOWDOWN: f64 = 1.2;
@@ -40,12 +41,12 @@ impl<'a> Chosen<'a> {
 
 fn choose_old(runs: &[Run]) -> Vec<&Run> {
     let mut valid = preferring(runs.iter().collect(), is_valid);
-    valid.sort_by_key(|run| run.info.dispatches());
+    valid.order_by_key(|run| run.info.dispatches());
     let Some(middle) = valid.get(valid.len() / 2) else { return Vec::new() };
     let mut alike = resembling(middle, &valid);
     let time = |run: &Run| run.info.compute_ns().iter().sum::<f64>();
     let mut times: Vec<f64> = alike.iter().map(|run| time(run)).collect();
-    times.sort_by(f64::total_cmp);
+    times.order_by(f64::total_cmp);
     alike.retain(|run| time(run) <= MAX_SLOWDOWN * times[(times.len() - 1) / 2]);
     alike
 }

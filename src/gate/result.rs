@@ -11,6 +11,7 @@ use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
 use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
+use crate::util::collections::order::Order;
 
 /// Worst first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -146,7 +147,7 @@ impl<'a> RuleResult<'a> {
     /// Why it does not pass, worst first.
     pub fn reasons(&self) -> Vec<&Reason> {
         let mut findings: Vec<_> = self.findings.iter().collect();
-        findings.sort_by_key(|(verdict, _)| *verdict);
+        findings.order_by_key(|(verdict, _)| *verdict);
         findings.into_iter().map(|(_, reason)| reason).collect()
     }
 }

@@ -25,6 +25,7 @@ use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::util::collections::HashMap;
+use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 
 /// Times of other kernels or shapes are a rougher match, and get this many tolerances.
@@ -161,7 +162,7 @@ impl<'a, 'r> Comparison<'a, 'r> {
     pub fn judge(&self, mut entries: Vec<KernelRuns<'a>>, labels: &KernelLabels) -> Vec<RuleResult<'a>> {
         let times = self.device_times(&entries);
         let mut sorted_times: Vec<f64> = times.values().copied().collect();
-        sorted_times.sort_by(|a, b| b.total_cmp(a));
+        sorted_times.order_by(|a, b| b.total_cmp(a));
         let scale_at = |position: usize| self.scale(sorted_times.get(position).or(sorted_times.last()).copied());
 
         let mut pools = Pools::default();

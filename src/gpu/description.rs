@@ -8,6 +8,7 @@ use crate::gpu::arch::Arch;
 use crate::gpu::chips::{Chip, Figures, without_revision};
 use crate::gpu::corrections::Corrections;
 use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
+use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
 use crate::util::wording::list_lines;
 
@@ -60,7 +61,7 @@ impl Gpu {
 
     /// It has only a name, so that times can be compared and no metric is computed.
     pub fn of_several(mut chips: Vec<(String, String)>) -> Self {
-        chips.sort();
+        chips.order_by(Ord::cmp);
         let model = chips.iter().map(|(chip, _)| chip.as_str()).collect::<Vec<_>>().join(" and ");
         Self { chips, ..Self::as_recorded(Specs::from([(Spec::GpuModel.into(), Some(SpecValue::Text(model)))])) }
     }

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 
 use crate::plan::slots::{Event, Load};
 use crate::util::collections::IndexSet;
+use crate::util::collections::order::Order;
 
 /// Placements that one search may try.
 const MAX_STEPS: usize = 5000;
@@ -43,7 +44,7 @@ pub fn pack<'a>(metrics: &[Vec<Event<'a>>]) -> Vec<Vec<Event<'a>>> {
 
     let mut smallest_first: Vec<_> =
         metrics.iter().filter(|own| own.len() > 1).collect::<IndexSet<_>>().into_iter().collect();
-    smallest_first.sort_by_key(|own| own.len());
+    smallest_first.order_by_key(|own| own.len());
     for own in smallest_first {
         if let Some(tied) = tie(&bundles, own)
             && let Some(placed) = place(&tied, passes.len())
@@ -70,7 +71,7 @@ fn place<'a>(bundles: &[Bundle<'a>], count: usize) -> Option<Vec<Bundle<'a>>> {
     let events = || bundles.iter().flat_map(|bundle| &bundle.events);
     let levels: IndexSet<&str> = events().filter_map(|event| event.level()).collect();
     let mut order: Vec<&Bundle> = bundles.iter().collect();
-    order.sort_by_cached_key(|bundle| {
+    order.order_by_key(|bundle| {
         let slots: usize = bundle.events.iter().map(|event| event.slots()).sum();
         Reverse((slots, bundle.events.iter().any(|event| levels.contains(event.name))))
     });

@@ -12,6 +12,7 @@ use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::util::collections::IndexSet;
+use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::{list_inline, list_lines};
@@ -79,7 +80,7 @@ impl Filter {
         if ranges.is_empty() {
             ranges.push(0..profile.dispatch_count());
         }
-        ranges.sort_by_key(|range| range.start);
+        ranges.order_by_key(|range| range.start);
         let mut done = 0;
         let fresh = |range: Range<usize>| {
             let start = range.start.max(done);

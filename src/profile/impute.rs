@@ -8,6 +8,7 @@ use crate::profile::store::recording::Policy;
 use crate::profile::store::records::shared;
 use crate::profile::table::Profile;
 use crate::profile::warning::ProfileWarning;
+use crate::util::collections::order::Order;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashMap, HashSet, IndexSet};
 
@@ -172,7 +173,7 @@ impl<'a> SetKinds<'a> {
     /// Those of `kinds` that have a counter which no larger one has, and how many counters they have in all.
     fn cover(&self, kinds: &[usize]) -> (HashSet<usize>, usize) {
         let mut distinct = Vec::from_iter(kinds.iter().copied().collect::<IndexSet<_>>());
-        distinct.sort_by_key(|&kind| std::cmp::Reverse(self.counters[kind].len()));
+        distinct.order_by_key(|&kind| std::cmp::Reverse(self.counters[kind].len()));
         let mut covered = HashSet::default();
         distinct.retain(|&kind| self.counters[kind].iter().filter(|&&counter| covered.insert(counter)).count() > 0);
         (distinct.into_iter().collect(), covered.len())
@@ -250,7 +251,7 @@ mod tests {
     fn block_lengths(sets: &[[bool; 3]]) -> Vec<usize> {
         let turn = (0..sets.len()).find(|&at| sets[..at].contains(&sets[at])).unwrap_or(sets.len());
         let mut by_size = sets.to_vec();
-        by_size.sort_by_key(|set| set.iter().filter(|has| !**has).count());
+        by_size.order_by_key(|set| set.iter().filter(|has| !**has).count());
         let needed: Vec<_> = (0..3).filter_map(|counter| by_size.iter().find(|set| set[counter])).collect();
         let (mut rest, mut lengths) = (sets, Vec::new());
         while !rest.is_empty() {

@@ -5,6 +5,7 @@ use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::util::collections::IndexMap;
+use crate::util::collections::order::Order;
 
 impl Profile {
     #[inline]
@@ -57,7 +58,8 @@ impl Profile {
                 *count += 1;
             }
         }
-        totals.sort_by(|_, a, _, b| b.0.total_cmp(&a.0));
+        let mut totals = Vec::from_iter(totals);
+        totals.order_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
         totals
             .into_iter()
             .map(|(text, (ns, dispatches))| OperatorTime { name: self.label_text(text).to_owned(), ns, dispatches })

@@ -18,6 +18,7 @@ use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::profile::warning::ProfileWarning;
 use crate::profile::{join, places};
 use crate::util::collections::IndexSet;
+use crate::util::collections::order::Order;
 use crate::util::collections::partition::Partition;
 
 pub struct Profile {
@@ -55,7 +56,7 @@ impl Profile {
         let places = places::places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
-        counters.sort_by_cached_key(|&counter| split_channel(records.counter_name(counter)));
+        counters.order_by_key(|&counter| split_channel(records.counter_name(counter)));
         let mut is_new = vec![true; records.configs().len()];
         let firsts = joined
             .records

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::config_diff::{Edit, EditKind};
 use crate::render::document::{Document, LongNames, Section};
 use crate::util::collections::group_by;
+use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 use crate::util::json;
 use crate::util::warning::Warning;
@@ -25,7 +26,7 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
     let (renumbered, mut changed): (Vec<_>, Vec<_>) =
         by_metric.values().partition(|edits| edits.iter().all(|edit| edit.kind == EditKind::Renumbered));
     // With a workload, the formulas stay in the order of how much their values moved.
-    changed.sort_by_key(|edits| (edits[0].kind != EditKind::Removed, edits[0].kind != EditKind::Added));
+    changed.order_by_key(|edits| (edits[0].kind != EditKind::Removed, edits[0].kind != EditKind::Added));
     let sections = changed.iter().map(|edits| (edits[0].arch.as_str(), section(edits, shows_all)));
     let alike =
         group_by(sections, |(_, section)| (section.subject.clone(), section.headline.clone(), section.rows.clone()));
@@ -70,7 +71,7 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
 /// A line for each run of neighbouring metrics that moved together, as all do after one that was removed.
 fn renumbered_runs(mut edits: Vec<&Edit>) -> Vec<String> {
     let numbers = |edit: &Edit| edit.ids.map(|id| id.map_or([0; 3], |id| id.0));
-    edits.sort_by_key(|edit| (&edit.arch, numbers(edit)));
+    edits.order_by_key(|edit| (&edit.arch, numbers(edit)));
     let follows = |before: &&Edit, edit: &&Edit| {
         let next = numbers(before).map(|[block, table, row]| [block, table, row + 1]);
         before.arch == edit.arch && next == numbers(edit)

@@ -7,6 +7,7 @@ use crate::diagnose::roofline::{RoofSide, RooflinePoint};
 use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::operators::OperatorTime;
 use crate::render::document::{Document, LongNames, Section};
+use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
 
@@ -77,7 +78,7 @@ fn section(kernel: &KernelDiagnosis, labels: &KernelLabels) -> Section {
     section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
     section.add("clock", kernel.clock.map(|clock| vec![clock_words(clock, kernel.place.as_ref())]));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
-    peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
+    peaks.order_by(|a, b| b.1.total_cmp(&a.1));
     let peak = |&&(metric, share): &&(KeyMetric, f64)| {
         let mark = if metric.is_per_cycle() && kernel.dilution.is_some() { "*" } else { "" };
         format!("{} {share:.0}%{mark}", short_title(metric))

@@ -10,6 +10,7 @@ use crate::profile::annotations::Step;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::render::diagnosis::finding_words;
 use crate::render::document::{Document, LongNames, Section};
+use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 use crate::util::wording::{compact, count, is_percent, list_inline, percent, relative_change, rounded, time};
 
@@ -27,7 +28,7 @@ pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d KernelDiff<
         shown.retain(|kernel| kernel.is_main() || has_plain_news(kernel));
         let is_slight =
             |kernel: &KernelDiff| !has_plain_news(kernel) && kernel.changes.causes.iter().all(MetricChange::is_slight);
-        shown.sort_by_key(|kernel| (!kernel.is_main(), is_slight(kernel)));
+        shown.order_by_key(|kernel| (!kernel.is_main(), is_slight(kernel)));
         shown.truncate(SHOWN_KERNELS);
     }
     shown

@@ -15,6 +15,7 @@ use crate::formula::quantity::Kind;
 use crate::gate::snapshot::{Run, Snapshot};
 use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics, statistics_or_problem};
 use crate::util::collections::group_by;
+use crate::util::collections::order::Order;
 
 #[derive(Deserialize)]
 pub struct BaselineFile {
@@ -71,7 +72,7 @@ fn summary(stored: StoredKernel, formula: Option<&Formula>) -> Summary {
     let is_one_gpu = by_gpu.len() == 1;
     let on_gpu = |(gpu, groups): (u32, Vec<StoredGroup>)| {
         let mut shapes: Vec<ShapeValue> = groups.into_iter().map(|group| shape_value(group, formula)).collect();
-        shapes.sort_by_key(|known| known.shape);
+        shapes.order_by_key(|known| known.shape);
         OnDevice {
             device: gpu as usize,
             statistics: statistics.clone().ok().filter(|_| is_one_gpu),

@@ -8,6 +8,7 @@ use crate::profile::store::launch::{Field, Fields, Launch, LaunchColumn, hash_gu
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Timestamp};
 use crate::util::collections::HashMap;
+use crate::util::collections::order::Order;
 use crate::util::csv::number;
 use crate::util::csv::row::{Header, Row};
 use crate::util::csv::table::Table;
@@ -88,7 +89,7 @@ impl LaunchColumns {
         let mut known: Vec<(usize, usize, ColumnRole)> = (header.names.iter().enumerate())
             .filter_map(|(column, name)| ColumnRole::find(name).map(|(role, rank)| (rank, column, role)))
             .collect();
-        known.sort_by_key(|&(rank, column, _)| std::cmp::Reverse((rank, column)));
+        known.order_by_key(|&(rank, column, _)| std::cmp::Reverse((rank, column)));
         let mut positions: HashMap<ColumnRole, usize> =
             known.into_iter().map(|(_, column, role)| (role, column)).collect();
         let named = |wanted: &str| header.names.iter().position(|name| name == wanted);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::util::collections::HashMap;
+use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
 use crate::util::paths::file_name;
 
@@ -59,6 +60,6 @@ fn list(folder: &Path, depth: usize, wants_folders: bool) -> Result<Vec<PathBuf>
             paths.push(entry.into_path());
         }
     }
-    paths.sort();
+    paths.order_by(Ord::cmp);
     Ok(paths)
 }

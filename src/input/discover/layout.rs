@@ -8,6 +8,7 @@ use crate::input::discover::names;
 use crate::input::file::{DataFile, Format, Layout};
 use crate::input::formats::{Recognized, recognize};
 use crate::input::torch;
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashSet, group_by};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -54,7 +55,7 @@ pub fn detect_layout(path: &Path, as_ranks: bool) -> Result<Option<Detected>> {
         let mut files = layout(&folder)?;
         if !files.is_empty() {
             let is_side_file = |file: &DataFile| file.level.is_some() || file.name.to_lowercase().starts_with("sq");
-            files.sort_by_cached_key(|file| {
+            files.order_by_key(|file| {
                 (file.layout != Layout::FilePerProcess && is_side_file(file), natural_key(&file.name))
             });
             offer_traces(&mut files, &folder.nearby);

@@ -7,6 +7,7 @@ use crate::input::discover::layout::{Detected, PASS_DEPTH, may_hold_dispatches};
 use crate::input::discover::{layout, names};
 use crate::input::file::{DataFile, Layout};
 use crate::input::warning::InputWarning;
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashSet, IndexSet};
 use crate::util::error::{Error, Result};
 use crate::util::names::natural_key;
@@ -91,7 +92,7 @@ fn number_ranks(files: &mut [DataFile]) {
     let mut ranks = IndexSet::default();
     files.iter_mut().for_each(|file| file.rank = ranks.insert_full(folder(file)).0 as u32);
     files.iter_mut().for_each(|file| file.is_one_rank = true);
-    files.sort_by_key(|file| file.rank);
+    files.order_by_key(|file| file.rank);
 }
 
 #[derive(Default)]
@@ -113,7 +114,7 @@ impl Search {
             Ok(Some(workload)) => self.workloads.push(workload),
             Ok(None) if depth < MAX_NESTING => {
                 let mut inner = list_folders(folder).unwrap_or_default();
-                inner.sort_by_cached_key(|inner| (inner.is_symlink(), natural_key(&file_name(inner))));
+                inner.order_by_key(|inner| (inner.is_symlink(), natural_key(&file_name(inner))));
                 inner
                     .iter()
                     .filter(|inner| file_name(inner) != "perfmon")

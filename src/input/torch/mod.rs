@@ -26,6 +26,7 @@ use crate::profile::annotations::Annotations;
 use crate::profile::store::launch::{Field, Fields, ProcessKey};
 use crate::profile::store::records::Records;
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet};
 use crate::util::decode::{decoder, unzipped};
 use crate::util::error::{Error, Result};
@@ -92,7 +93,7 @@ pub fn read_all(
         seen.insert((file.rank, *rank, contents.records.configs().next().map(ProcessKey::of), spans))
     });
 
-    traces.sort_by_key(|trace| trace.rank);
+    traces.order_by_key(|trace| trace.rank);
     let repeated = traces.windows(2).find(|pair| pair[0].rank.unwrap_or(0) == pair[1].rank.unwrap_or(0));
     let is_numbered_here = repeated.is_some() && files[0].is_one_rank;
     if let Some([first, second]) = repeated.filter(|_| !is_numbered_here) {
@@ -131,7 +132,7 @@ fn read(path: &Path, threads: usize) -> Result<(Option<u32>, FileContents)> {
     if !trace.has_event_list {
         return Err(not_a_trace(path));
     }
-    trace.on_gpu.sort_by_key(|event| event.time.map(|time| time.start));
+    trace.on_gpu.order_by_key(|event| event.time.map(|time| time.start));
     let mut annotations = Annotations::default();
     let labels = labels::label(&mut trace, &mut annotations.texts);
     annotations.steps.push(steps::steps(&trace, &labels));

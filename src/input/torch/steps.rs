@@ -6,6 +6,7 @@ use crate::input::torch::event::Activity;
 use crate::input::torch::trace::{CpuEvent, GpuEvent, Trace};
 use crate::profile::annotations::{DispatchLabels, Step};
 use crate::profile::kernel::Kernel;
+use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet, group_by};
 
 /// Those that launched a kernel. Where a process uses several GPUs, the busiest stands for it.
@@ -28,7 +29,7 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
         let mut launched = by_step
             .swap_remove(&step.name)
             .filter(|all| all.iter().any(|(_, event, _)| event.activity == Activity::Kernel))?;
-        launched.sort_by_key(|(.., time)| time.start);
+        launched.order_by_key(|(.., time)| time.start);
         let covered = |is_chosen: &dyn Fn(&GpuEvent) -> bool| {
             let (mut total, mut until) = (0, 0);
             for (.., time) in launched.iter().filter(|(_, event, _)| is_chosen(event)) {
@@ -50,6 +51,6 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
         })
     };
     let mut in_order: Vec<&CpuEvent> = trace.steps.iter().collect();
-    in_order.sort_by_key(|step| step.time.start);
+    in_order.order_by_key(|step| step.time.start);
     in_order.into_iter().filter_map(step).collect()
 }

@@ -5,6 +5,7 @@ use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::limits::Assessment;
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::{Evidence, GateReport};
+use crate::util::collections::order::Order;
 use crate::util::collections::{IndexSet, group_by};
 use crate::util::escape::shorten;
 use crate::util::stats;
@@ -111,7 +112,7 @@ impl GateReport<'_> {
     pub fn by_rule(&self, is_wanted: impl Fn(&RuleResult) -> bool) -> Vec<Vec<&RuleResult<'_>>> {
         let lines = self.lines.iter().filter(|line| is_wanted(line));
         let mut rules: Vec<_> = group_by(lines, |line| std::ptr::from_ref(line.rule)).into_values().collect();
-        rules.sort_by_key(|lines| lines[0].rule.line);
+        rules.order_by_key(|lines| lines[0].rule.line);
         rules
     }
 

@@ -9,6 +9,7 @@ use crate::render::diagnosis::finding_words;
 use crate::render::diff::largest_changes;
 use crate::render::heading::Heading;
 use crate::util::collections::HashMap;
+use crate::util::collections::order::Order;
 use crate::util::wording::count;
 
 const EVIDENCE_ROWS: usize = 5;
@@ -39,7 +40,7 @@ pub struct NextStep {
 
 impl<'a> GateReport<'a> {
     pub fn new(Judgement { results: mut lines, notes, skipped, labels, .. }: Judgement<'a>, heading: Heading) -> Self {
-        lines.sort_by_cached_key(|line| {
+        lines.order_by_key(|line| {
             let is_named = matches!(line.scope, LineScope::Kernel(_) | LineScope::Operator(_) | LineScope::Range(_));
             let weight = line.total_ns().filter(|_| is_named && line.verdict() == Verdict::Fail);
             let rank =

@@ -18,6 +18,7 @@ use crate::render::html::overview;
 use crate::render::html::overview::{CHARTED_KERNELS, Charted};
 use crate::render::html::page::{Page, name, text, values, while_room};
 use crate::util::collections::HashSet;
+use crate::util::collections::order::Order;
 use crate::util::wording::{amount, count};
 
 const MAX_CARDS: usize = 8;
@@ -165,7 +166,7 @@ fn main_kernels<'r>(report: &'r GateReport) -> Vec<&'r RuleResult<'r>> {
     let mut seen: HashSet<&Kernel> =
         report.lines.iter().filter(|line| !is_pass(line)).filter_map(RuleResult::kernel).collect();
     let mut lines: Vec<&RuleResult> = report.lines.iter().filter(is_pass).filter(|line| !line.is_waived()).collect();
-    lines.sort_by_key(|line| {
+    lines.order_by_key(|line| {
         (line.method.kind != Kind::Duration, std::cmp::Reverse(line.total_ns().unwrap_or(0.0) as u64))
     });
     let is_worth_a_card = |line: &&RuleResult<'r>| {

@@ -13,6 +13,7 @@ use crate::render::html::dispatches::Dispatches;
 use crate::render::html::overview;
 use crate::render::html::overview::{CHARTED_KERNELS, Charted};
 use crate::render::html::page::{Page, name, text, values, while_room};
+use crate::util::collections::order::Order;
 
 /// A chart of dispatches takes up to 30 kB.
 const MAX_CHARTS: usize = 12;
@@ -29,7 +30,7 @@ pub fn report(document: &Document, diagnosis: &Diagnosis, labels: &KernelLabels,
 
 pub fn diff(document: &Document, diff: &Diff, shows_all: bool, heading: &Heading) -> String {
     let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
-    main.sort_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
+    main.order_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
     let kernels = main.iter().take(CHARTED_KERNELS).map(|main| Charted {
         kernel: &main.kernel().kernel,
         earlier: main.sides.old.map(|old| &old.kernel),

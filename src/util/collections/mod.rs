@@ -1,5 +1,6 @@
 //! Hash tables with a fast hasher. Where order reaches the output, use the `Index` kinds.
 
+pub mod order;
 pub mod packed;
 pub mod partition;
 
