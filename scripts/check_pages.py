@@ -30,7 +30,7 @@ BROKEN_VALUES = """[...document.querySelectorAll('.number span')].some(value => 
     range.selectNodeContents(value);
     return new Set([...range.getClientRects()].map(box => box.top)).size > 1;
 })"""
-QUIET =  ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 def write_page(pmcdump: str, kind: str, folder: Path) -> Path:
