@@ -20,7 +20,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: bash .ci/run
       - name: Try the action on the fixture
@@ -29,14 +29,13 @@ jobs:
           binary: target/release/pmcdump
           workload: fixtures/mi325x
           hash-file: config_hashes.json
-          rules: fixtures/rules.yaml
           baseline: fixtures/mi325x
 
   coverage:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component llvm-tools
       - run: cargo install --locked cargo-llvm-cov
       - name: Measure and report

@@ -1,4 +1,4 @@
-# A template for a runner with an MI325X. It has not been run on hardware.
+# A template for a runner with an MI325X. Expect to adapt its image and its profiling step.
 name: Profile on MI325
 
 on:
@@ -16,9 +16,9 @@ on:
       hash-file:
         description: The hash database of those configs; for builtin, this repository's by default
       rules:
-        description: A rules file in the repository; empty for no gate
+        description: A rules file in the repository; empty for the default rules
       baseline:
-        description: A baseline file in the repository
+        description: A baseline file in the repository; with neither, there is no gate
       all-counters:
         description: Collect every counter with rocprof-compute, even if the rules need only a few
         type: boolean
@@ -36,10 +36,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: pipx install maturin==1.17.1
       - run: scripts/build-release.sh dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: {name: pmcdump, path: dist}
 
   profile:
@@ -56,8 +57,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with: {name: pmcdump, path: dist}
       - name: Prepare the tools
         run: |
@@ -101,5 +102,5 @@ jobs:
           baseline: ${{ inputs.baseline }}
       - name: Upload the CSVs and pages, also after a failed gate
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with: {name: pmcdump-out, path: pmcdump-out}

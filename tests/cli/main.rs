@@ -1,5 +1,6 @@
 //! The binary as users run it. A module for each feature; `sandbox` runs the commands.
 
+mod ci;
 mod configs;
 mod docs;
 mod dump;

@@ -1,61 +1,99 @@
 #!/usr/bin/env bash
-# Verifies the configs, dumps a workload, writes its pages and, given rules, judges it.
+# Verifies the configs, dumps a workload, judges it if there is a baseline or rules, and writes its pages.
 # Inputs come as INPUT_* variables and are only ever used as whole arguments.
 set -euo pipefail
 
-refuse() {
-  echo "error: $1" >&2
-  exit 2
+output=${INPUT_OUTPUT_DIR:-pmcdump-out}
+step_summary=${GITHUB_STEP_SUMMARY:-/dev/null}
+log=$(mktemp)
+verdict=error
+
+# However the script ends, nothing that it leaves behind may look like a pass.
+# shellcheck disable=SC2329  # The trap below calls it.
+finish() {
+  local status=$?
+  set +e
+  if [ "$verdict" = error ]; then
+    rm -f -- "$output/junit.xml" "$output/check.html"
+    mkdir -p -- "$output"
+    {
+      printf '### ❌ ERROR: pmcdump stopped before it had a verdict.\n\n'
+      # Indented lines are a code block, in which a name stays text.
+      { echo "${INPUT_TITLE:-${INPUT_WORKLOAD:-}}"; tail -n 20 "$log"; } | tr '\r' ' ' | sed '/^::/d; s/^/    /'
+      echo
+    } | tee -- "$output/summary.md" >>"$step_summary"
+  fi
+  echo "verdict=$verdict" >>"${GITHUB_OUTPUT:-/dev/null}"
+  rm -f "$log"
+  exit "$status"
+}
+trap finish EXIT
+trap 'exit 2' HUP INT TERM
+
+# Keeps what the last command printed, for the summary of an error.
+logged() { "$@" 2>&1 | tee "$log"; }
+
+# Appends each line of TEXT that is not blank to the array NAME, after PREFIX.
+add_lines() {
+  local -n array=$1
+  local line
+  while IFS= read -r line; do [[ -z ${line// /} ]] || array+=("${3:-}$line"); done <<<"$2"
 }
 
-[ -n "${INPUT_WORKLOAD:-}" ] || refuse "the input 'workload' is empty; name the profile's folder"
+logged rm -f -- "$output/junit.xml" "$output/summary.md"
+rm -f -- "$output"/{check,diff,report}.html || true
 
-# A stored baseline is JSON, perhaps after a byte-order mark. It has too little for a diff.
-earlier=${INPUT_BASELINE:-}
-if [ -f "$earlier" ] && head -c 4 -- "$earlier" | grep -qF '{'; then
-  earlier=
-  [ -n "${INPUT_RULES:-}" ] || refuse "the input 'baseline' is a stored baseline, which needs 'rules' too"
+runs=() baselines=()
+add_lines runs "${INPUT_WORKLOAD:-}"
+add_lines baselines "${INPUT_BASELINE:-}"
+if [ ${#runs[@]} = 0 ]; then
+  logged echo "error: the input 'workload' is empty; name the folder that the profiler wrote"
+  exit 2
 fi
 
 pmcdump=${INPUT_BINARY:-pmcdump}
-configs=${INPUT_CONFIG_DIR:-builtin}
-output=${INPUT_OUTPUT_DIR:-pmcdump-out}
-
-# Options for every command, and for the dump alone.
-reading=("--config-dir=$configs")
-dumping=("--output-dir=$output" "--group-by=${INPUT_GROUP_BY:-dispatch}" --manifest)
-[ -z "${INPUT_NAME:-}" ] || dumping+=("--name=$INPUT_NAME")
-while IFS= read -r line; do [ -z "$line" ] || reading+=("$line"); done <<<"${INPUT_ARGS:-}"
-while IFS= read -r line; do [ -z "$line" ] || dumping+=("$line"); done <<<"${INPUT_DUMP_ARGS:-}"
-
-if [ -n "${INPUT_HASH_FILE:-}" ]; then
-  "$pmcdump" hashes verify "--hash-file=$INPUT_HASH_FILE" -- "$configs"
-  reading+=("--hash-file=$INPUT_HASH_FILE")
+if [ -z "${INPUT_BINARY:-}" ] && [ -n "${RUNNER_TEMP:-}" ]; then
+  logged bash "$(dirname "$0")/../setup/install.sh" "$RUNNER_TEMP/pmcdump"
+  pmcdump=$RUNNER_TEMP/pmcdump/bin/pmcdump
 fi
 
-"$pmcdump" "--path=$INPUT_WORKLOAD" "${dumping[@]}" "${reading[@]}"
+configs=("--config-dir=${INPUT_CONFIG_DIR:-builtin}")
+if [ -n "${INPUT_HASH_FILE:-}" ]; then
+  logged "$pmcdump" hashes verify "--hash-file=$INPUT_HASH_FILE" -- "${INPUT_CONFIG_DIR:-builtin}"
+  configs+=("--hash-file=$INPUT_HASH_FILE")
+fi
+reading=() title=()
+add_lines reading "${INPUT_ARGS:-}"
+[ -z "${INPUT_TITLE:-}" ] || title=("--title=$INPUT_TITLE")
 
-summary=()
-[ -z "${GITHUB_STEP_SUMMARY:-}" ] || summary=("--markdown=$GITHUB_STEP_SUMMARY")
+dumping=("--path=${runs[-1]}" "--output-dir=$output" "--group-by=${INPUT_GROUP_BY:-dispatch}" --manifest)
+[ -z "${INPUT_NAME:-}" ] || dumping+=("--name=$INPUT_NAME")
+add_lines dumping "${INPUT_DUMP_ARGS:-}"
+logged "$pmcdump" "${dumping[@]}" "${configs[@]}" "${reading[@]}"
 
 status=0
-if [ -n "${INPUT_RULES:-}" ]; then
-  checking=("--rules=$INPUT_RULES" "--junit=$output/junit.xml" "--html=$output/check.html")
-  [ -z "${INPUT_BASELINE:-}" ] || checking+=("--baseline=$INPUT_BASELINE")
-  "$pmcdump" check "${checking[@]}" "${summary[@]}" "${reading[@]}" -- "$INPUT_WORKLOAD" || status=$?
-  case $status in
-    0) verdict=pass ;;
-    1) verdict=fail ;;
-    3) verdict=unjudged ;;
-    *) verdict=error ;;
-  esac
-  echo "verdict=$verdict" >>"${GITHUB_OUTPUT:-/dev/null}"
+if [ ${#baselines[@]} = 0 ] && [ -z "${INPUT_RULES:-}" ]; then
+  verdict=
+else
+  checking=("--junit=$output/junit.xml" "--html=$output/check.html" "--markdown=$output/summary.md" "${title[@]}")
+  [ -z "${INPUT_RULES:-}" ] || checking+=("--rules=$INPUT_RULES")
+  add_lines checking "${INPUT_BASELINE:-}" --baseline=
+  add_lines checking "${INPUT_CHECK_ARGS:-}"
+  logged "$pmcdump" check "${checking[@]}" "${configs[@]}" "${reading[@]}" -- "${runs[@]}" || status=$?
+  [[ $status == [013] ]] || exit "$status"
+  cat -- "$output/summary.md" >>"$step_summary"
+  verdicts=([0]=pass [1]=fail [3]=unjudged)
+  verdict=${verdicts[status]}
 fi
 
 # These only explain, so they never change the outcome of the step.
 explain() {
-  "$pmcdump" "$1" "--html=$output/$1.html" "${reading[@]}" "${@:2}" || echo "warning: pmcdump $1 exited with $?" >&2
+  "$pmcdump" "$1" "--html=$output/$1.html" "${title[@]}" "${reading[@]}" "${@:2}" >/dev/null ||
+    echo "warning: pmcdump $1 exited with $?" >&2
 }
-[ -z "$earlier" ] || explain diff "${summary[@]}" -- "$earlier" "$INPUT_WORKLOAD"
-explain report -- "$INPUT_WORKLOAD"
+# A stored baseline has too little for a diff. Like a trace it is JSON, but it starts with its version.
+if [ ${#baselines[@]} != 0 ] && ! { [ -f "${baselines[-1]}" ] && head -c 64 -- "${baselines[-1]}" | grep -q format_version; }; then
+  explain diff "${configs[@]}" "--markdown=$step_summary" -- "${baselines[-1]}" "${runs[-1]}"
+fi
+explain report -- "${runs[-1]}"
 exit "$status"

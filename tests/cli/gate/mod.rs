@@ -1,6 +1,5 @@
-//! `check`, `baseline`, `init`, `plan` and the action.
+//! `check`, `baseline`, `init` and `plan`.
 
-mod action;
 mod check;
 mod init;
 mod plan;
