@@ -1,0 +1,5 @@
+//! The GitHub actions, and the recipes in `examples/`.
+
+mod action;
+mod install;
+mod recipes;
