@@ -114,8 +114,8 @@ def heading(*titles: str) -> None:
     row(*["---"] * len(titles))
 
 
-def many_launches(bench: Bench) -> None:
-    heading("A million launches of 4 counters", "pmcdump", "Compared with", "Ratio")
+def many_dispatches(bench: Bench) -> None:
+    heading("A million dispatches of 4 counters", "pmcdump", "Compared with", "Ratio")
     bench.generate(Serving())
     rules, run = bench.scratch / "rules.yaml", bench.workload
     rules.write_text("rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]")
@@ -126,8 +126,8 @@ def many_launches(bench: Bench) -> None:
         [("hit rate and time by kernel", by_kernel, 3), ("`baseline`, one timed rule", baseline, 2.5)],
     )
     bench.against_peer("polars-serving", [("counters", bench.dump(COUNTERS_ONLY), 5)])
-    jobs = [
-        ("`report`", bench.ours("report", run), 1),
+    jobs: list[tuple[str, Command, int]] = [
+        ("`report`", [bench.binary, "report", "-q", run], 1),
         ("`diff`", bench.ours("diff", run, run), 2),
         ("`check` against a workload", bench.ours("check", run, "--rules", rules, "--baseline", run), 2),
     ]
@@ -140,10 +140,10 @@ def many_launches(bench: Bench) -> None:
 
 
 def many_counters(bench: Bench) -> None:
-    heading("2,000 counters a launch", "pmcdump", "Compared with", "Ratio")
+    heading("2,000 counters a dispatch", "pmcdump", "Compared with", "Ratio")
     bench.generate(Shape())
     for peer in ("polars-long", "duckdb-long"):
-        bench.against_peer(peer, [("counters; long, 2,000 launches", bench.dump(COUNTERS_ONLY), 7)])
+        bench.against_peer(peer, [("counters; long, 2,000 dispatches", bench.dump(COUNTERS_ONLY), 7)])
     bench.once(bench.dump([]))
     metrics = (bench.out / "run_metrics.csv").rename(bench.scratch / "metrics.csv")
     gigabytes = metrics.stat().st_size / 1e9
@@ -154,10 +154,10 @@ def many_counters(bench: Bench) -> None:
     # For a small file, reading the input takes the time, and dd says nothing.
     target = 3 if gigabytes >= 0.5 else math.inf
     bench.against_floor(
-        "all three files; long, 2,000 launches", ours, f"dd of {gigabytes:.2f} GB", copy.seconds, target
+        "all three files; long, 2,000 dispatches", ours, f"dd of {gigabytes:.2f} GB", copy.seconds, target
     )
     bench.generate(Shape("wide", 20_000))
-    bench.against_peer("polars-wide", [("counters; wide, 20,000 launches", bench.dump(COUNTERS_ONLY), 4)])
+    bench.against_peer("polars-wide", [("counters; wide, 20,000 dispatches", bench.dump(COUNTERS_ONLY), 4)])
 
 
 def torch_trace(bench: Bench) -> None:
@@ -170,10 +170,10 @@ def torch_trace(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    heading("A million launches", "Counters", "Metrics and kernels, by kernel")
+    heading("A million dispatches", "Counters", "Metrics and kernels, by kernel")
     for title, shape, megabytes in [
         ("4 counters", Serving(), 150),
-        ("4 counters, a new grid size at each launch", Serving(varies_grids=True), 200),
+        ("4 counters, a new grid size at each dispatch", Serving(varies_grids=True), 200),
         ("16 counters in 4 passes", Serving(passes=4), 350),
         ("56 counters, multiplexed in 14 sets", Serving(is_multiplexed=True), 132),
     ]:
@@ -187,12 +187,12 @@ def memory(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    heading("Workload", "A tenth of it", "All of it")
+    heading("Workload", "A tenth of it", "All of it", "Factor")
     for title, large, options in [
-        ("long, 2,000 launches, all three files", Shape(), []),
+        ("long, 2,000 dispatches, all three files", Shape(), []),
         ("the same, gzipped", Shape(gzipped=True), []),
-        ("wide, 20,000 launches, counters", Shape("wide", 20_000), COUNTERS_ONLY),
-        ("multiplexed, 20,000 launches, by kernel", Shape("multiplexed", 20_000), BY_KERNEL),
+        ("wide, 20,000 dispatches, counters", Shape("wide", 20_000), COUNTERS_ONLY),
+        ("multiplexed, 20,000 dispatches, by kernel", Shape("multiplexed", 20_000), BY_KERNEL),
         ("wide, 10,000 kernels, by kernel", Shape("wide", 20_000, 10_000), [*BY_KERNEL, "--layout", "wide"]),
     ]:
         kernels = large.kernels // 10 if large.kernels > Shape.kernels else large.kernels
@@ -200,12 +200,12 @@ def growth(bench: Bench) -> None:
         for shape in (replace(large, dispatches=large.dispatches // 10, kernels=kernels), large):
             bench.generate(shape)
             costs += bench.measure(bench.dump(options))
-        row(title, *costs)
+        row(title, *costs, f"{costs[1].seconds / costs[0].seconds:.1f}")
         bench.require(title, "12x the time of a tenth", costs[1].seconds <= 12 * costs[0].seconds)
 
 
 TABLES: dict[str, Callable[[Bench], None]] = {
-    table.__name__.replace("_", "-"): table for table in (many_launches, many_counters, torch_trace, memory, growth)
+    table.__name__.replace("_", "-"): table for table in (many_dispatches, many_counters, torch_trace, memory, growth)
 }
 
 
