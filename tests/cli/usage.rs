@@ -75,6 +75,11 @@ fn options_that_would_be_ignored_are_refused() {
 }
 
 #[test]
+fn a_dump_says_when_an_option_changes_none_of_its_files() {
+    assert_snapshot!(Sandbox::new().show(0, "pmcdump -p fixtures/mi325x --dump-values counter --no-channels"));
+}
+
+#[test]
 fn a_printed_command_has_only_the_options_that_it_takes() {
     let sandbox = Sandbox::new();
     let options = "-n per_wave -k gemm -d 1- --config-dir fixtures/configs";

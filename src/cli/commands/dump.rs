@@ -80,6 +80,8 @@ fn write(mut files: DumpFiles, analysis: &Analysis, name: &str, flags: &Dump, se
     // Metrics go first, as they have the most ways to fail.
     if let Some(file) = &mut files.metrics {
         write_metrics(file, analysis, &dispatches, flags, session)?;
+    } else if let Some(option) = flags.metrics_option() {
+        session.note(format!("hint: {option} only changes the metrics file, which --dump-values leaves out"));
     }
     if let Some(file) = &mut files.counters {
         counters::write(file, profile, &dispatches, &flags.tags, analysis.options.parallelism)?;
@@ -182,8 +184,9 @@ fn write_metrics(
         let share = percent(100.0 * blank as f64 / table.metrics.len() as f64);
         let fewer = if flags.group_by == Grouping::Dispatch { ", and --group-by kernel writes fewer" } else { "" };
         session.note(format!(
-        "hint: {share} of the rows of the metrics file{size} will be blank for lack of inputs; --skip-empty leaves them out{fewer}"
-    ));
+            "hint: {share} of the rows of the metrics file{size} will be blank for lack of inputs; \
+             --skip-empty leaves them out{fewer}"
+        ));
     }
     if flags.layout != MetricLayout::Wide && bytes > LARGE_FILE_BYTES {
         let size = bytes as f64 / 1e9;

@@ -51,6 +51,21 @@ pub struct Dump {
     pub reading: ReadingFlags,
 }
 
+impl Dump {
+    /// The first of the given options that shape the metrics file and no other.
+    pub fn metrics_option(&self) -> Option<&'static str> {
+        let options = [
+            ("--block", !self.selection.blocks.is_empty()),
+            ("--no-channels", self.selection.no_channels),
+            ("--skip-empty", self.selection.skip_empty),
+            ("--group-by", self.group_by != Grouping::Dispatch),
+            ("--layout", self.layout != MetricLayout::Rows),
+            ("--no-description", self.no_description),
+        ];
+        options.into_iter().find_map(|(option, is_given)| is_given.then_some(option))
+    }
+}
+
 #[derive(Args)]
 pub struct SelectionFlags {
     /// Only these metrics: an ID or its start (2, 2.1), a name, or `Table/Name`
