@@ -9,4 +9,5 @@ mod input;
 mod layers;
 mod reports;
 mod sandbox;
+mod stored;
 mod usage;
