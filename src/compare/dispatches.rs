@@ -10,12 +10,13 @@ use crate::formula::quantity::Kind;
 use crate::profile::grouping::by_kernel;
 use crate::profile::impute::Imputation;
 use crate::profile::kernel::Kernel;
-use crate::profile::store::ids::DispatchId;
+use crate::profile::store::ids::{DispatchId, ProcessId};
 use crate::profile::store::launch::Field;
 use crate::profile::table::{PerConfig, Profile};
 use crate::profile::timing::durations;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashMap, IndexSet};
+use crate::util::parallel;
 use crate::util::stats::kept_positions;
 
 /// Beyond this many shapes of a kernel on one device, similar grids are one shape. That keeps a baseline small.
@@ -82,26 +83,12 @@ pub struct Group {
 }
 
 impl<'a> Kernels<'a> {
-    pub fn new(profile: &'a Profile, selected: &[DispatchId], key: DeviceKey) -> Self {
+    pub fn new(profile: &'a Profile, selected: &[DispatchId], key: DeviceKey, threads: usize) -> Self {
         let mut is_selected = vec![false; profile.dispatch_count()];
         selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
-        let (mut known, mut places) = (IndexSet::default(), Vec::new());
-        let mut last = None;
-        let owner_of = |each| {
-            let owner = (profile.process(each), profile.field(each, Field::Gpu));
-            let number = match last {
-                Some((previous, number)) if previous == owner => number,
-                _ => known.insert_full(owner).0,
-            };
-            last = Some((owner, number));
-            if number == places.len() {
-                let process = (key == DeviceKey::ProcessAndGpu).then_some(owner.0);
-                let pid = process.and(profile.field(each, Field::Pid));
-                places.push((DeviceId { rank: profile.rank(each), gpu: owner.1, pid }, process));
-            }
-            number as u32
-        };
-        let owners = profile.all().map(owner_of).collect();
+        let in_trace = profile.all().filter(|&each| !profile.labels(each).is_early);
+        let (dispatches, (owners, places)) =
+            parallel::both(threads, || by_kernel(profile, in_trace.clone()), || owners(profile, key));
         let mut sorted = places.clone();
         sorted.sort_unstable();
         sorted.dedup();
@@ -109,7 +96,7 @@ impl<'a> Kernels<'a> {
         Self {
             profile,
             devices: sorted.iter().map(|(id, _)| *id).collect(),
-            dispatches: by_kernel(profile, profile.all().filter(|&each| !profile.labels(each).is_early)),
+            dispatches,
             is_selected,
             owners,
             device_of_owner: places.iter().map(|place| sorted.partition_point(|other| other < place)).collect(),
@@ -191,12 +178,8 @@ impl<'a> Kernels<'a> {
             }
         }
         groups.sort_unstable_by_key(|(group, _)| (group.device, group.shape));
-        let numbered = groups
-            .iter()
-            .enumerate()
-            .flat_map(|(number, (_, members))| members.iter().map(move |&each| (number, each)));
         Grouped {
-            members: Partition::by_number(groups.len(), numbered),
+            members: groups.iter().map(|(_, members)| *members).collect(),
             groups: groups.iter().map(|(group, _)| *group).collect(),
             is_total,
             skip,
@@ -215,12 +198,13 @@ impl<'a> Kernels<'a> {
             let grid = self.profile.field(each, Field::Grid).unwrap_or(0);
             (self.device(each) as u32, *self.workgroups.get(each), coarse(grid, is_coarse))
         };
-        let (mut shapes, mut counts) = (IndexSet::default(), HashMap::<u32, usize>::default());
-        let is_coarse = dispatches.len() > MAX_SHAPES
-            && dispatches.iter().map(|&each| key(each, false)).any(|shape| {
-                shapes.insert(shape) && *counts.entry(shape.0).and_modify(|count| *count += 1).or_insert(1) > MAX_SHAPES
-            });
-        (Partition::by_key(dispatches, |each| key(each, is_coarse)), is_coarse)
+        let exact = Partition::by_key(dispatches, |each| key(each, false));
+        let mut shapes = HashMap::<usize, usize>::default();
+        exact.iter().for_each(|members| *shapes.entry(self.device(members[0])).or_default() += 1);
+        if shapes.values().all(|&count| count <= MAX_SHAPES) {
+            return (exact, false);
+        }
+        (Partition::by_key(dispatches, |each| key(each, true)), true)
     }
 
     /// The run's devices, from each selected kernel and its groups.
@@ -235,6 +219,31 @@ impl<'a> Kernels<'a> {
         }
         devices
     }
+}
+
+/// A number for the process and GPU of each dispatch, and the device that each number stands for.
+fn owners(profile: &Profile, key: DeviceKey) -> (Vec<u32>, Vec<(DeviceId, Option<ProcessId>)>) {
+    let (mut known, mut places) = (IndexSet::default(), Vec::new());
+    // A launch config has one GPU and mostly one process, so few dispatches need a lookup.
+    let mut last_of_config = profile.per_config(|_| None);
+    let owner_of = |each| {
+        let (process, last) = (profile.process(each), last_of_config.get_mut(each));
+        if let Some((previous, number)) = *last
+            && previous == process
+        {
+            return number;
+        }
+        let gpu = profile.field(each, Field::Gpu);
+        let (number, is_new) = known.insert_full((process, gpu));
+        if is_new {
+            let process = (key == DeviceKey::ProcessAndGpu).then_some(process);
+            let pid = process.and(profile.field(each, Field::Pid));
+            places.push((DeviceId { rank: profile.rank(each), gpu, pid }, process));
+        }
+        *last = Some((process, number as u32));
+        number as u32
+    };
+    (profile.all().map(owner_of).collect(), places)
 }
 
 fn coarse(grid: u64, is_coarse: bool) -> u64 {

@@ -48,6 +48,7 @@ impl RunInfo {
             invalid_reason: analysis.workload.invalid_reason.map(str::to_owned),
         })
     }
+
     pub fn work(&self) -> impl Iterator<Item = &KernelWork> {
         self.devices.iter().flat_map(|device| &device.work)
     }

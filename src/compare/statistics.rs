@@ -30,7 +30,9 @@ impl Statistics {
     /// The extremes and the sum are over `all` dispatches. The median and the mean weigh each block of a multiplexed
     /// run once, and so take the blocks' `medians` and `means`. Elsewhere a block is one dispatch.
     pub fn of(all: &[f64], medians: &[f64], means: &[f64]) -> Option<Self> {
-        let (sum, mean, median) = (stats::sum(all), stats::mean(means), stats::median(&mut medians.to_vec()));
+        let sum = stats::sum(all);
+        let mean = if std::ptr::eq(all, means) { sum / all.len() as f64 } else { stats::mean(means) };
+        let median = stats::median(&mut medians.to_vec());
         let is_finite = [sum, mean, median].iter().all(|value| value.is_finite());
         is_finite.then(|| Self { max: stats::max(all), mean, median, min: stats::min(all), sum })
     }

@@ -8,7 +8,6 @@ use crate::diagnose::roofline::RooflinePoint;
 use crate::diagnose::{findings, roofline};
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
-use crate::profile::grouping::by_kernel;
 use crate::profile::kernel::Kernel;
 use crate::profile::operators::OperatorTime;
 use crate::profile::store::ids::DispatchId;
@@ -54,8 +53,15 @@ pub struct KernelDiagnosis {
     pub dilution: Option<f64>,
     /// `None` if it is diluted.
     pub clock: Option<Clock>,
-
     pub findings: Vec<Finding>,
+}
+
+/// What the caller shows of each kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Figures,
+    /// The figures are computed only if a finding can rest on them, since each is a pass over all dispatches.
+    Findings,
 }
 
 /// In MHz.
@@ -76,17 +82,16 @@ impl Diagnosis {
     pub fn of_kernel(&self, kernel: &Kernel) -> Option<&KernelDiagnosis> {
         self.kernels.iter().find(|diagnosed| diagnosed.kernel == *kernel)
     }
-    pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize) -> Result<Self> {
+
+    pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize, detail: Detail) -> Result<Self> {
         let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
-        let timings = Timings::new(profile, by_kernel(profile, dispatches.iter().copied()));
-        let main: Vec<_> = timings.iter().take(top).collect();
-        let members = main
-            .iter()
-            .enumerate()
-            .flat_map(|(kernel, timing)| timing.dispatches.iter().map(move |&each| (kernel, each)));
-        let groups = Partition::by_number(main.len(), members);
+        let timings = Timings::by_kernel(profile, dispatches, analysis.options.parallelism.threads);
+        let main: Partition<DispatchId> = timings.groups().take(top).collect();
         let (table, obstacle) = match Configs::builtin(gpu) {
-            Ok(configs) => (KeyMetricTable::evaluate(analysis, &configs, &groups)?, None),
+            Ok(configs) => {
+                let only_if = (detail == Detail::Findings).then_some(&findings::NEEDED[..]);
+                (KeyMetricTable::evaluate(analysis, &configs, &main, only_if)?, None)
+            }
             Err(_) if gpu.is_unknown() => {
                 (KeyMetricTable::default(), Some("no file describes the GPU; name it, as in `--gpu MI325X`".into()))
             }
@@ -95,7 +100,7 @@ impl Diagnosis {
         let measured = analysis.catalog()?.peaks.get()?;
         let cus = gpu.number(Spec::CuPerGpu).map(|cus| cus as u64);
         let diagnosis = |&kernel: &usize| {
-            let timing = &main[kernel];
+            let timing = timings.get(kernel);
             let values = table.of(kernel);
             let place = RooflinePoint::of(values, measured);
             let dilution = findings::dilution(values);

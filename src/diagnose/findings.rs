@@ -66,6 +66,9 @@ pub fn find(
         .percent_of_peak(KeyMetric::Occupancy)
         .filter(|&percent| needs_waves && percent > 0.0 && percent < MAX_OCCUPANCY_PERCENT);
     let vgprs = || Some(most(Field::ArchVgpr)? + most(Field::AccumVgpr).unwrap_or(0));
+    // The few launch configs tell whether the many dispatches need a look.
+    let may_spill = profile.examples().any(|each| profile.field(each, Field::Scratch) > Some(0));
+    let scratch = if may_spill { most(Field::Scratch) } else { None };
     let all = [
         at_least(KeyMetric::Conflicts, MIN_CONFLICTS)
             .filter(|_| uses_lds)
@@ -73,7 +76,7 @@ pub fn find(
         at_least(KeyMetric::Unaligned, MIN_UNALIGNED_PERCENT)
             .filter(|_| uses_lds)
             .map(|percent| Finding::LdsUnaligned { percent }),
-        most(Field::Scratch).filter(|&bytes| bytes > 0).map(|bytes| Finding::Spills { bytes }),
+        scratch.filter(|&bytes| bytes > 0).map(|bytes| Finding::Spills { bytes }),
         at_least(KeyMetric::AccessesPerInstruction, MIN_ACCESSES).map(|accesses| Finding::Uncoalesced { accesses }),
         small_grid,
         occupancy.map(|percent| Finding::LowOccupancy { percent, vgprs: vgprs(), lds: most(Field::Lds) }),
@@ -83,15 +86,14 @@ pub fn find(
 
 /// If dispatches with fewer workgroups than CUs take most of the kernel's time: the longest of them.
 fn small_grid(profile: &Profile, dispatches: &[DispatchId], cus: u64) -> Option<Finding> {
-    let (mut small, mut all, mut longest) = (0.0, 0.0, (0.0, None));
-    for &each in dispatches {
-        let time = profile.duration(each).unwrap_or(1.0);
-        let count = workgroups(profile.fields(each)).filter(|&count| count < cus);
-        all += time;
-        if count.is_some() {
-            small += time;
-            longest = if time > longest.0 { (time, count) } else { longest };
+    let (mut small, mut longest) = (0.0, (0.0, None));
+    let time = |&each: &DispatchId| profile.duration(each).unwrap_or(1.0);
+    for each in dispatches {
+        if let Some(count) = workgroups(profile.fields(*each)).filter(|&count| count < cus) {
+            small += time(each);
+            longest = if time(each) > longest.0 { (time(each), Some(count)) } else { longest };
         }
     }
-    longest.1.filter(|_| 2.0 * small > all).map(|workgroups| Finding::SmallGrid { workgroups, cus })
+    let takes_most = |_: &u64| 2.0 * small > dispatches.iter().map(time).sum();
+    longest.1.filter(takes_most).map(|workgroups| Finding::SmallGrid { workgroups, cus })
 }

@@ -85,7 +85,7 @@ impl KeyMetric {
         self.name().contains("SUM(")
     }
 
-    /// Whether idle cycles around a launch make it too low.
+    /// Whether idle cycles around a dispatch make it too low.
     pub fn is_per_cycle(self) -> bool {
         matches!(self, Self::MatrixUse | Self::VectorUse | Self::Occupancy)
     }
@@ -124,11 +124,24 @@ struct Evaluated {
 pub struct KeyMetricTable(HashMap<KeyMetric, Evaluated>);
 
 impl KeyMetricTable {
-    pub fn evaluate(analysis: &Analysis, configs: &Configs, kernels: &Partition<DispatchId>) -> Result<Self> {
+    /// If the workload has the inputs for none of `only_if`, no kernel gets a value. The table still tells what is lacking.
+    pub fn evaluate(
+        analysis: &Analysis,
+        configs: &Configs,
+        kernels: &Partition<DispatchId>,
+        only_if: Option<&[KeyMetric]>,
+    ) -> Result<Self> {
         let scope = analysis.scope(Some(configs))?;
         let formulas = formulas(configs, &scope)?;
         let columns = Columns::new(&analysis.profile, Some(configs));
         let view = columns.trusted(analysis.view().imputation);
+        let no_kernels = Partition::default();
+        let has_inputs = |key: &KeyMetric| {
+            formulas
+                .iter()
+                .any(|(known, formula, _)| known == key && aggregate(formula, &columns, view, &no_kernels, 1).is_ok())
+        };
+        let kernels = if only_if.is_none_or(|keys| keys.iter().any(has_inputs)) { kernels } else { &no_kernels };
         let evaluate = |(key, formula, peak): &(KeyMetric, Formula, Option<Formula>)| {
             let peak = peak.as_ref().and_then(|peak| aggregate(peak, &columns, view, kernels, 1).ok()?.pop());
             (
@@ -169,7 +182,7 @@ pub struct KeyValues<'a> {
 
 impl<'a> KeyValues<'a> {
     pub fn get(self, key: KeyMetric) -> Option<f64> {
-        Some(self.table.0.get(&key)?.values.as_ref().ok()?[self.kernel]).filter(|value| value.is_finite())
+        self.table.0.get(&key)?.values.as_ref().ok()?.get(self.kernel).copied().filter(|value| value.is_finite())
     }
 
     pub fn percent_of_peak(self, key: KeyMetric) -> Option<f64> {

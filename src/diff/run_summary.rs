@@ -4,7 +4,7 @@ use crate::analysis::Analysis;
 use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
 use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
-use crate::diagnose::diagnosis::Diagnosis;
+use crate::diagnose::diagnosis::{Detail, Diagnosis};
 use crate::diff::quantity::{Quantity, counters, metrics};
 use crate::eval::columns::Columns;
 use crate::formula::ast::{DURATION, Formula};
@@ -58,7 +58,7 @@ pub const LAUNCH_COLUMNS: [Option<Field>; 8] = [
 ];
 
 impl RunSummary {
-    pub fn of(analysis: &Analysis) -> Result<Self> {
+    pub fn of(analysis: &Analysis, detail: Detail) -> Result<Self> {
         let profile = &analysis.profile;
         // A pattern may match on one side only, as that of a renamed kernel does.
         let admitted = analysis.options.filter.admitted(profile);
@@ -70,7 +70,8 @@ impl RunSummary {
         all.extend(counters(profile));
         let (quantities, formulas): (Vec<_>, Vec<_>) = all.into_iter().unzip();
 
-        let kernels = Kernels::new(profile, selected, DeviceKey::ProcessAndGpu);
+        let threads = analysis.options.parallelism.threads;
+        let kernels = Kernels::new(profile, selected, DeviceKey::ProcessAndGpu, threads);
         let (imputation, chosen) = (kernels.imputation(0), kernels.selected());
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let summarize = |&kernel: &usize| {
@@ -85,15 +86,14 @@ impl RunSummary {
             };
             (summary, thinned)
         };
-        let (summaries, grouped): (Vec<_>, Vec<_>) =
-            parallel::map(analysis.options.parallelism.threads, &chosen, summarize).into_iter().unzip();
+        let (summaries, grouped): (Vec<_>, Vec<_>) = parallel::map(threads, &chosen, summarize).into_iter().unzip();
         Ok(Self {
             info: RunInfo::of(analysis, kernels.devices(chosen.into_iter().zip(&grouped)))?,
             lacks_metrics: has_counters && configs.is_none(),
             quantities,
             kernels: summaries,
             all_kernels: profile.kernels().iter().cloned().collect(),
-            diagnosis: Diagnosis::of(analysis, selected, DIAGNOSED_KERNELS)?,
+            diagnosis: Diagnosis::of(analysis, selected, DIAGNOSED_KERNELS, detail)?,
             step: profile.steps().into_iter().map(|(_, steps)| median_step(steps)).max_by(|a, b| a.ns.total_cmp(&b.ns)),
         })
     }

@@ -43,10 +43,10 @@ pub struct Measurer<'a> {
 
 impl<'a> Measurer<'a> {
     pub fn new(analysis: &'a Analysis, dispatches: &[DispatchId], key: DeviceKey) -> Result<Self> {
-        let kernels = Kernels::new(&analysis.profile, dispatches, key);
+        let threads = analysis.options.parallelism.threads;
+        let kernels = Kernels::new(&analysis.profile, dispatches, key, threads);
         let selected = kernels.selected();
-        let grouped =
-            parallel::map(analysis.options.parallelism.threads, &selected, |&kernel| kernels.group_one(kernel, 0));
+        let grouped = parallel::map(threads, &selected, |&kernel| kernels.group_one(kernel, 0));
         let devices = kernels.devices(selected.iter().copied().zip(&grouped));
         Ok(Self { info: RunInfo::of(analysis, devices)?, analysis, kernels, selected, grouped })
     }

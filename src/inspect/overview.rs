@@ -6,7 +6,6 @@ use crate::analysis::Analysis;
 use crate::config::locate::Located;
 use crate::gpu::description::Gpu;
 use crate::input::workload::Workload;
-use crate::profile::grouping::by_kernel;
 use crate::profile::store::launch::Field;
 use crate::profile::table::Profile;
 use crate::profile::timing::{Timing, Timings};
@@ -43,7 +42,7 @@ impl<'a> Overview<'a> {
             gpu_ids: devices.iter().filter_map(|(_, gpu)| *gpu).collect(),
             devices: devices.len(),
             dispatches: dispatches.len(),
-            kernels: Timings::new(profile, by_kernel(profile, dispatches.iter().copied())),
+            kernels: Timings::by_kernel(profile, &dispatches, analysis.options.parallelism.threads),
         })
     }
 

@@ -1,11 +1,12 @@
-//! How much of a workload's time each group of its launches takes.
+//! How much of a workload's time each group of its dispatches takes.
 
+use crate::profile::grouping::by_kernel;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::store::launch::{Field, workgroups};
 use crate::profile::table::Profile;
 use crate::util::collections::IndexSet;
 use crate::util::collections::partition::Partition;
-use crate::util::stats;
+use crate::util::{parallel, stats};
 
 pub struct Timings<'a> {
     profile: &'a Profile,
@@ -15,7 +16,7 @@ pub struct Timings<'a> {
     pub whole: f64,
 }
 
-/// Times are in nanoseconds, of the launches that have a duration, and NaN if none has.
+/// Times are in nanoseconds, of the dispatches that have a duration, and NaN if none has.
 pub struct Timing<'a> {
     pub dispatches: &'a [DispatchId],
     pub total: f64,
@@ -35,9 +36,13 @@ pub const SIZES: [Field; 3] = [Field::Gpu, Field::Grid, Field::Workgroup];
 struct Configuration(u32, u64, u64);
 
 impl<'a> Timings<'a> {
-    pub fn new(profile: &'a Profile, groups: Partition<DispatchId>) -> Self {
-        let total = |(group, members)| (stats::sum(&durations(profile, members)), group);
-        let mut totals: Vec<(f64, usize)> = groups.iter().enumerate().map(total).collect();
+    pub fn by_kernel(profile: &'a Profile, dispatches: &[DispatchId], threads: usize) -> Self {
+        let groups = by_kernel(profile, dispatches.iter().copied());
+        let totals = parallel::map(threads, &Vec::from_iter(groups.iter()), |members| total(profile, members));
+        Self::new(profile, groups, totals.into_iter().zip(0..).collect())
+    }
+
+    fn new(profile: &'a Profile, groups: Partition<DispatchId>, mut totals: Vec<(f64, usize)>) -> Self {
         let whole = totals.iter().map(|(total, _)| total.max(0.0)).sum();
         totals.sort_unstable_by(|a, b| b.0.max(-1.0).total_cmp(&a.0.max(-1.0)).then(a.1.cmp(&b.1)));
         Self { profile, groups, totals, whole }
@@ -58,24 +63,38 @@ impl<'a> Timings<'a> {
             let workgroups = has_axes.then(|| workgroups(get)).flatten().map_or(0, |count| count.wrapping_add(1));
             Configuration(*shared.get(dispatch), get(Field::Grid).unwrap_or(0), workgroups)
         });
-        Self::new(profile, groups)
+        let totals = groups.iter().map(|members| total(profile, members)).zip(0..).collect();
+        Self::new(profile, groups, totals)
+    }
+
+    /// The dispatches of each group, most time first.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = &[DispatchId]> + Clone {
+        self.totals.iter().map(|&(_, group)| self.groups.group(group))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Timing<'_>> {
-        self.totals.iter().map(|&(total, group)| {
-            let dispatches = self.groups.group(group);
-            let mut durations = durations(self.profile, dispatches);
-            Timing {
-                dispatches,
-                total,
-                mean: total / durations.len() as f64,
-                median: stats::median(&mut durations),
-                min: stats::min(&durations),
-                max: stats::max(&durations),
-                percent: 100.0 * total / self.whole,
-            }
-        })
+        (0..self.totals.len()).map(|position| self.get(position))
     }
+
+    /// `position` counts from the group with the most time.
+    pub fn get(&self, position: usize) -> Timing<'_> {
+        let (total, group) = self.totals[position];
+        let dispatches = self.groups.group(group);
+        let mut durations = durations(self.profile, dispatches);
+        Timing {
+            dispatches,
+            total,
+            mean: total / durations.len() as f64,
+            median: stats::median(&mut durations),
+            min: stats::min(&durations),
+            max: stats::max(&durations),
+            percent: 100.0 * total / self.whole,
+        }
+    }
+}
+
+fn total(profile: &Profile, dispatches: &[DispatchId]) -> f64 {
+    stats::sum(&durations(profile, dispatches))
 }
 
 pub fn durations(profile: &Profile, dispatches: &[DispatchId]) -> Vec<f64> {

@@ -52,6 +52,12 @@ pub fn beside<T: Sync, R: Send, O: Send>(
     )
 }
 
+/// Runs two tasks, at once if there are two threads.
+pub fn both<A: Send, B: Send>(threads: usize, first: impl Fn() -> A + Sync, second: impl Fn() -> B + Sync) -> (A, B) {
+    let (first, mut second) = beside(threads, first, &[()], |()| second());
+    (first, second.remove(0))
+}
+
 /// Runs `work` on the items in parallel, and `deliver` on each result in order.
 ///
 /// A thread delivers its own result when its turn comes, so it holds one at a time and can reuse

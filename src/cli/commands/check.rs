@@ -5,7 +5,7 @@ use std::path::Path;
 use pmcdump::analysis::Analysis;
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::compare::pairing::Sides;
-use pmcdump::diagnose::diagnosis::Diagnosis;
+use pmcdump::diagnose::diagnosis::{Detail, Diagnosis};
 use pmcdump::diff::run_summary::RunSummary;
 use pmcdump::diff::{DEFAULT_THRESHOLD, Diff};
 use pmcdump::gate::judge::judge;
@@ -47,7 +47,7 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
     let mut diagnoses = Sides::<Vec<Diagnosis>>::default();
     let diagnose = |side: &mut Vec<Diagnosis>, analysis: &Analysis, selected: &[DispatchId]| {
         if flags.html.is_some() {
-            side.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS)?);
+            side.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS, Detail::Figures)?);
         }
         Ok::<_, Error>(())
     };
@@ -117,8 +117,8 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
 
 /// Reads both workloads again, so that a green build pays nothing for it and the two are never in memory together.
 fn add_evidence(report: &mut GateReport, paths: Sides<&Path>, session: &Session) -> Result<()> {
-    let summarize =
-        |path| RunSummary::of(&session.read(Some(Role { label: None, is_baseline: true }), session.discover(path)?)?);
+    let role = Role { label: None, is_baseline: true };
+    let summarize = |path| RunSummary::of(&session.read(Some(role), session.discover(path)?)?, Detail::Findings);
     let runs = Sides { old: summarize(paths.old)?, new: summarize(paths.new)? };
     report.add_evidence(&Diff::new(runs.as_ref(), &[], DEFAULT_THRESHOLD)?);
     Ok(())

@@ -3,6 +3,7 @@
 use std::slice::from_ref;
 
 use pmcdump::compare::pairing::Sides;
+use pmcdump::diagnose::diagnosis::Detail;
 use pmcdump::diff::Diff;
 use pmcdump::diff::run_summary::RunSummary;
 use pmcdump::render::{diff, diff_json, html};
@@ -16,8 +17,10 @@ use crate::cli::session::{Outcome, Role, Session};
 pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
     let (old, new) = (session.discover(&flags.old)?, session.discover(&flags.new)?);
     let files = ReportFiles::open(&mut session.outputs([&old, &new], []), &flags.formats, flags.html.as_deref())?;
+    let detail = if flags.html.is_some() { Detail::Figures } else { Detail::Findings };
     let summarize = |workload, label, is_baseline| {
-        session.analyse_as(Some(Role { label: Some(label), is_baseline }), workload, RunSummary::of)
+        let role = Role { label: Some(label), is_baseline };
+        session.analyse_as(Some(role), workload, |analysis| RunSummary::of(analysis, detail))
     };
     let old = summarize(old, "old", true)?;
     let new = summarize(new, "new", false)?;

@@ -2,7 +2,7 @@
 
 use std::slice::from_ref;
 
-use pmcdump::diagnose::diagnosis::Diagnosis;
+use pmcdump::diagnose::diagnosis::{Detail, Diagnosis};
 use pmcdump::profile::kernel_labels::KernelLabels;
 use pmcdump::render::{diagnosis, diagnosis_json, html};
 use pmcdump::util::error::Result;
@@ -18,7 +18,7 @@ pub fn run(flags: &Report, given: &GivenOptions, session: &Session) -> Result<Ou
     let files = ReportFiles::open(&mut session.outputs([&workload], []), &flags.formats, flags.html.as_deref())?;
     let (result, labels) = session.analyse(workload, |analysis| {
         Ok((
-            Diagnosis::of(analysis, &analysis.select()?, flags.top.get())?,
+            Diagnosis::of(analysis, &analysis.select()?, flags.top.get(), Detail::Figures)?,
             KernelLabels::new(analysis.profile.kernels()),
         ))
     })?;

@@ -16,6 +16,17 @@ impl<T> Default for Partition<T> {
     }
 }
 
+impl<'a, T: Copy> FromIterator<&'a [T]> for Partition<T> {
+    fn from_iter<I: IntoIterator<Item = &'a [T]>>(groups: I) -> Self {
+        let mut all = Self::default();
+        for group in groups {
+            all.members.extend_from_slice(group);
+            all.bounds.push(all.members.len() as u32);
+        }
+        all
+    }
+}
+
 impl<T: Copy> Partition<T> {
     pub fn singles(members: Vec<T>) -> Self {
         Self { bounds: (0..=members.len() as u32).collect(), members }
