@@ -67,8 +67,8 @@ class Bench:
         self.once(commands[0])
         rounds = [[self.once(command) for command in commands] for _ in range(self.runs)]
         return [
-            Cost(statistics.median(cost.seconds for cost in own), max(cost.megabytes for cost in own))
-            for own in zip(*rounds, strict=True)
+            Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+            for costs in zip(*rounds, strict=True)
         ]
 
     def ours(self, *args: str | Path) -> Command:

@@ -86,9 +86,9 @@ def write_serving(folder: Path, shape: Serving) -> None:
         add_process(folder / "100_results.db", 100, launches(shape, 0), COUNTERS, agents, page_size=4096)
         return
     for run in range(shape.passes):
-        own = folder / f"pass_{run + 1}" if shape.passes > 1 else folder
-        write(own / f"{100 + run}_agent_info.csv", agents)
-        write_pass(own / f"{100 + run}_counter_collection.csv", shape, run)
+        pass_folder = folder / f"pass_{run + 1}" if shape.passes > 1 else folder
+        write(pass_folder / f"{100 + run}_agent_info.csv", agents)
+        write_pass(pass_folder / f"{100 + run}_counter_collection.csv", shape, run)
     if shape.is_multiplexed:
         (folder / "profiling_config.yaml").write_text("iteration_multiplexing: kernel\n")
 

@@ -44,10 +44,10 @@ def main() -> None:
     files = [file for workload in workloads for file in sorted(Path(workload).glob("perfmon/*.txt"))]
     lines = [(file, line) for file in files for line in file.read_text().splitlines() if line.startswith("pmc:")]
     passes = [(file, events(line)) for file, line in lines if events(line)]
-    for file, own in passes:
-        if planned_passes(pmcdump, own) != 1:
+    for file, counters in passes:
+        if planned_passes(pmcdump, counters) != 1:
             faults.append(f"error: the real pass {file} does not fit")
-        slots = [name for name in own for _ in range(1 + name.endswith("_ACCUM"))]
+        slots = [name for name in counters for _ in range(1 + name.endswith("_ACCUM"))]
         fullest |= Counter(name.split("_")[0].replace("SQC", "SQ") for name in slots)
     for block, most in fullest.items():
         if planned_passes(pmcdump, (f"{block}_EVENT{number}" for number in range(most + 1))) == 1:

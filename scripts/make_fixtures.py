@@ -115,9 +115,9 @@ def write_layouts(root: Path) -> None:
         write(described("results-gzip") / f"results_pmc_perf_{number}.csv.gz", long[number])
         for name, processes in (("rocprofv3/pmc", 1), ("rocprofv3-two-processes/pass", 2)):
             for pid in range(100 * (number + 1), 100 * (number + 1) + processes):
-                own = [{**row, "PID": pid, "GPU_ID": f"Agent {2 + pid % 100}"} for row in runs[number]]
+                of_rank = [{**row, "PID": pid, "GPU_ID": f"Agent {2 + pid % 100}"} for row in runs[number]]
                 folder = root / f"{name}_{number + 1}/node"
-                write(folder / f"{pid}_counter_collection.csv", melt(own, counters, [*LAUNCH, "PID"]), names=V3_NAMES)
+                write(folder / f"{pid}_counter_collection.csv", melt(of_rank, counters, [*LAUNCH, "PID"]), names=V3_NAMES)
                 write(folder / f"{pid}_agent_info.csv", AGENTS)
 
 
@@ -136,9 +136,9 @@ def write_split_layouts(root: Path) -> None:
         add_process(root / f"rocpd/pass_{number + 1}/node/{pid}_results.db", pid, rerun(rows, number), counters, AGENTS)
     converted: list[Row] = []
     for rank in (0, 1):
-        own = [{**row, "GPU_ID": 2 + rank, "PID": 100 + rank, "Guid": f"0000-000{rank}"} for row in rows]
-        add_process(root / "rocpd-merged/merged.db", 100 + rank, own, COUNTERS, AGENTS)
-        converted += melt(own, COUNTERS, ["Guid", *LAUNCH, "PID"])
+        of_rank = [{**row, "GPU_ID": 2 + rank, "PID": 100 + rank, "Guid": f"0000-000{rank}"} for row in rows]
+        add_process(root / "rocpd-merged/merged.db", 100 + rank, of_rank, COUNTERS, AGENTS)
+        converted += melt(of_rank, COUNTERS, ["Guid", *LAUNCH, "PID"])
     write(root / "rocpd-convert/out_counter_collection_trace.csv", converted, names=V3_NAMES)
     agents = [{"Guid": f"0000-000{rank}", **agent} for rank in (0, 1) for agent in AGENTS]
     write(root / "rocpd-convert/out_agent_info.csv", agents)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Analysis;
+use crate::compare::pairing::Sides;
 use crate::config::configs::Configs;
 use crate::config::dir::{ConfigDir, DirKind};
 use crate::config::locate::Located;
@@ -30,7 +31,6 @@ pub enum EditKind {
     Renumbered,
 }
 
-/// Each pair is old, then new.
 #[derive(Clone)]
 pub struct Edit {
     pub kind: EditKind,
@@ -39,20 +39,20 @@ pub struct Edit {
     pub metric: String,
     /// Only for a formula.
     pub column: Option<String>,
-    pub ids: [Option<MetricId>; 2],
+    pub ids: Sides<Option<MetricId>>,
     /// The formulas, units or IDs.
-    pub texts: [Option<String>; 2],
+    pub texts: Sides<Option<String>>,
     pub counters_lost: Vec<String>,
     pub counters_gained: Vec<String>,
-    pub values: [Option<f64>; 2],
+    pub values: Sides<Option<f64>>,
 }
 
 impl Edit {
     /// From 0 to 2, so that metrics of any unit can be ranked.
     fn difference(&self) -> f64 {
-        match self.values {
-            [Some(old), Some(new)] if old != new => (new - old).abs() / old.abs().max(new.abs()),
-            [Some(_), None] | [None, Some(_)] if self.kind == EditKind::Formula => 1.0,
+        match (self.values.old, self.values.new) {
+            (Some(old), Some(new)) if old != new => (new - old).abs() / old.abs().max(new.abs()),
+            (Some(_), None) | (None, Some(_)) if self.kind == EditKind::Formula => 1.0,
             _ => 0.0,
         }
     }
@@ -60,26 +60,26 @@ impl Edit {
 
 /// The architectures that were compared, and their changes. With a workload, the largest differences come first.
 pub fn compare(
-    dirs: &[ConfigDir; 2],
+    dirs: Sides<&ConfigDir>,
     only: Option<&str>,
     workload: Option<&Analysis>,
 ) -> Result<(Vec<String>, Vec<Edit>)> {
-    let served =
-        dirs.iter().filter(|dir| dir.kind != DirKind::Panels || dirs.iter().all(|dir| dir.kind == DirKind::Panels));
+    let are_both_panels = dirs.both().all(|dir| dir.kind == DirKind::Panels);
+    let served = dirs.both().filter(|dir| dir.kind != DirKind::Panels || are_both_panels);
     let mut archs: BTreeSet<&str> =
         only.map_or_else(|| served.flat_map(ConfigDir::served).collect(), |arch| [arch].into());
-    if dirs.iter().all(|dir| dir.kind == DirKind::Panels) {
+    if are_both_panels {
         // A folder of panels serves any architecture, so one comparison says it all.
         archs = archs.pop_last().into_iter().collect();
     }
     let pool = workload.map(Pool::new).transpose()?;
     let mut edits = Vec::new();
     for &arch in &archs {
-        if dirs[0].arch_config(arch).is_err() {
-            dirs[1].arch_config(arch)?;
+        if dirs.old.arch_config(arch).is_err() {
+            dirs.new.arch_config(arch)?;
         }
-        let load = |side: usize| Side::load(&dirs[side], arch, pool.as_ref());
-        edits.extend(compare_arch(arch, [&load(0)?, &load(1)?])?);
+        let sides = dirs.try_map(|dir| Side::load(dir, arch, pool.as_ref()))?;
+        edits.extend(compare_arch(arch, sides.as_ref())?);
     }
     edits.order_by(|a, b| b.difference().total_cmp(&a.difference()));
     Ok((archs.into_iter().map(str::to_owned).collect(), edits))
@@ -111,7 +111,7 @@ impl<'a> Side<'a> {
         let unit = pool.map_or(NormalUnit::PerKernel, |pool| pool.analysis.options.normal_unit);
         // Where the GPU says how many channels there are, the first stands for all.
         let configs = Configs::load(Located { dir: dir.clone(), reason: "" }, arch, unit, &|_| 1.0, None)?;
-        let pool = pool.filter(|pool| dir.arch_config(&pool.arch).is_ok_and(|own| own.arch == arch_config.arch));
+        let pool = pool.filter(|pool| dir.arch_config(&pool.arch).is_ok_and(|served| served.arch == arch_config.arch));
         Ok(Self { configs: Some(configs), pool })
     }
 
@@ -121,8 +121,8 @@ impl<'a> Side<'a> {
         let alike = group_by(all, |metric| (metric.table.as_str(), metric.name.as_str()));
         alike
             .into_iter()
-            .flat_map(|((table, name), own)| {
-                own.into_iter().enumerate().map(move |(nth, metric)| ((table, name, nth), metric))
+            .flat_map(|((table, name), metrics)| {
+                metrics.into_iter().enumerate().map(move |(nth, metric)| ((table, name, nth), metric))
             })
             .collect()
     }
@@ -162,11 +162,11 @@ struct Version {
     counters: BTreeSet<String>,
 }
 
-fn compare_arch(arch: &str, sides: [&Side; 2]) -> Result<Vec<Edit>> {
-    let [old, new] = sides.map(Side::metrics);
+fn compare_arch(arch: &str, sides: Sides<&Side>) -> Result<Vec<Edit>> {
+    let Sides { old, new } = sides.map(Side::metrics);
     let mut edits = Vec::new();
     for key @ &(table, name, _) in new.keys().chain(old.keys().filter(|key| !new.contains_key(*key))) {
-        let metrics = [&old, &new].map(|side| side.get(key).copied());
+        let metrics = Sides { old: old.get(key).copied(), new: new.get(key).copied() };
         let blank = Edit {
             kind: EditKind::Formula,
             arch: arch.to_owned(),
@@ -174,10 +174,10 @@ fn compare_arch(arch: &str, sides: [&Side; 2]) -> Result<Vec<Edit>> {
             metric: name.to_owned(),
             column: None,
             ids: metrics.map(|metric| metric.map(|metric| metric.id)),
-            texts: [None, None],
+            texts: Sides::default(),
             counters_lost: Vec::new(),
             counters_gained: Vec::new(),
-            values: [None; 2],
+            values: Sides::default(),
         };
         edits.extend(Versions { sides, metrics, blank }.edits()?);
     }
@@ -186,30 +186,30 @@ fn compare_arch(arch: &str, sides: [&Side; 2]) -> Result<Vec<Edit>> {
 
 /// One metric on both sides.
 struct Versions<'a> {
-    sides: [&'a Side<'a>; 2],
-    metrics: [Option<&'a Metric>; 2],
+    sides: Sides<&'a Side<'a>>,
+    metrics: Sides<Option<&'a Metric>>,
     blank: Edit,
 }
 
 impl<'a> Versions<'a> {
     fn edits(&self) -> Result<Vec<Edit>> {
         let main = self.metrics.map(|metric| metric?.main_formula());
-        let [Some(old), Some(new)] = self.metrics else {
-            let kind = if self.metrics[0].is_none() { EditKind::Added } else { EditKind::Removed };
+        let Some(metrics) = self.metrics.complete() else {
+            let kind = if self.metrics.old.is_none() { EditKind::Added } else { EditKind::Removed };
             let edit = self.formula_edit(main)?.unwrap_or_else(|| self.blank.clone());
             return Ok(vec![Edit { kind, values: self.values(main)?, ..edit }]);
         };
         let mut edits = Vec::new();
-        for (title, formulas) in pair_columns([old, new]) {
+        for (title, formulas) in pair_columns(metrics) {
             if let Some(edit) = self.formula_edit(formulas)? {
                 edits.push(Edit { column: Some(title.to_owned()), values: self.values(formulas)?, ..edit });
             }
         }
         let others = [
-            (EditKind::Unit, [old, new].map(|metric| metric.unit().to_owned())),
-            (EditKind::Renumbered, [old, new].map(|metric| metric.id.to_string())),
+            (EditKind::Unit, metrics.map(|metric| metric.unit().to_owned())),
+            (EditKind::Renumbered, metrics.map(|metric| metric.id.to_string())),
         ];
-        for (kind, texts) in others.into_iter().filter(|(_, [old, new])| old != new) {
+        for (kind, texts) in others.into_iter().filter(|(_, texts)| texts.old != texts.new) {
             edits.push(Edit { kind, texts: texts.map(Some), values: self.values(main)?, ..self.blank.clone() });
         }
         Ok(edits)
@@ -217,32 +217,28 @@ impl<'a> Versions<'a> {
 
     fn each<T>(
         &self,
-        formulas: [Option<&Formula>; 2],
+        formulas: Sides<Option<&Formula>>,
         work: impl Fn(&Side<'a>, &Metric, &Formula) -> Result<T>,
-    ) -> Result<[Option<T>; 2]> {
-        let of = |side: usize| {
-            self.metrics[side]
-                .zip(formulas[side])
-                .map(|(metric, formula)| work(self.sides[side], metric, formula))
-                .transpose()
-        };
-        Ok([of(0)?, of(1)?])
+    ) -> Result<Sides<Option<T>>> {
+        self.sides.zip(self.metrics).zip(formulas).try_map(|((side, metric), formula)| {
+            metric.zip(formula).map(|(metric, formula)| work(side, metric, formula)).transpose()
+        })
     }
 
-    fn values(&self, formulas: [Option<&Formula>; 2]) -> Result<[Option<f64>; 2]> {
+    fn values(&self, formulas: Sides<Option<&Formula>>) -> Result<Sides<Option<f64>>> {
         Ok(self.each(formulas, Side::value)?.map(Option::flatten))
     }
 
     /// `None` if both mean the same.
-    fn formula_edit(&self, formulas: [Option<&Formula>; 2]) -> Result<Option<Edit>> {
-        let [old, new] = self.each(formulas, Side::cell)?.map(Option::unwrap_or_default);
+    fn formula_edit(&self, formulas: Sides<Option<&Formula>>) -> Result<Option<Edit>> {
+        let Sides { old, new } = self.each(formulas, Side::cell)?.map(Option::unwrap_or_default);
         // If they read the same, the change is in a variable or in `coll_level`.
-        let text = |own: &Version| {
-            Some(if old.written == new.written { &own.meaning } else { &own.written }.clone())
+        let text = |version: &Version| {
+            Some(if old.written == new.written { &version.meaning } else { &version.written }.clone())
                 .filter(|text| !text.is_empty())
         };
         Ok((old.meaning != new.meaning).then(|| Edit {
-            texts: [text(&old), text(&new)],
+            texts: Sides { old: text(&old), new: text(&new) },
             counters_lost: old.counters.difference(&new.counters).cloned().collect(),
             counters_gained: new.counters.difference(&old.counters).cloned().collect(),
             ..self.blank.clone()
@@ -251,12 +247,14 @@ impl<'a> Versions<'a> {
 }
 
 /// By title, but for the percent of peak, which AMD's releases call by different titles.
-fn pair_columns(metrics: [&Metric; 2]) -> impl Iterator<Item = (&str, [Option<&Formula>; 2])> {
-    let mut columns = IndexMap::<_, (&str, [Option<&Formula>; 2])>::default();
-    for side in [1, 0] {
-        for ((title, nth), cell) in metrics[side].column_keys().into_iter().zip(&metrics[side].cells) {
+fn pair_columns(metrics: Sides<&Metric>) -> impl Iterator<Item = (&str, Sides<Option<&Formula>>)> {
+    let mut columns = IndexMap::<_, (&str, Sides<Option<&Formula>>)>::default();
+    for (metric, is_new) in [(metrics.new, true), (metrics.old, false)] {
+        for ((title, nth), cell) in metric.column_keys().into_iter().zip(&metric.cells) {
             let key = ((cell.role != CellRole::PercentOfPeak).then_some(title), nth);
-            columns.entry(key).or_insert((title, [None; 2])).1[side] = cell.formula();
+            let (_, formulas) = columns.entry(key).or_insert((title, Sides::default()));
+            let formula = if is_new { &mut formulas.new } else { &mut formulas.old };
+            *formula = cell.formula();
         }
     }
     columns.into_values()

@@ -3,8 +3,8 @@
 use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashSet, IndexSet};
 
-/// One value for each of the two runs that are compared.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+/// One value for each of the two things that are compared.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sides<T> {
     pub old: T,
     pub new: T,
@@ -13,6 +13,10 @@ pub struct Sides<T> {
 impl<T> Sides<T> {
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Sides<U> {
         Sides { old: change(self.old), new: change(self.new) }
+    }
+
+    pub fn try_map<U, E>(self, mut change: impl FnMut(T) -> Result<U, E>) -> Result<Sides<U>, E> {
+        Ok(Sides { old: change(self.old)?, new: change(self.new)? })
     }
 
     pub fn as_ref(&self) -> Sides<&T> {

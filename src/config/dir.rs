@@ -136,10 +136,10 @@ impl ConfigDir {
 
     /// Every file that may be read, for any architecture.
     pub fn files(&self) -> Vec<PathBuf> {
-        let own = self.archs.values().flat_map(|arch| arch.panels.iter().chain(&arch.deltas)).cloned();
+        let of_archs = self.archs.values().flat_map(|arch| arch.panels.iter().chain(&arch.deltas)).cloned();
         let others =
             yaml_files(&self.root.join("collectables")).unwrap_or_default().into_iter().chain(self.counter_defs());
-        own.chain(others).filter(|_| self.kind != DirKind::Builtin).collect()
+        of_archs.chain(others).filter(|_| self.kind != DirKind::Builtin).collect()
     }
 
     /// The architectures that have panels or can be built from deltas.
@@ -167,8 +167,8 @@ impl ConfigDir {
     }
 
     fn build<'a>(&'a self, arch: &'a str, depth: usize) -> Option<ArchConfig<'a>> {
-        if let Some(own) = self.archs.get(arch).filter(|own| !own.panels.is_empty()) {
-            return Some(ArchConfig { panels: &own.panels, deltas: Vec::new(), arch });
+        if let Some(folder) = self.archs.get(arch).filter(|folder| !folder.panels.is_empty()) {
+            return Some(ArchConfig { panels: &folder.panels, deltas: Vec::new(), arch });
         }
         // AMD has a delta to the newest architecture in each older one. The last is the closest.
         let deltas =

@@ -73,7 +73,7 @@ pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) ->
 
         // A delta is checked even where its target has panels of its own, which leave it unused.
         let deltas =
-            dir.archs.get(folder).filter(|_| dir.kind != DirKind::Panels).into_iter().flat_map(|own| &own.deltas);
+            dir.archs.get(folder).filter(|_| dir.kind != DirKind::Panels).into_iter().flat_map(|files| &files.deltas);
         for delta in deltas {
             let mut arch_config = dir.arch_config(arch)?;
             arch_config.deltas.push(delta);

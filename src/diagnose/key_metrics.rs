@@ -190,6 +190,6 @@ impl<'a> KeyValues<'a> {
     }
 
     pub fn left_out(self, key: KeyMetric) -> &'a [Missing] {
-        self.table.0.get(&key).map_or(&[], |own| &own.left_out)
+        self.table.0.get(&key).map_or(&[], |metric| &metric.left_out)
     }
 }

@@ -46,7 +46,7 @@ impl FromStr for Renaming {
     fn from_str(text: &str) -> Result<Self, String> {
         let (old, new) = text.split_once('=').ok_or("write OLD=NEW, each a regular expression")?;
         let compile = |pattern| Regex::new(pattern).map_err(|error| error.to_string());
-        Ok(Self(Sides { old: compile(old)?, new: compile(new)? }))
+        Sides { old, new }.try_map(compile).map(Self)
     }
 }
 

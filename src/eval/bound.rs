@@ -70,8 +70,8 @@ fn is_summed_over_xcds(channels: usize, gpu: &Gpu) -> bool {
 
 fn has_channel_counters(metric: &Metric, counters: CounterResolver) -> bool {
     let names = metric.formulas().flat_map(|(formula, _)| formula.names());
-    let mut own = names.filter(|name| split_channel(name).1 == metric.channel).peekable();
-    own.peek().is_none() || own.any(|name| counters.find(name).is_some())
+    let mut of_channel = names.filter(|name| split_channel(name).1 == metric.channel).peekable();
+    of_channel.peek().is_none() || of_channel.any(|name| counters.find(name).is_some())
 }
 
 impl<'a> BoundMetric<'a> {

@@ -77,8 +77,8 @@ impl Results {
 
     pub fn lacking<'a>(&self, program: &'a Program, output: usize, group: usize) -> impl Iterator<Item = &'a Missing> {
         let first = self.lacking.partition_point(|entry| (entry.0, entry.1) < (group, output));
-        let own = self.lacking[first..].iter().take_while(move |entry| (entry.0, entry.1) == (group, output));
-        own.map(|entry| &program.inputs[&entry.2])
+        let entries = self.lacking[first..].iter().take_while(move |entry| (entry.0, entry.1) == (group, output));
+        entries.map(|entry| &program.inputs[&entry.2])
     }
 }
 

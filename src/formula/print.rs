@@ -63,13 +63,13 @@ fn layout(node: &Node) -> (Precedence, Vec<Piece>) {
         }
         Node::Apply(operator, operands) => match INFIX.iter().find(|(_, infix, ..)| infix == operator) {
             None => call(Function::Apply(*operator), operands),
-            Some(&(symbol, _, own, right)) => {
-                let left = match own {
+            Some(&(symbol, _, precedence, right)) => {
+                let left = match precedence {
                     Precedence::Power => Precedence::Atom,
                     Precedence::Comparison => Precedence::Sum,
-                    _ => own,
+                    _ => precedence,
                 };
-                (own, vec![Operand(operands[0], left), Text(format!(" {symbol} ")), Operand(operands[1], right)])
+                (precedence, vec![Operand(operands[0], left), Text(format!(" {symbol} ")), Operand(operands[1], right)])
             }
         },
     }

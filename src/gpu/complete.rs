@@ -28,7 +28,7 @@ pub fn complete(
     match options.chip {
         Some(chip) if gpu.is_unknown() => (gpu, has_cache_layout) = (Gpu::as_recorded(chip.specs()), false),
         Some(chip) if gpu.model().is_none() && gpu.arch() == Some(chip.arch) => gpu.name_chip(chip),
-        Some(chip) if gpu.chip().map_or(gpu.arch() != Some(chip.arch), |own| own.model != chip.model) => {
+        Some(chip) if gpu.chip().map_or(gpu.arch() != Some(chip.arch), |recorded| recorded.model != chip.model) => {
             warnings.push(GpuWarning::OtherGpu { named: chip.model, recorded: gpu.title() });
         }
         _ => {}

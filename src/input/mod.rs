@@ -93,8 +93,8 @@ fn arrange(
     }
     let ranks = group_by(traces, |trace| trace.process.rank);
     let (is_one_folder, mut passes) = (ranks.len() == 1, Vec::<Pass>::new());
-    for own in ranks.into_values() {
-        let mut sorted = sort::into_passes(own, recording.is_multiplexed(), as_ranks, warnings);
+    for of_rank in ranks.into_values() {
+        let mut sorted = sort::into_passes(of_rank, recording.is_multiplexed(), as_ranks, warnings);
         if let [only] = &mut sorted[..]
             && as_ranks
             && is_one_folder

@@ -49,7 +49,8 @@ impl Claims {
         })?;
         let is_covered = self.values.iter().all(|(name, (_, is_met))| *is_met || is_accumulator(name));
         // The join takes the times of one pass, or their mean.
-        let is_from_other_times = self.period.zip(period).is_some_and(|(own, all)| own.0 < all.0 || own.1 > all.1);
+        let is_from_other_times =
+            self.period.zip(period).is_some_and(|(joined, all)| joined.0 < all.0 || joined.1 > all.1);
         Ok(is_stale
             || is_covered && is_from_other_times
             || self.values.values().any(|(left, is_met)| *is_met && !left.is_empty()))
@@ -57,15 +58,15 @@ impl Claims {
 
     /// False if the joined file lacks the pass altogether, or some of its launches.
     fn cross_off(&mut self, pass: &Records, is_side_file: bool) -> bool {
-        let mut own: Vec<_> = pass.counter_names().map(|name| self.values.remove_entry(name)).collect();
+        let mut entries: Vec<_> = pass.counter_names().map(|name| self.values.remove_entry(name)).collect();
         for (counter, value) in pass.all().flat_map(|record| pass.pairs(record)) {
-            if let Some((_, (left, is_met))) = &mut own[counter.index()] {
+            if let Some((_, (left, is_met))) = &mut entries[counter.index()] {
                 left.remove(&value_key(value));
                 *is_met = true;
             }
         }
-        let is_joined = own.is_empty() || pass.is_empty() || own.iter().any(Option::is_some);
-        self.values.extend(own.into_iter().flatten());
+        let is_joined = entries.is_empty() || pass.is_empty() || entries.iter().any(Option::is_some);
+        self.values.extend(entries.into_iter().flatten());
         is_side_file || is_joined && launches_by_counter(pass).into_iter().all(|launches| launches <= self.launches)
     }
 }

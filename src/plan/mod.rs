@@ -43,25 +43,32 @@ impl Plan {
             return Err(Error::new("the plan is over the limit of 1,000 counters", "select fewer metrics"));
         }
         let packed = packing::pack(&events);
-        let pass_of: HashMap<Event, usize> =
-            packed.iter().enumerate().flat_map(|(pass, own)| own.iter().map(move |&event| (event, pass))).collect();
+        let pass_of: HashMap<Event, usize> = packed
+            .iter()
+            .enumerate()
+            .flat_map(|(pass, events)| events.iter().map(move |&event| (event, pass)))
+            .collect();
 
         let mut passes = vec![BTreeSet::new(); packed.len()];
         for name in needs.iter().flat_map(|need| &need.counters) {
             let pass = Event::of(name).map(|event| pass_of[&event]).expect("every counter has its event");
             passes[pass].insert((split_channel(name), name.as_str()));
         }
-        for (counters, own) in passes.iter_mut().zip(&packed) {
-            if Load::of(own.iter().copied().chain(Event::of(WITNESS))).passes() == 1 {
+        for (counters, events) in passes.iter_mut().zip(&packed) {
+            if Load::of(events.iter().copied().chain(Event::of(WITNESS))).passes() == 1 {
                 counters.insert((split_channel(WITNESS), WITNESS));
             }
         }
-        let is_split = |(_, own): &(&Need, &Vec<Event>)| own.iter().any(|event| pass_of[event] != pass_of[&own[0]]);
+        let is_split =
+            |(_, events): &(&Need, &Vec<Event>)| events.iter().any(|event| pass_of[event] != pass_of[&events[0]]);
         let split: IndexSet<&String> = needs.iter().zip(&events).filter(is_split).map(|(need, _)| &need.name).collect();
         Ok(Self {
             arch,
             extra_counters,
-            passes: passes.iter().map(|own| own.iter().map(|(_, name)| (*name).to_owned()).collect()).collect(),
+            passes: passes
+                .iter()
+                .map(|counters| counters.iter().map(|(_, name)| (*name).to_owned()).collect())
+                .collect(),
             split: split.into_iter().cloned().collect(),
         })
     }

@@ -43,10 +43,10 @@ pub fn pack<'a>(metrics: &[Vec<Event<'a>>]) -> Vec<Vec<Event<'a>>> {
     let mut passes = (fewest..).find_map(|count| place(&bundles, count)).expect("a pass for each event holds them");
 
     let mut smallest_first: Vec<_> =
-        metrics.iter().filter(|own| own.len() > 1).collect::<IndexSet<_>>().into_iter().collect();
-    smallest_first.order_by_key(|own| own.len());
-    for own in smallest_first {
-        if let Some(tied) = tie(&bundles, own)
+        metrics.iter().filter(|events| events.len() > 1).collect::<IndexSet<_>>().into_iter().collect();
+    smallest_first.order_by_key(|events| events.len());
+    for events in smallest_first {
+        if let Some(tied) = tie(&bundles, events)
             && let Some(placed) = place(&tied, passes.len())
         {
             (bundles, passes) = (tied, placed);

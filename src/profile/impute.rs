@@ -50,11 +50,13 @@ impl Imputation {
         let mut block_positions = vec![BlockPosition::default(); profile.dispatch_count()];
         let (mut kinds, mut lacking) = (SetKinds::new(profile), Vec::new());
         for (number, (group, &group_start)) in order.iter().zip(order.bounds()).enumerate() {
-            let own: Vec<usize> = group.iter().map(|&dispatch| kinds.of(dispatch)).collect();
-            let (needed, covered) = kinds.cover(&own);
-            lacking.extend((covered < profile.counters.len()).then_some(number));
+            let sequence: Vec<usize> = group.iter().map(|&dispatch| kinds.of(dispatch)).collect();
+            let (needed, covered) = kinds.cover(&sequence);
+            if covered < profile.counters.len() {
+                lacking.push(number);
+            }
             let mut start = 0;
-            for end in block_ends(&own, &needed) {
+            for end in block_ends(&sequence, &needed) {
                 for (position, dispatch) in (group_start + start as u32..).zip(&group[start..end]) {
                     block_positions[dispatch.index()] =
                         BlockPosition { group_start, position, block_end: group_start + end as u32 };
@@ -88,7 +90,7 @@ impl Imputation {
     fn nearest(&self, profile: &Profile, counter: CounterId, position: u32) -> (Option<u32>, u32) {
         profile.places.group(counter.index()).iter().fold((None, u32::MAX), |(earlier, later), (set, _)| {
             let positions = self.positions.group(set.index());
-            let (before, after) = positions.split_at(positions.partition_point(|&own| own < position));
+            let (before, after) = positions.split_at(positions.partition_point(|&measured| measured < position));
             (earlier.max(before.last().copied()), later.min(after.first().copied().unwrap_or(later)))
         })
     }

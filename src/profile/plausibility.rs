@@ -102,14 +102,14 @@ pub fn judge_counting(recording: &Recording) -> Vec<Counting> {
     for process in processes(recording) {
         let of_process = if is_all_zero(process) { of_zeros } else { Counting::Worked };
         for &record in process {
-            let own = match [&waves, &cycles].map(|read| read.as_ref().and_then(|read| read(record))) {
+            let of_record = match [&waves, &cycles].map(|read| read.as_ref().and_then(|read| read(record))) {
                 [_, Some(0.0)] | [Some(0.0), None] => Counting::Failed,
                 [Some(0.0), Some(_)] => Counting::Unproven,
                 _ => of_process,
             };
-            if own != Counting::Worked {
+            if of_record != Counting::Worked {
                 counting.resize(records.len(), Counting::Worked);
-                counting[record.index()] = own;
+                counting[record.index()] = of_record;
             }
         }
     }

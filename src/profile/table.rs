@@ -62,9 +62,9 @@ impl Profile {
             .records
             .iter()
             .enumerate()
-            .filter(|(_, own)| mem::take(&mut is_new[records.config_id(own[0]).index()]));
+            .filter(|(_, by_pass)| mem::take(&mut is_new[records.config_id(by_pass[0]).index()]));
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.configs().len()).collect();
-        let has_times = joined.records.iter().any(|own| first_span(&records, own).times().is_some());
+        let has_times = joined.records.iter().any(|by_pass| first_span(&records, by_pass).times().is_some());
         let profile = Self {
             first_records: places::first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
@@ -273,7 +273,7 @@ impl Profile {
     }
 
     pub fn side_file(&self, level: &str) -> Option<FileId> {
-        let is_its_file = |file: &FileRecords| file.level.is_some_and(|own| own.eq_ignore_ascii_case(level));
+        let is_its_file = |file: &FileRecords| file.level.is_some_and(|of_file| of_file.eq_ignore_ascii_case(level));
         self.files.iter().position(is_its_file).map(FileId::new)
     }
 

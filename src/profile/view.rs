@@ -80,9 +80,9 @@ impl View<'_> {
                     last.1
                 }));
             }
-            _ => {
-                values.extend(dispatches.iter().map(|&each| self.read(column, each).map_or(f64::NAN, |own| own.value)))
-            }
+            _ => values.extend(
+                dispatches.iter().map(|&each| self.read(column, each).map_or(f64::NAN, |reading| reading.value)),
+            ),
         }
     }
 }

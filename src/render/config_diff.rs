@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::compare::pairing::Sides;
 use crate::config_diff::{Edit, EditKind};
 use crate::render::document::{Document, LongNames, Section};
 use crate::util::collections::group_by;
@@ -80,8 +81,8 @@ fn renumbered_runs(mut edits: Vec<&Edit>) -> Vec<String> {
         let [first, last] = [run[0], run[run.len() - 1]].map(|edit| edit.texts.clone().map(Option::unwrap_or_default));
         let table = shorten(&run[0].table, 60);
         match run {
-            [only] => format!("{} of {table}, {} -> {}", shorten(&only.metric, 60), first[0], first[1]),
-            _ => format!("{} metrics of {table}, {}-{} -> {}-{}", run.len(), first[0], last[0], first[1], last[1]),
+            [only] => format!("{} of {table}, {} -> {}", shorten(&only.metric, 60), first.old, first.new),
+            _ => format!("{} metrics of {table}, {}-{} -> {}-{}", run.len(), first.old, last.old, first.new, last.new),
         }
     };
     let runs = group_by(edits.chunk_by(follows), |run| in_words(run));
@@ -93,7 +94,7 @@ fn renumbered_runs(mut edits: Vec<&Edit>) -> Vec<String> {
 /// The changes of one metric.
 fn section(edits: &[&Edit], shows_all: bool) -> Section {
     let first = edits[0];
-    let id = first.ids[1].or(first.ids[0]).map(|id| id.to_string()).unwrap_or_default();
+    let id = first.ids.new.or(first.ids.old).map(|id| id.to_string()).unwrap_or_default();
     let mut section = Section {
         subject: shorten(&format!("{}/{}", first.table, first.metric), 200),
         headline: id,
@@ -103,7 +104,7 @@ fn section(edits: &[&Edit], shows_all: bool) -> Section {
     // Min, Max and their like mostly repeat the first column's change.
     let (shown, repeats) = formulas.split_at(if shows_all { formulas.len() } else { formulas.len().min(1) });
     for edit in shown.iter().copied().chain(edits.iter().filter(|edit| edit.kind != EditKind::Formula)) {
-        let [old, new] = edit.texts.each_ref().map(|text| text.as_deref().unwrap_or("None"));
+        let Sides { old, new } = edit.texts.as_ref().map(|text| text.as_deref().unwrap_or("None"));
         let lines = match edit.kind {
             EditKind::Formula => {
                 vec![format!("- {}", excerpt(old, new, shows_all)), format!("+ {}", excerpt(new, old, shows_all))]
@@ -132,15 +133,15 @@ fn section(edits: &[&Edit], shows_all: bool) -> Section {
 }
 
 fn values(edit: &Edit) -> Option<String> {
-    let [old, new] = edit.values.map(|value| value.map_or("no value".into(), compact));
-    match (edit.kind, edit.values) {
-        (EditKind::Formula, [Some(from), Some(to)]) if from != to => {
+    let Sides { old, new } = edit.values.map(|value| value.map_or("no value".into(), compact));
+    match (edit.kind, edit.values.old, edit.values.new) {
+        (EditKind::Formula, Some(from), Some(to)) if from != to => {
             Some(format!("{old} -> {new}  {}", relative_change((to - from) / from.abs())))
         }
-        (EditKind::Formula, [Some(_), Some(_)]) => Some(format!("stays {new}")),
-        (EditKind::Formula, [Some(_), None] | [None, Some(_)]) => Some(format!("{old} -> {new}")),
-        (EditKind::Added, [_, Some(_)]) => Some(new),
-        (EditKind::Removed, [Some(_), _]) => Some(old),
+        (EditKind::Formula, Some(_), Some(_)) => Some(format!("stays {new}")),
+        (EditKind::Formula, Some(_), None) | (EditKind::Formula, None, Some(_)) => Some(format!("{old} -> {new}")),
+        (EditKind::Added, _, Some(_)) => Some(new),
+        (EditKind::Removed, Some(_), _) => Some(old),
         _ => None,
     }
 }
@@ -191,13 +192,13 @@ pub fn json<'a>(edits: &'a [Edit], has_values: bool, warnings: &[Warning]) -> St
         table: &edit.table,
         metric: &edit.metric,
         column: edit.column.as_deref(),
-        old_id: edit.ids[0].map(|id| id.to_string()),
-        new_id: edit.ids[1].map(|id| id.to_string()),
-        old: edit.texts[0].as_deref(),
-        new: edit.texts[1].as_deref(),
+        old_id: edit.ids.old.map(|id| id.to_string()),
+        new_id: edit.ids.new.map(|id| id.to_string()),
+        old: edit.texts.old.as_deref(),
+        new: edit.texts.new.as_deref(),
         counters_gained: &edit.counters_gained,
         counters_lost: &edit.counters_lost,
-        values: has_values.then_some(ChangedValues { old_value: edit.values[0], new_value: edit.values[1] }),
+        values: has_values.then_some(ChangedValues { old_value: edit.values.old, new_value: edit.values.new }),
     };
     json::report(warnings, Changes { changes: edits.iter().map(change).collect() })
 }

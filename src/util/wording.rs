@@ -45,7 +45,7 @@ pub fn suggestion<T: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = T>
         let likeness = strsim::jaro_winkler(&wrong, &candidate);
         // Words that were left out, as in `L2 Hit Rate`, matter less than letters that differ.
         let has_every_word =
-            wrong.contains(' ') && wrong.split(' ').all(|word| candidate.split(' ').any(|own| own == word));
+            wrong.contains(' ') && wrong.split(' ').all(|word| candidate.split(' ').any(|known| known == word));
         let closeness =
             f64::from(has_every_word) + likeness + strsim::normalized_damerau_levenshtein(&wrong, &candidate);
         if (likeness > 0.8 || has_every_word) && best.as_ref().is_none_or(|(most, _)| closeness > *most) {

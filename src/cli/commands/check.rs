@@ -119,7 +119,7 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
 fn add_evidence(report: &mut GateReport, paths: Sides<&Path>, session: &Session) -> Result<()> {
     let role = Role { label: None, is_baseline: true };
     let summarize = |path| RunSummary::of(&session.read(Some(role), session.discover(path)?)?, Detail::Findings);
-    let runs = Sides { old: summarize(paths.old)?, new: summarize(paths.new)? };
+    let runs = paths.try_map(summarize)?;
     report.add_evidence(&Diff::new(runs.as_ref(), &[], DEFAULT_THRESHOLD)?);
     Ok(())
 }

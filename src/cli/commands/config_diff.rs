@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::slice::from_ref;
 
+use pmcdump::compare::pairing::Sides;
 use pmcdump::config::dir::ConfigDir;
 use pmcdump::config_diff::compare;
 use pmcdump::render::config_diff;
@@ -14,15 +15,15 @@ use crate::cli::report_files::ReportFiles;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &ConfigDiff, session: &Session) -> Result<Outcome> {
-    let dirs = [ConfigDir::open(&flags.old)?, ConfigDir::open(&flags.new)?];
+    let dirs = Sides { old: &flags.old, new: &flags.new }.try_map(|path| ConfigDir::open(path))?;
     let found = flags.on.as_deref().map(|path| session.discover(path)).transpose()?;
-    let configs: Vec<PathBuf> = dirs.iter().flat_map(ConfigDir::files).collect();
+    let configs: Vec<PathBuf> = dirs.as_ref().both().flat_map(ConfigDir::files).collect();
     let files = ReportFiles::open(&mut session.outputs(&found, &configs), &flags.formats, None)?;
     let (archs, edits) = match found {
         Some(workload) => {
-            session.analyse(workload, |analysis| compare(&dirs, flags.arch.as_deref(), Some(analysis)))?
+            session.analyse(workload, |analysis| compare(dirs.as_ref(), flags.arch.as_deref(), Some(analysis)))?
         }
-        None => compare(&dirs, flags.arch.as_deref(), None)?,
+        None => compare(dirs.as_ref(), flags.arch.as_deref(), None)?,
     };
     let heading = session.heading(&flags.formats, from_ref(&flags.new), from_ref(&flags.old));
     let document = config_diff::document(&archs, &edits, flags.all);

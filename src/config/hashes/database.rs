@@ -111,8 +111,9 @@ impl Database {
     /// Whether a change to this file of `dir` would be noticed.
     pub fn covers(&self, dir: &ConfigDir, file: &Path) -> bool {
         let has = |files: &[PathBuf]| files.iter().any(|known| known == file);
-        let is_same =
-            |other: PathBuf| other.canonicalize().is_ok_and(|other| file.canonicalize().is_ok_and(|own| own == other));
+        let is_same = |other: PathBuf| {
+            other.canonicalize().is_ok_and(|other| file.canonicalize().is_ok_and(|real| real == other))
+        };
         dir.archs.values().any(|arch| has(&arch.panels) || has(&arch.deltas) && self.covers_deltas())
             || self.stored.others.keys().any(|entry| is_same(self.other_file(entry)))
     }
@@ -167,7 +168,9 @@ fn is_yaml(path: &Path) -> bool {
 /// The command that accepts the configs as they are.
 pub fn update_command(folder: &Path, database: Option<&Path>, arch: Option<&str>) -> String {
     let mut words = vec!["pmcdump hashes update".to_owned()];
-    words.extend((folder != Path::new(".")).then(|| path_word(folder)));
+    if folder != Path::new(".") {
+        words.push(path_word(folder));
+    }
     words.extend(database.map(|path| format!("--hash-file {}", path_word(path))));
     words.extend(arch.map(|arch| format!("--arch {}", shell_word(arch))));
     words.join(" ")

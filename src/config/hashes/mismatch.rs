@@ -66,7 +66,9 @@ impl HashMismatch {
         let hashes = [("stored", &self.stored), ("actual", &self.actual)];
         let mut parts: Vec<String> =
             hashes.iter().filter_map(|(which, hash)| Some(format!("{which} {}", hash.as_ref()?))).collect();
-        parts.extend(self.only_line_endings.then(|| "only the line endings differ".to_owned()));
+        if self.only_line_endings {
+            parts.push("only the line endings differ".to_owned());
+        }
         printable(&parts.join(", "))
     }
 }

@@ -84,9 +84,9 @@ impl Sha256List {
     pub(super) fn render(&self, hashes: &Hashes) -> String {
         let mut unwritten: BTreeMap<String, &String> =
             hashes.others.iter().map(|(entry, hash)| (entry.clone(), hash)).collect();
-        for (arch, own) in &hashes.archs {
+        for (arch, of_arch) in &hashes.archs {
             let entry = |name: &String| self.configs.join(arch).join(name).to_string_lossy().into_owned();
-            unwritten.extend(own.files.iter().map(|(name, hash)| (entry(name), hash)));
+            unwritten.extend(of_arch.files.iter().map(|(name, hash)| (entry(name), hash)));
         }
         let mut lines = Vec::new();
         for (line, listed) in &self.lines {

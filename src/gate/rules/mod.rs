@@ -142,8 +142,8 @@ impl Rules {
 
     /// The patterns for the kernels that the rules read. `None` if one reads them all.
     pub fn patterns(&self) -> Option<Vec<&Regex>> {
-        let own: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.kernel.as_ref()).collect();
-        Some(own?.into_iter().chain(self.list.iter().filter_map(|rule| rule.baseline_kernel.as_ref())).collect())
+        let patterns: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.kernel.as_ref()).collect();
+        Some(patterns?.into_iter().chain(self.list.iter().filter_map(|rule| rule.baseline_kernel.as_ref())).collect())
     }
 
     pub fn require_no_baseline(&self) -> Result<()> {

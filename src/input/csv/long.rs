@@ -150,11 +150,11 @@ impl Reader {
                 self.add_to_open(expected, Some(value));
                 at += length;
             } else if let Some((launch, Places { name, value_end, length })) = cache.read(rest) {
-                let (own, value) = (&rest[name.clone()], cache.values[0]);
-                let Some(counter) = after(own, cell)
+                let (name_cell, value) = (&rest[name.clone()], cache.values[0]);
+                let Some(counter) = after(name_cell, cell)
                     .filter(|more| more.is_empty())
                     .map(|_| expected)
-                    .or_else(|| self.by_cell.get(own).copied())
+                    .or_else(|| self.by_cell.get(name_cell).copied())
                 else {
                     return (at, lines);
                 };

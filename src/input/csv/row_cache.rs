@@ -9,7 +9,7 @@ use std::ops::Range;
 use memchr::memchr;
 
 use crate::input::csv::columns::{ColumnRole, LaunchColumns};
-use crate::profile::store::launch::{Field, Launch, LaunchColumn, OwnFields};
+use crate::profile::store::launch::{Field, Launch, LaunchColumn, UnsharedFields};
 use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::util::collections::IndexMap;
 use crate::util::csv::number;
@@ -26,7 +26,7 @@ const MAX_KEPT_BYTES: usize = 8 << 20;
 enum Step {
     LaunchConfig { cells: usize },
     Values { cells: usize },
-    Own(Field),
+    Unshared(Field),
     Start,
     End,
     CounterName,
@@ -93,7 +93,7 @@ impl RowCache {
         values.for_each(|column| steps[column] = Step::Values { cells: 1 });
         for (role, column) in columns.roles() {
             steps[column] = match role {
-                ColumnRole::Launch(LaunchColumn::Field(field)) if !field.is_shared() => Step::Own(field),
+                ColumnRole::Launch(LaunchColumn::Field(field)) if !field.is_shared() => Step::Unshared(field),
                 ColumnRole::Launch(LaunchColumn::Start) => Step::Start,
                 ColumnRole::Launch(LaunchColumn::End) => Step::End,
                 ColumnRole::Launch(_) | ColumnRole::Kernel | ColumnRole::Kind => Step::LaunchConfig { cells: 1 },
@@ -109,7 +109,7 @@ impl RowCache {
             }
             _ => false,
         });
-        let has = |field| steps.contains(&Step::Own(field));
+        let has = |field| steps.contains(&Step::Unshared(field));
         let is_product = !has(Field::Grid) && has(Field::GridX);
         let axes = Field::GRID_PARTS.into_iter().filter(|&axis| is_product && has(axis)).collect();
         let stretches = steps.iter().filter(|step| matches!(step, Step::LaunchConfig { .. })).count();
@@ -118,7 +118,8 @@ impl RowCache {
 
     /// `row` is all of one that the full reading has made `launch` of. True if it is plain enough to leave its `values`.
     pub fn learn(&mut self, row: &[u8], launch: &Launch) -> bool {
-        let agrees = |(own, span, places): Scanned| launch.again(own, span) == *launch && places.length == row.len();
+        let agrees =
+            |(unshared, span, places): Scanned| launch.again(unshared, span) == *launch && places.length == row.len();
         let is_plain = !self.steps.is_empty() && is_one_line(row) && self.scan_any(row, false).is_some_and(agrees);
         if is_plain && self.kept_bytes < MAX_KEPT_BYTES {
             let known = Known { launch: *launch, ends: self.key.ends.clone(), next: 0 };
@@ -141,14 +142,14 @@ impl RowCache {
             let stretch = &key[std::mem::replace(&mut done, end)..end];
             after(&row[start..], stretch).map(|_| start + stretch.len() - 1)
         };
-        if let Some((own, span, places)) = scan(&self.steps, &self.axes, row, &mut self.values, as_expected) {
+        if let Some((unshared, span, places)) = scan(&self.steps, &self.axes, row, &mut self.values, as_expected) {
             self.last = expected;
-            return Some((known.launch.again(own, span), places));
+            return Some((known.launch.again(unshared, span), places));
         }
-        let (own, span, places) = self.scan_any(row, true)?;
+        let (unshared, span, places) = self.scan_any(row, true)?;
         let index = self.key.index?;
         self.come_to(index);
-        Some((self.configs[index].launch.again(own, span), places))
+        Some((self.configs[index].launch.again(unshared, span), places))
     }
 
     fn come_to(&mut self, config: usize) {
@@ -171,7 +172,7 @@ impl RowCache {
     }
 }
 
-type Scanned = (OwnFields, Span, Places);
+type Scanned = (UnsharedFields, Span, Places);
 
 /// `config` gets the start and the number of some cells of the launch config, and gives the position of the byte that ends them.
 #[inline(always)]
@@ -182,7 +183,7 @@ fn scan(
     values: &mut Vec<f64>,
     mut config: impl FnMut(usize, usize) -> Option<usize>,
 ) -> Option<Scanned> {
-    let (mut own, mut span) = (OwnFields::default(), Span::ABSENT);
+    let (mut unshared, mut span) = (UnsharedFields::default(), Span::ABSENT);
     let mut places = Places::default();
     values.clear();
     // Each step starts after a comma, and leaves `at` on the byte that ends its last cell.
@@ -198,7 +199,7 @@ fn scan(
                 at = read_values(bytes, at, cells, values)?;
                 places.value_end = at;
             }
-            Step::Own(field) => own.set(field, integer(bytes, &mut at)?),
+            Step::Unshared(field) => unshared.set(field, integer(bytes, &mut at)?),
             Step::Start => span.start = Timestamp::At(Time::from_ns(integer(bytes, &mut at)?)),
             Step::End => span.end = Timestamp::At(Time::from_ns(integer(bytes, &mut at)?)),
             Step::CounterName => {
@@ -210,14 +211,14 @@ fn scan(
         }
     }
     if !axes.is_empty() {
-        own.multiply_axes(axes)?;
+        unshared.multiply_axes(axes)?;
     }
     places.length = match bytes[at..] {
         [b'\n', ..] => at + 1,
         [b'\r', b'\n', ..] => at + 2,
         _ => return None,
     };
-    Some((own, span, places))
+    Some((unshared, span, places))
 }
 
 /// `strip_prefix`, without a call for the short ones: a row has several, and the calls took a tenth of the reading.

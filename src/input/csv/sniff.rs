@@ -9,7 +9,7 @@ use crate::util::error::Result;
 use crate::util::progress::Progress;
 
 /// How our own outputs end, and how their headers start.
-const OWN_OUTPUTS: [(&str, &[&str]); 5] = [
+const OUR_OUTPUTS: [(&str, &[&str]); 5] = [
     ("_counters", &["Dispatch_ID", "GPU_ID", "Kernel_Name", "Grid_Size", "Workgroup_Size", "LDS_Per_Workgroup"]),
     ("_metrics", &["Dispatch_ID", "GPU_ID", "Kernel_Name"]),
     ("_metrics", &["Operator", "Dispatch_ID", "GPU_ID"]),
@@ -33,14 +33,14 @@ pub struct HeaderInfo {
 pub fn sniff_header(path: &Path) -> Result<Option<HeaderInfo>> {
     let Some(table) = try_open(path, &Progress::default())? else { return Ok(None) };
     let (names, stem) = (&table.header.names, csv_stem(path).unwrap_or_default());
-    let is_own = |(ending, columns): &(&str, &[&str])| {
+    let is_output = |(ending, columns): &(&str, &[&str])| {
         stem.ends_with(ending) && names.get(..columns.len()).is_some_and(|first| first == *columns)
     };
     let has = |role| names.iter().any(|name| ColumnRole::of(name) == Some(role));
     let has_times = has(ColumnRole::Launch(LaunchColumn::Start));
     let is_counter = |name: &&String| matches!(ColumnRole::of(name), None | Some(ColumnRole::CounterName));
     let launch_columns = [Field::DispatchId, Field::Grid].map(|field| ColumnRole::Launch(LaunchColumn::Field(field)));
-    Ok((!OWN_OUTPUTS.iter().any(is_own)).then(|| HeaderInfo {
+    Ok((!OUR_OUTPUTS.iter().any(is_output)).then(|| HeaderInfo {
         is_trace: is_trace(&table.header),
         has_times,
         has_dispatches: has_times

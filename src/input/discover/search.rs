@@ -129,7 +129,7 @@ impl Search {
 impl WorkloadFiles {
     /// Every file of the workload that any command may read, besides the profiles that it passes over.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let own = self.files.iter().flat_map(DataFile::paths).cloned();
+        let data_files = self.files.iter().flat_map(DataFile::paths).cloned();
         let folders: IndexSet<&Path> =
             self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
         let describes = |path: &PathBuf| {
@@ -139,6 +139,6 @@ impl WorkloadFiles {
                 .any(|known| name.trim_end_matches(".gz").ends_with(known))
         };
         let beside = folders.into_iter().flat_map(|folder| list_files(folder, 1).unwrap_or_default()).filter(describes);
-        own.chain(beside).collect()
+        data_files.chain(beside).collect()
     }
 }

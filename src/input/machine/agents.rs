@@ -52,9 +52,9 @@ impl AgentFiles {
         let used = records.configs().map(|config| (config.get(Field::Gpu), config.get(Field::Guid)));
         let agent = |(gpu, guid)| {
             // `rocpd convert` lists the agents of each process.
-            let is_own = |row: &&GpuRow| row.guid.zip(guid).is_none_or(|(left, right)| left == right);
-            let own: Vec<&GpuRow> = rows.iter().filter(is_own).collect();
-            identify(gpu, &own, counts_gpus_only, &path)
+            let is_of_process = |row: &&GpuRow| row.guid.zip(guid).is_none_or(|(left, right)| left == right);
+            let of_process: Vec<&GpuRow> = rows.iter().filter(is_of_process).collect();
+            identify(gpu, &of_process, counts_gpus_only, &path)
         };
         used.collect::<BTreeSet<_>>().into_iter().map(agent).collect()
     }

@@ -51,9 +51,9 @@ fn repeated_later(records: &Records, pass: &[ProcessTrace]) -> HashSet<usize> {
 
 fn work(records: &Records, trace: &ProcessTrace) -> HashSet<(Option<u64>, KernelId)> {
     let all = records.configs_in(&trace.process.configs).map(|config| (config.get(Field::Gpu), config.kernel));
-    let own: HashSet<_> = all
+    let of_program: HashSet<_> = all
         .clone()
         .filter(|(_, kernel)| !records.kernels()[kernel.index()].name().starts_with(RUNTIME_PREFIX))
         .collect();
-    if own.is_empty() { all.collect() } else { own }
+    if of_program.is_empty() { all.collect() } else { of_program }
 }

@@ -59,13 +59,13 @@ pub fn of_files<'a>(
         let split = split_passes(records, all, file.is_long, recording.is_multiplexed());
         let is_named = file.found.layout == Layout::FilePerProcess && split.lists.len() == 1;
         let mut turns = HashMap::<ProcessKey, usize>::default();
-        for own in split.lists {
-            let owner = records.process_key(own[0]);
+        for listed in split.lists {
+            let owner = records.process_key(listed[0]);
             let label = is_named.then(|| names::without_pass(&file.found.name));
             traces.push(ProcessTrace {
                 file,
-                counters: records.union(own.iter().map(|&record| records.set(record))),
-                period: records.period(own.iter().copied()),
+                counters: records.union(listed.iter().map(|&record| records.set(record))),
+                period: records.period(listed.iter().copied()),
                 turn: if split.is_one_pass {
                     0
                 } else {
@@ -77,8 +77,8 @@ pub fn of_files<'a>(
                     key: owner,
                     rank: file.found.rank,
                     label,
-                    configs: records.configs_of(&own),
-                    records: own,
+                    configs: records.configs_of(&listed),
+                    records: listed,
                 },
             });
         }

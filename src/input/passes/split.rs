@@ -24,9 +24,9 @@ pub fn split_passes(records: &Records, all: Vec<RecordId>, is_long: bool, is_mul
     let has_owners = (records.configs().len() > all.len()
         || records.configs().any(|config| ProcessKey::of(config) != first))
         && all.iter().any(|&record| records.process_key(record) != first);
-    let by_owner = |own: Vec<RecordId>| match has_owners {
-        true => group_by(own, |&record| records.process_key(record)).into_values().collect(),
-        false => vec![own],
+    let by_owner = |listed: Vec<RecordId>| match has_owners {
+        true => group_by(listed, |&record| records.process_key(record)).into_values().collect(),
+        false => vec![listed],
     };
     if records.id(all[0]).is_none() {
         let passes = if may_stack_passes { split_unnumbered(records, all) } else { vec![all] };
@@ -36,27 +36,27 @@ pub fn split_passes(records: &Records, all: Vec<RecordId>, is_long: bool, is_mul
     if has_unique_ids(records, &all) && !(has_owners && records.process_key(all[0]).guid.is_some()) {
         return Split { is_one_pass: true, lists: by_owner(all) };
     }
-    let split_passes = |own: Vec<RecordId>| {
-        if has_unique_ids(records, &own) {
-            vec![own]
+    let split_passes = |listed: Vec<RecordId>| {
+        if has_unique_ids(records, &listed) {
+            vec![listed]
         } else if may_stack_passes {
-            split_by_counters(records, own)
+            split_by_counters(records, listed)
         } else {
-            split_where_an_id_returns(records, own)
+            split_where_an_id_returns(records, listed)
         }
     };
     Split { is_one_pass: !is_long, lists: by_owner(all).into_iter().flat_map(split_passes).collect() }
 }
 
-fn has_unique_ids(records: &Records, own: &[RecordId]) -> bool {
+fn has_unique_ids(records: &Records, listed: &[RecordId]) -> bool {
     let mut seen = HashSet::default();
-    records.have_rising_ids(own.iter().copied())
-        || own.iter().all(|&record| seen.insert(records.id(record).unwrap_or(0)))
+    records.have_rising_ids(listed.iter().copied())
+        || listed.iter().all(|&record| seen.insert(records.id(record).unwrap_or(0)))
 }
 
 /// Tells stacked passes apart by their counters, which holds in any row order and when a
 /// pass lacks a launch. A launch that lacks a few of its pass's counters stays with that pass.
-fn split_by_counters(records: &Records, own: Vec<RecordId>) -> Vec<Vec<RecordId>> {
+fn split_by_counters(records: &Records, listed: Vec<RecordId>) -> Vec<Vec<RecordId>> {
     #[derive(Default)]
     struct Stack {
         counters: Vec<CounterId>,
@@ -67,7 +67,7 @@ fn split_by_counters(records: &Records, own: Vec<RecordId>) -> Vec<Vec<RecordId>
     }
     let mut stacks: Vec<Stack> = Vec::new();
     let mut by_counter = HashMap::<CounterId, Vec<usize>>::default();
-    for (set, members) in group_by(own, |&record| records.set(record)) {
+    for (set, members) in group_by(listed, |&record| records.set(record)) {
         let counters = records.union([set]);
         let alike = counters
             .iter()
@@ -132,9 +132,9 @@ fn split_unnumbered(records: &Records, all: Vec<RecordId>) -> Vec<Vec<RecordId>>
     vec![all]
 }
 
-fn split_where_an_id_returns(records: &Records, own: Vec<RecordId>) -> Vec<Vec<RecordId>> {
+fn split_where_an_id_returns(records: &Records, listed: Vec<RecordId>) -> Vec<Vec<RecordId>> {
     let (mut seen, mut process) = (HashSet::default(), 0);
-    let processes = group_by(own, |&record| {
+    let processes = group_by(listed, |&record| {
         if !seen.insert(records.id(record)) {
             seen = HashSet::from_iter([records.id(record)]);
             process += 1;

@@ -107,7 +107,10 @@ impl<'a> Matcher<'a> {
         }
         let all = || records_in(pass).map(|(process, record)| (partners[process].process, record));
         if number == 0 {
-            pass.processes.iter().zip(&partners).for_each(|(own, partner)| rows.add_all(partner.process, &own.records));
+            pass.processes
+                .iter()
+                .zip(&partners)
+                .for_each(|(process, partner)| rows.add_all(partner.process, &process.records));
             return None;
         }
         let repeats = |(row, (process, record)): (usize, (ProcessId, RecordId))| {

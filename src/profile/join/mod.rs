@@ -79,16 +79,19 @@ fn sort_by_id(Joined { ids, processes, .. }: &mut Joined) -> Vec<u32> {
 
 /// Keeps recorded IDs where they identify a dispatch. The first `in_first_pass` rows have the first claim.
 fn assign_ids(records: &Records, heads: &[RecordId], in_first_pass: usize) -> Packed {
-    let (own, added) = heads.split_at(in_first_pass);
-    let mut ids: Packed = own.iter().map_while(|&record| records.id(record)).collect();
-    let is_whole = ids.len() == own.len();
+    let (first_pass, added) = heads.split_at(in_first_pass);
+    let mut ids: Packed = first_pass.iter().map_while(|&record| records.id(record)).collect();
+    let is_whole = ids.len() == first_pass.len();
     if is_whole && added.is_empty() && ids.iter().is_sorted_by(|a, b| a < b) {
         return ids;
     }
     let mut taken: Vec<u64> = ids.iter().collect();
     taken.sort_unstable();
     if !is_whole || taken.windows(2).any(|pair| pair[0] == pair[1]) {
-        return number_in_file_order(own).into_iter().chain((own.len()..heads.len()).map(|row| row as u64)).collect();
+        return number_in_file_order(first_pass)
+            .into_iter()
+            .chain((first_pass.len()..heads.len()).map(|row| row as u64))
+            .collect();
     }
     let mut claimed = HashSet::default();
     let mut claim = |record| records.id(record).filter(|id| taken.binary_search(id).is_err() && claimed.insert(*id));
@@ -111,7 +114,7 @@ fn number_in_file_order(heads: &[RecordId]) -> Vec<u64> {
 }
 
 fn warn_of_disagreement(records: &Records, joined: &Joined, passes: usize, warnings: &mut Vec<ProfileWarning>) {
-    let incomplete = joined.records.iter().filter(|own| own.len() < passes).count();
+    let incomplete = joined.records.iter().filter(|by_pass| by_pass.len() < passes).count();
     if incomplete > 0 {
         warnings.push(ProfileWarning::PassesLack { incomplete, dispatches: joined.records.len() });
     }
@@ -120,8 +123,9 @@ fn warn_of_disagreement(records: &Records, joined: &Joined, passes: usize, warni
             .into_iter()
             .any(|field| left.get(field).zip(right.get(field)).is_some_and(|(left, right)| left != right))
     };
-    let is_mismatched =
-        |own: &&[RecordId]| own[1..].iter().any(|&other| differ(records.config(own[0]), records.config(other)));
+    let is_mismatched = |by_pass: &&[RecordId]| {
+        by_pass[1..].iter().any(|&other| differ(records.config(by_pass[0]), records.config(other)))
+    };
     match joined.records.iter().filter(is_mismatched).count() {
         0 => {}
         dispatches => warnings.push(ProfileWarning::ResourcesDiffer(dispatches)),

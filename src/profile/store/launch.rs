@@ -37,8 +37,8 @@ pub enum Field {
     Guid,
 }
 
-pub(crate) const OWN_FIELDS: usize = Field::Gpu as usize;
-const SHARED_FIELDS: usize = Field::ALL.len() - OWN_FIELDS;
+pub(crate) const UNSHARED_FIELDS: usize = Field::Gpu as usize;
+const SHARED_FIELDS: usize = Field::ALL.len() - UNSHARED_FIELDS;
 
 impl Field {
     pub const ALL: &[Self] = <Self as VariantArray>::VARIANTS;
@@ -79,7 +79,7 @@ impl Field {
 
     /// Whether it is part of a `LaunchConfig`.
     pub fn is_shared(self) -> bool {
-        self as usize >= OWN_FIELDS
+        self as usize >= UNSHARED_FIELDS
     }
 }
 
@@ -135,9 +135,9 @@ impl Fields {
         }
     }
 
-    pub(crate) fn split(&self, kernel: KernelId, name: NameId) -> (LaunchConfig, [u64; OWN_FIELDS]) {
+    pub(crate) fn split(&self, kernel: KernelId, name: NameId) -> (LaunchConfig, [u64; UNSHARED_FIELDS]) {
         let recorded = self.0.iter().enumerate().map(|(bit, value)| u32::from(value.is_some()) << bit).sum();
-        let shared = std::array::from_fn(|index| self.0[OWN_FIELDS + index].unwrap_or(0));
+        let shared = std::array::from_fn(|index| self.0[UNSHARED_FIELDS + index].unwrap_or(0));
         (LaunchConfig { kernel, name, recorded, shared }, std::array::from_fn(|index| self.0[index].unwrap_or(0)))
     }
 }
@@ -170,7 +170,7 @@ impl LaunchConfig {
     /// `field` must be a shared one.
     #[inline]
     pub fn get(&self, field: Field) -> Option<u64> {
-        self.has(field).then(|| self.shared[field as usize - OWN_FIELDS])
+        self.has(field).then(|| self.shared[field as usize - UNSHARED_FIELDS])
     }
 }
 
@@ -178,23 +178,23 @@ impl LaunchConfig {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Launch {
     pub(crate) config: ConfigId,
-    pub(crate) own: [u64; OWN_FIELDS],
+    pub(crate) unshared: [u64; UNSHARED_FIELDS],
     pub span: Span,
 }
 
 impl Launch {
-    /// Another launch of its launch config. `own` must have each field that is not shared and that this one recorded.
+    /// Another launch of its launch config. `unshared` must have each field that is not shared and that this one recorded.
     #[inline]
-    pub fn again(&self, own: OwnFields, span: Span) -> Self {
-        Self { config: self.config, own: own.0, span }
+    pub fn again(&self, unshared: UnsharedFields, span: Span) -> Self {
+        Self { config: self.config, unshared: unshared.0, span }
     }
 }
 
 /// The fields of one launch that are no part of its launch config. They are 0 where it has none.
 #[derive(Clone, Copy, Default)]
-pub struct OwnFields([u64; OWN_FIELDS]);
+pub struct UnsharedFields([u64; UNSHARED_FIELDS]);
 
-impl OwnFields {
+impl UnsharedFields {
     #[inline]
     pub fn set(&mut self, field: Field, value: u64) {
         self.0[field as usize] = value;

@@ -2,7 +2,7 @@
 
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::{ConfigId, CounterId, KernelId, NameId, RecordId, SetId};
-use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, OWN_FIELDS, ProcessKey};
+use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, ProcessKey, UNSHARED_FIELDS};
 use crate::profile::store::spans::Spans;
 use crate::profile::store::timestamp::{Span, Time};
 use crate::profile::store::values::Values;
@@ -21,7 +21,7 @@ pub struct Records {
     counters: IndexSet<String>,
     pub(crate) values: Values,
     config: Packed,
-    own: [Packed; OWN_FIELDS],
+    unshared: [Packed; UNSHARED_FIELDS],
     pub(crate) spans: Spans,
 }
 
@@ -51,8 +51,8 @@ impl Records {
 
     /// A launch that `push` can take.
     pub fn new_launch(&mut self, name: NameId, fields: &Fields, span: Span) -> Launch {
-        let (config, own) = fields.split(self.names[name.index()], name);
-        Launch { config: ConfigId::new(self.configs.insert_full(config).0), own, span }
+        let (config, unshared) = fields.split(self.names[name.index()], name);
+        Launch { config: ConfigId::new(self.configs.insert_full(config).0), unshared, span }
     }
 
     pub fn push(&mut self, launch: &Launch, counters: &[CounterId], values: &[f64]) -> RecordId {
@@ -64,14 +64,14 @@ impl Records {
     #[inline]
     pub fn push_launch(&mut self, launch: &Launch) {
         self.config.push(launch.config.index() as u64);
-        self.own.iter_mut().zip(launch.own).for_each(|(column, value)| column.push(value));
+        self.unshared.iter_mut().zip(launch.unshared).for_each(|(column, value)| column.push(value));
         self.spans.push(launch.span);
     }
 
     /// Keeps the launches of `kept`. `values` has a row for each of them.
     pub fn set_values(&mut self, kept: &[RecordId], values: Values) {
         if !kept.iter().copied().eq(self.all()) {
-            for column in self.own.iter_mut().chain(&mut self.spans.columns).chain([&mut self.config]) {
+            for column in self.unshared.iter_mut().chain(&mut self.spans.columns).chain([&mut self.config]) {
                 *column = kept.iter().map(|record| column.get(record.index())).collect();
             }
         }
@@ -131,8 +131,8 @@ impl Records {
     }
 
     pub fn launch(&self, record: RecordId) -> Launch {
-        let own = self.own.each_ref().map(|column| column.get(record.index()));
-        Launch { config: self.config_id(record), own, span: self.span(record) }
+        let unshared = self.unshared.each_ref().map(|column| column.get(record.index()));
+        Launch { config: self.config_id(record), unshared, span: self.span(record) }
     }
 
     #[inline]
@@ -156,7 +156,7 @@ impl Records {
         if field.is_shared() {
             config.get(field)
         } else {
-            config.has(field).then(|| self.own[field as usize].get(record.index()))
+            config.has(field).then(|| self.unshared[field as usize].get(record.index()))
         }
     }
 
@@ -192,7 +192,7 @@ impl Records {
 
     /// True of most files, and a far cheaper proof than hashing that no ID comes twice.
     pub fn have_rising_ids(&self, records: impl Iterator<Item = RecordId>) -> bool {
-        let ids = &self.own[Field::DispatchId as usize];
+        let ids = &self.unshared[Field::DispatchId as usize];
         records.map(|record| ids.get(record.index())).is_sorted_by(|a, b| a < b)
     }
 
@@ -257,11 +257,11 @@ impl Records {
         let configs: Vec<u64> = other.configs.into_iter().map(adopt).collect();
         self.config.extend(other.config.iter().map(|config| configs[config as usize]));
 
-        self.values.append(other.values, |own| counters[own.index()]);
+        self.values.append(other.values, |theirs| counters[theirs.index()]);
         self.spans.has_odd_ones |= other.spans.has_odd_ones;
         self.spans.has_zeros |= other.spans.has_zeros;
-        let columns = self.own.iter_mut().chain(&mut self.spans.columns);
-        for (column, more) in columns.zip(other.own.into_iter().chain(other.spans.columns)) {
+        let columns = self.unshared.iter_mut().chain(&mut self.spans.columns);
+        for (column, more) in columns.zip(other.unshared.into_iter().chain(other.spans.columns)) {
             column.append(&more);
         }
     }

@@ -93,9 +93,9 @@ impl Values {
         }
     }
 
-    /// Takes over the rows of `other`. `own` gives our ID for each of its counters.
-    pub fn append(&mut self, other: Self, own: impl Fn(CounterId) -> CounterId) {
-        let adopt = |set: Vec<CounterId>| self.sets.insert_full(set.into_iter().map(&own).collect()).0 as u64;
+    /// Takes over the rows of `other`. `translate` gives our ID for each of its counters.
+    pub fn append(&mut self, other: Self, translate: impl Fn(CounterId) -> CounterId) {
+        let adopt = |set: Vec<CounterId>| self.sets.insert_full(set.into_iter().map(&translate).collect()).0 as u64;
         let sets: Vec<u64> = other.sets.into_iter().map(adopt).collect();
         self.set.extend(other.set.iter().map(|set| sets[set as usize]));
         let offset = (self.chunks.len() * CHUNK_VALUES) as u64;

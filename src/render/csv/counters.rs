@@ -20,7 +20,7 @@ const OPTIONAL: [Field; 5] = [Field::WaveSize, Field::KernelId, Field::Correlati
 
 /// Some launch columns, each with the comma after it.
 enum Cells<'a> {
-    Own(Field),
+    Unshared(Field),
     /// Those of a launch config are turned into bytes once.
     Shared(PerConfig<'a, Box<[u8]>>),
     Kernel,
@@ -40,7 +40,7 @@ fn cells_of<'a>(profile: &'a Profile, fields: &[Field]) -> Vec<Cells<'a>> {
         out.into_boxed_slice()
     };
     let cells = |run: &[Field]| match run {
-        [own] if !own.is_shared() => Cells::Own(*own),
+        [field] if !field.is_shared() => Cells::Unshared(*field),
         shared => Cells::Shared(profile.per_config(|dispatch| render(shared, dispatch))),
     };
     fields.chunk_by(|a, b| a.is_shared() && b.is_shared()).map(cells).collect()
@@ -111,7 +111,7 @@ fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profil
                 out.extend_from_slice(rendered.of(config));
                 continue;
             }
-            Cells::Own(field) => cell::push_integer(out, get(*field)),
+            Cells::Unshared(field) => cell::push_integer(out, get(*field)),
             Cells::Kernel => out.extend_from_slice(&kernels[profile.name_id(dispatch).index()]),
             Cells::Times => {
                 let span = profile.span(dispatch);

@@ -133,14 +133,16 @@ impl<'a> MetricsFile<'a> {
         file.header.extend(columns.iter().map(|&(title, _)| {
             if TRAILING.contains(&title) || title == "Dispatches" { format!("{title} (2)") } else { title.to_owned() }
         }));
-        file.header.extend((grouping != Grouping::Dispatch).then(|| "Dispatches".to_owned()));
+        if grouping != Grouping::Dispatch {
+            file.header.push("Dispatches".to_owned());
+        }
         file.header.extend(TRAILING[..3 + usize::from(describes)].iter().map(ToString::to_string));
         for (position, bound) in table.metrics.iter().enumerate() {
             let (metric, mut template) = (bound.metric, Template { metric: position, ..Template::default() });
             template.name_and_channel(metric);
-            let own = metric.column_keys();
+            let keys = metric.column_keys();
             for column in &columns {
-                match own.iter().position(|key| key == column) {
+                match keys.iter().position(|key| key == column) {
                     Some(index) => template.cell(bound, index),
                     None => template.text(""),
                 }

@@ -45,7 +45,9 @@ fn formulas(explanation: &Explanation) -> Rows {
         let (Content::Formula(formula, place), Some((expanded, _))) = (&cell.content, traced) else { continue };
         let (written, expanded) = (show(formula), show(expanded));
         rows.push(vec![printable(&cell.title), written.clone()]);
-        rows.extend((expanded != written).then(|| vec![String::new(), format!("= {expanded}")]));
+        if expanded != written {
+            rows.push(vec![String::new(), format!("= {expanded}")]);
+        }
         rows.push(vec![String::new(), format!("in {place}")]);
     }
     rows

@@ -61,7 +61,7 @@ impl Packed {
     /// The position of `value` in a sorted column. `near` is tried first, and is left just after it.
     pub fn find_sorted(&self, value: u64, near: &mut usize) -> Option<usize> {
         let is_near = *near < self.len && self.get(*near) == value;
-        let low = if is_near { *near } else { self.partition_point(|own| own < value) };
+        let low = if is_near { *near } else { self.partition_point(|stored| stored < value) };
         let found = (low < self.len && self.get(low) == value).then_some(low)?;
         *near = found + 1;
         Some(found)
