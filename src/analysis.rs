@@ -76,7 +76,8 @@ struct Described {
 
 impl Analysis {
     pub fn read(files: WorkloadFiles, options: Options) -> Result<Self> {
-        let (mut of_files, mut of_values) = (Vec::new(), Vec::new());
+        let mut of_files = Vec::new();
+        let mut of_values = Vec::new();
         let (workload, recording) =
             input::read(files, options.policy, &options.pids, options.parallelism, &mut of_files)?;
         let profile = Profile::new(recording, &mut of_values);
@@ -110,7 +111,8 @@ impl Analysis {
     }
 
     fn describe(&self) -> Result<Described> {
-        let (mut of_files, mut of_gpu) = (Vec::new(), Vec::new());
+        let mut of_files = Vec::new();
+        let mut of_gpu = Vec::new();
         let recorded = describe_gpu(&self.workload, &self.options.filter, &mut of_files)?;
         let gpu = complete(recorded.gpu, recorded.has_cache_layout, &self.options.gpu, &mut of_gpu)?;
         let peaks = Peaks::of(Some(&self.workload.files[0].found.home));

@@ -211,7 +211,8 @@ impl<'a> Kernels<'a> {
     pub fn devices<'g>(&self, kernels: impl IntoIterator<Item = (usize, &'g Grouped)>) -> Vec<Device> {
         let mut devices: Vec<Device> = self.devices.iter().map(|&id| Device { id, work: Vec::new() }).collect();
         for (number, grouped) in kernels {
-            let (kernel, is_collective) = (self.kernel(number).fingerprint(), self.kernel(number).is_collective());
+            let kernel = self.kernel(number).fingerprint();
+            let is_collective = self.kernel(number).is_collective();
             for groups in grouped.by_device() {
                 let work = groups.iter().map(|group| group.work).sum();
                 devices[groups[0].device].work.push(KernelWork { kernel, is_collective, work });
@@ -223,11 +224,13 @@ impl<'a> Kernels<'a> {
 
 /// A number for the process and GPU of each dispatch, and the device that each number stands for.
 fn owners(profile: &Profile, key: DeviceKey) -> (Vec<u32>, Vec<(DeviceId, Option<ProcessId>)>) {
-    let (mut known, mut places) = (IndexSet::default(), Vec::new());
+    let mut known = IndexSet::default();
+    let mut places = Vec::new();
     // A launch config has one GPU and mostly one process, so few dispatches need a lookup.
     let mut last_of_config = profile.per_config(|_| None);
     let owner_of = |each| {
-        let (process, last) = (profile.process(each), last_of_config.get_mut(each));
+        let process = profile.process(each);
+        let last = last_of_config.get_mut(each);
         if let Some((previous, number)) = *last
             && previous == process
         {

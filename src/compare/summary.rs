@@ -119,7 +119,8 @@ impl Summary {
             return Self { statistics: Err(problem), ..summary };
         };
         if summary.incomplete > 0 {
-            let (without, dispatches) = (summary.incomplete, summary.dispatches);
+            let without = summary.incomplete;
+            let dispatches = summary.dispatches;
             summary.remarks.push(Caveat::SomeWithoutValue { without, dispatches, why });
         }
         if remarks.contains(Remarks::IMPUTED) {
@@ -140,13 +141,16 @@ impl Summary {
     ) -> Values {
         let mut collected =
             Values { all: Vec::with_capacity(values.len()), blocks: blocks.map(|_| Default::default()) };
-        let (members, bounds) = (grouped.members.members(), grouped.members.bounds());
+        let members = grouped.members.members();
+        let bounds = grouped.members.bounds();
         let mut next_group = 0;
         for groups in grouped.by_device() {
-            let (device_mark, first) = (collected.mark(), bounds[next_group] as usize);
+            let device_mark = collected.mark();
+            let first = bounds[next_group] as usize;
             let mut shapes = Vec::with_capacity(groups.len());
             for group in groups {
-                let (mark, range) = (collected.mark(), bounds[next_group] as usize..bounds[next_group + 1] as usize);
+                let mark = collected.mark();
+                let range = bounds[next_group] as usize..bounds[next_group + 1] as usize;
                 next_group += 1;
                 collected
                     .all

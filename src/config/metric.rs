@@ -141,7 +141,8 @@ impl Metric {
 /// Every metric, by ID. `range_of` gives the value of a variable that counts channels.
 pub fn list(panels: &Panels, unit: NormalUnit, range_of: &dyn Fn(&str) -> f64, faults: &mut Vec<Fault>) -> Vec<Metric> {
     let mut metrics = Vec::new();
-    let (mut found, mut terms) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut terms = 0;
     for (&table_id, table) in &panels.tables {
         let channels = channel_count(table, range_of).unwrap_or_else(|fault| {
             found.push(fault);

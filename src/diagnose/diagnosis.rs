@@ -84,7 +84,8 @@ impl Diagnosis {
     }
 
     pub fn of(analysis: &Analysis, dispatches: &[DispatchId], top: usize, detail: Detail) -> Result<Self> {
-        let (profile, gpu) = (&analysis.profile, analysis.gpu()?);
+        let profile = &analysis.profile;
+        let gpu = analysis.gpu()?;
         let timings = Timings::by_kernel(profile, dispatches, analysis.options.parallelism.threads);
         let main: Partition<DispatchId> = timings.groups().take(top).collect();
         let (table, obstacle) = match Configs::builtin(gpu) {
@@ -123,10 +124,8 @@ impl Diagnosis {
             }
         };
         let no_roof = || {
-            let (counts_flops, has_roof) = (
-                table.peak(KeyMetric::MatrixF32).is_some(),
-                measured.is_some() || table.peak(KeyMetric::Reads).is_some(),
-            );
+            let counts_flops = table.peak(KeyMetric::MatrixF32).is_some();
+            let has_roof = measured.is_some() || table.peak(KeyMetric::Reads).is_some();
             match gpu.arch() {
                 Some(arch) if !arch.counts_flops => Some("the MI100 cannot count floating-point operations"),
                 _ if !profile.has_times() => Some("the workload has no timestamps"),

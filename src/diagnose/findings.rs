@@ -86,7 +86,8 @@ pub fn find(
 
 /// If dispatches with fewer workgroups than CUs take most of the kernel's time: the longest of them.
 fn small_grid(profile: &Profile, dispatches: &[DispatchId], cus: u64) -> Option<Finding> {
-    let (mut small, mut longest) = (0.0, (0.0, None));
+    let mut small = 0.0;
+    let mut longest = (0.0, None);
     let time = |&each: &DispatchId| profile.duration(each).unwrap_or(1.0);
     for each in dispatches {
         if let Some(count) = workgroups(profile.fields(*each)).filter(|&count| count < cus) {

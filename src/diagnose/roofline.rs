@@ -39,7 +39,8 @@ pub struct RooflinePoint {
 impl RooflinePoint {
     pub fn of(values: KeyValues, measured: Option<&Roofline>) -> Option<Self> {
         let [gflops, reads, writes] = NEEDED.map(|metric| values.get(metric));
-        let (gflops, traffic) = (gflops?, reads? + writes?);
+        let gflops = gflops?;
+        let traffic = reads? + writes?;
         // What can be left out is a kind of matrix instruction.
         let has_no_matrix_work = values.get(KeyMetric::MatrixInstructions) == Some(0.0);
         let left_out = if has_no_matrix_work { Vec::new() } else { values.left_out(KeyMetric::Flops).to_vec() };
@@ -83,7 +84,8 @@ fn ceiling(values: KeyValues, measured: Option<&Roofline>) -> Option<Option<f64>
         (rate(KeyMetric::VectorFlops) * rate(metric) / vector_operations, KeyMetric::VectorFlops, column)
     });
     let matrix = MATRIX.map(|(metric, column)| (rate(metric), metric, column));
-    let (mut total, mut time) = (0.0, 0.0);
+    let mut total = 0.0;
+    let mut time = 0.0;
     for (rate, unit, column) in vector.into_iter().chain(matrix).filter(|(rate, ..)| *rate > 0.0) {
         let theoretical = values.table.peak(unit);
         let peak = match measured {

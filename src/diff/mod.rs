@@ -228,7 +228,8 @@ fn launch_changes(old: &KernelSummary, new: &KernelSummary) -> Vec<LaunchChange>
             let other: HashSet<&u64> = other.iter().collect();
             these.iter().copied().find(|value| !other.contains(value))
         };
-        let (gone, new) = (only(before, now), only(now, before));
+        let gone = only(before, now);
+        let new = only(now, before);
         gone.or(new)?;
         let values = Sides { old: gone.or(before.first().copied())?, new: new.or(now.first().copied())? };
         Some(LaunchChange { name: column.map_or("Workgroups", Field::name), values })

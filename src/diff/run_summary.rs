@@ -72,7 +72,8 @@ impl RunSummary {
 
         let threads = analysis.options.parallelism.threads;
         let kernels = Kernels::new(profile, selected, DeviceKey::ProcessAndGpu, threads);
-        let (imputation, chosen) = (kernels.imputation(0), kernels.selected());
+        let imputation = kernels.imputation(0);
+        let chosen = kernels.selected();
         let duration = Formula::parse(DURATION).expect("the duration parses");
         let summarize = |&kernel: &usize| {
             let grouped = kernels.group_one(kernel, 0);
@@ -103,7 +104,8 @@ impl RunSummary {
 fn median_step(steps: &[Step]) -> Step {
     let mut sorted = steps.to_vec();
     sorted.order_by(|a, b| a.ns.total_cmp(&b.ns));
-    let (low, high) = (sorted[(steps.len() - 1) / 2], sorted[steps.len() / 2]);
+    let low = sorted[(steps.len() - 1) / 2];
+    let high = sorted[steps.len() / 2];
     let mean = |part: fn(&Step) -> f64| part(&low).midpoint(part(&high));
     Step {
         gpu: low.gpu,

@@ -45,7 +45,8 @@ pub fn bind_all<'a>(
     single: bool,
 ) -> Result<Vec<BoundMetric<'a>>> {
     let channels = columns.profile.channels();
-    let (mut bound, mut terms) = (Vec::<BoundMetric>::new(), 0);
+    let mut bound = Vec::<BoundMetric>::new();
+    let mut terms = 0;
     for &metric in metrics {
         if metric
             .channel
@@ -83,7 +84,9 @@ impl<'a> BoundMetric<'a> {
         single: bool,
         channels: usize,
     ) -> Result<Self> {
-        let (mut program, mut bindings, mut absent) = (Program::default(), Vec::new(), IndexSet::default());
+        let mut program = Program::default();
+        let mut bindings = Vec::new();
+        let mut absent = IndexSet::default();
         let mut terms = 0;
         for cell in &metric.cells {
             let Content::Formula(formula, _) = &cell.content else {
@@ -131,7 +134,8 @@ impl<'a> BoundMetric<'a> {
     #[inline]
     pub fn note(&self, results: &Results, group: usize) -> Note<'_> {
         let get = |output: Option<usize>| output.map_or(f64::NAN, |output| results.get(output, group).0);
-        let (main, most) = (get(self.main_output), 100.0 * ROUNDING);
+        let main = get(self.main_output);
+        let most = 100.0 * ROUNDING;
         let is_above_peak =
             get(self.percent_output) > most || main > ROUNDING * get(self.peak_output) || self.is_share && main > most;
         let mut remarks = self.standing | Remarks::ABOVE_PEAK.when(is_above_peak) | Remarks::NEGATIVE.when(main < 0.0);

@@ -31,7 +31,8 @@ impl PerDispatch {
             }
         };
         let mut per_dispatch = Self { values: Vec::with_capacity(dispatches.len()), missing: IndexSet::default() };
-        let (mut scratch, mut results) = (Scratch::default(), Results::default());
+        let mut scratch = Scratch::default();
+        let mut results = Results::default();
         let bounds: Vec<u32> = (0..=dispatches.len().min(DISPATCHES_PER_BATCH) as u32).collect();
         for batch in dispatches
             .chunks(DISPATCHES_PER_BATCH)

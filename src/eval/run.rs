@@ -24,7 +24,9 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Batches of at most `most` groups. Large groups get a batch to themselves.
     pub fn split(groups: &'a Partition<DispatchId>, most: usize) -> Vec<Self> {
-        let (bounds, mut batches, mut first) = (groups.bounds(), Vec::new(), 0);
+        let bounds = groups.bounds();
+        let mut batches = Vec::new();
+        let mut first = 0;
         for end in 1..=groups.len() {
             let members = bounds[first] as usize..bounds[end] as usize;
             if end - first >= most || members.len() >= DISPATCHES_PER_BATCH || end == groups.len() {
@@ -110,7 +112,8 @@ impl Program {
         results.cells.clear();
         results.lacking.clear();
         for (index, output) in self.outputs.iter().enumerate() {
-            let (values, states) = (&scratch.values[output.step], &scratch.states[output.needs]);
+            let values = &scratch.values[output.step];
+            let states = &scratch.states[output.needs];
             // The usual case: single dispatches that each have a value, and nothing more to find out.
             let is_plain = |(value, state): (&f64, &Remarks)| !value.is_nan() && !state.contains(Remarks::LACKS_INPUT);
             if values.len() == states.len() && output.clamped.is_empty() && values.iter().zip(states).all(is_plain) {

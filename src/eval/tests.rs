@@ -29,7 +29,8 @@ static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
 
 /// The value of each group, and its remarks.
 fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)> {
-    let (variables, gpu) = (Variables::standard(NormalUnit::PerKernel, true), Gpu::default());
+    let variables = Variables::standard(NormalUnit::PerKernel, true);
+    let gpu = Gpu::default();
     let formula = Formula::parse(source)
         .unwrap()
         .expand(None, &WorkloadScope { variables: &variables, gpu: &gpu, peaks: &Peaks::default(), counters: None })
@@ -38,8 +39,8 @@ fn run(source: &str, bounds: &[u32], single: bool) -> Vec<(Option<f64>, Remarks)
     let Binding::Output(output, _) = program.add(&formula, &Columns::new(&PROFILE, None), single) else {
         return vec![(None, Remarks::LACKS_INPUT); bounds.len() - 1];
     };
-    let (view, mut results) =
-        (View { profile: &PROFILE, imputation: &Imputation::default(), hides_uncounted: false }, Results::default());
+    let view = View { profile: &PROFILE, imputation: &Imputation::default(), hides_uncounted: false };
+    let mut results = Results::default();
     program.run(
         view,
         Batch { dispatches: &[0, 1, 2].map(DispatchId::new), bounds },
@@ -185,11 +186,13 @@ proptest! {
         let rows = launches.iter().zip(1..).map(|((kernel, set), id)| format!("{id},k{kernel},1,{id},C{set},{id}\n"));
         let header = "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,Counter_Name,Counter_Value\n";
         let profile = profile(&(header.to_owned() + &rows.collect::<String>()), is_multiplexed.then_some(Policy::Kernel));
-        let (all, imputation) = (Vec::from_iter(profile.all()), Imputation::new(&profile, profile.all()));
+        let all = Vec::from_iter(profile.all());
+        let imputation = Imputation::new(&profile, profile.all());
         let dispatches: Vec<_> = all.iter().chain(picks.iter().map(|pick| pick.get(&all))).copied().collect();
         let view = View { profile: &profile, imputation: &imputation, hides_uncounted: false };
         for column in profile.counters().map(|(id, _)| Column::Counter { id, prefer: None }).chain([Column::Duration]) {
-            let (mut values, mut imputed) = (Vec::new(), Vec::new());
+            let mut values = Vec::new();
+            let mut imputed = Vec::new();
             view.read_all(column, &dispatches, &mut values, &mut imputed);
             for ((&each, value), imputed) in dispatches.iter().zip(values).zip(imputed) {
                 let alone = view.read(column, each).map(|datum| (datum.value, datum.dispatch != each));

@@ -90,7 +90,8 @@ impl SyntaxError {
     pub fn show(&self, source: &str) -> String {
         let flatten =
             |text: &str| -> Vec<char> { printable(&text.replace(char::is_whitespace, " ")).chars().collect() };
-        let (before, after) = (flatten(&source[..self.offset]), flatten(&source[self.offset..]));
+        let before = flatten(&source[..self.offset]);
+        let after = flatten(&source[self.offset..]);
         let dots = |cut: bool| if cut { "..." } else { "" };
         let shown: String = before[before.len().saturating_sub(CONTEXT)..].iter().collect();
         let before = format!("{}{shown}", dots(before.len() > CONTEXT));

@@ -57,7 +57,8 @@ impl<'a> Measurer<'a> {
     }
 
     pub fn measure(self, rules: &Rules, side: Side) -> Result<Run> {
-        let (analysis, kernels) = (self.analysis, &self.kernels);
+        let analysis = self.analysis;
+        let kernels = &self.kernels;
         let profile = &analysis.profile;
         let subjects = subject::resolve(rules, analysis.catalog()?, Some(&analysis.profile))?;
         if subjects.iter().any(|subject| subject.formula.reads_counters()) {
@@ -70,7 +71,9 @@ impl<'a> Measurer<'a> {
             skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
 
         let summarize = |rule: usize, grouped: &Grouped| {
-            let (subject, columns, imputation) = (&subjects[rule], &columns[rule], &imputations[&grouped.skip]);
+            let subject = &subjects[rule];
+            let columns = &columns[rule];
+            let imputation = &imputations[&grouped.skip];
             let values =
                 |formula| PerDispatch::of(formula, columns, columns.trusted(imputation), grouped.members.members());
             let agreement = subject.expected.as_ref().filter(|_| side == Side::Current).map(|expected| {
@@ -121,7 +124,8 @@ impl<'a> Measurer<'a> {
 
     /// Each with the name that its values go by.
     fn jobs(&self, rule: &Rule, side: Side) -> Vec<(Kernel, Job)> {
-        let (kernels, profile) = (&self.kernels, &self.analysis.profile);
+        let kernels = &self.kernels;
+        let profile = &self.analysis.profile;
         let is_wanted = |&(_, number): &(usize, usize)| {
             rule.covers(kernels.kernel(number)) || side == Side::Baseline && rule.was_named(kernels.kernel(number))
         };

@@ -15,7 +15,8 @@ use crate::util::wording::{count, percent};
 
 /// `given` counts the runs of each side, chosen or not.
 pub fn notes(rules: &Rules, chosen: &Chosen, given: Sides<usize>) -> Vec<RunNote> {
-    let (runs, mut notes) = (&chosen.runs, Vec::new());
+    let runs = &chosen.runs;
+    let mut notes = Vec::new();
     let info = &runs.new[0].info;
     let leaves_collectives_out =
         |rule: &Rule| rule.exclude.as_ref().is_some_and(|pattern| pattern.as_str() == COLLECTIVES);

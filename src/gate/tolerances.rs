@@ -366,7 +366,8 @@ impl KernelRuns<'_> {
 /// The matched times, scaled up by what trimming took from each run. `None` unless every run has them.
 fn with_slowest(common: &Runs<Amount>, pair: &Runs<&OnDevice>, trimmed: Method) -> Option<Runs<Amount>> {
     let plain = |(amount, on): (&Option<Amount>, &Option<&OnDevice>)| {
-        let (amount, on) = ((*amount)?, (*on)?);
+        let amount = (*amount)?;
+        let on = (*on)?;
         let factor = on.statistics?.mean * on.work().dispatches as f64 / trimmed.whole(on)?.value;
         Some(Amount { value: amount.value * factor, ..amount }).filter(|amount| amount.value.is_finite())
     };

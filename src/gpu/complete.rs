@@ -68,7 +68,8 @@ fn fill_defaults(gpu: &mut Gpu) {
 
 /// Notes the figures that profilers leave out or record wrongly, unless the user has set them.
 fn publish(gpu: &mut Gpu, keeps_recorded: bool) {
-    let (chip, arch) = (gpu.figures(), gpu.arch());
+    let chip = gpu.figures();
+    let arch = gpu.arch();
     let if_missing = |spec, clock: Option<u32>| (spec, clock.filter(|_| gpu.number(spec).is_none()).map(f64::from));
     let mut figures = vec![
         if_missing(Spec::MaxSclk, chip.map(|chip| chip.clock)),

@@ -150,7 +150,8 @@ impl Comparer<'_> {
 
     /// Whether a trace has all the dispatches of one of the counter files. A kernel filter limits only the counters.
     fn has_a_counter_file(&self, trace: &Records) -> bool {
-        let (records, traced) = (self.originals.records, Originals::new(trace, trace.all()));
+        let records = self.originals.records;
+        let traced = Originals::new(trace, trace.all());
         let is_in_trace = |record| traced.has(records.span(record)) && records.pairs(record).next().is_some();
         self.recording.files().any(|file| file.len() > 0 && file.clone().all(is_in_trace))
     }

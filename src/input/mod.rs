@@ -92,7 +92,8 @@ fn arrange(
         return vec![Pass { processes: traces.into_iter().map(|trace| trace.process).collect() }];
     }
     let ranks = group_by(traces, |trace| trace.process.rank);
-    let (is_one_folder, mut passes) = (ranks.len() == 1, Vec::<Pass>::new());
+    let is_one_folder = ranks.len() == 1;
+    let mut passes = Vec::<Pass>::new();
     for of_rank in ranks.into_values() {
         let mut sorted = sort::into_passes(of_rank, recording.is_multiplexed(), as_ranks, warnings);
         if let [only] = &mut sorted[..]
@@ -118,7 +119,9 @@ fn read_files(
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,
 ) -> Result<Vec<InputFile>> {
-    let (mut files, mut joined, mut of_traces) = (Vec::new(), Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut joined = Vec::new();
+    let mut of_traces = Vec::new();
     formats::read_all(found, parallelism, warnings, |file, mut contents| {
         let trace = supply_times(file, &mut contents.records, parallelism, &mut of_traces)?;
         if !file.joined_from.is_empty() {

@@ -28,7 +28,8 @@ pub fn restore(
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,
 ) -> Option<PathBuf> {
-    let (mut right_spans, mut used_file) = (HashMap::default(), None);
+    let mut right_spans = HashMap::default();
+    let mut used_file = None;
     let is_joined =
         |file: &InputFile| file.found.layout == Layout::Joined && file.found.level.is_none() && !file.is_long;
     for (index, file) in files.iter().enumerate().filter(|(_, file)| is_joined(file)) {

@@ -39,7 +39,8 @@ impl Claims {
 
     /// `files` has the side files too.
     pub fn are_stale(mut self, files: &[DataFile], parallelism: Parallelism) -> Result<bool> {
-        let (mut period, mut is_stale) = (None::<(Time, Time)>, false);
+        let mut period = None::<(Time, Time)>;
+        let mut is_stale = false;
         formats::read_all(files, parallelism, &mut Vec::new(), |file, contents| {
             let records = &contents.records;
             period =

@@ -36,7 +36,8 @@ pub fn supply_times(
     let counted = group_by(records.all(), |&record| (place(records, record), records.kernel(record).clone()));
     let places: HashSet<_> = traced.keys().map(|(place, _)| *place).collect();
     let mut spans = HashMap::default();
-    let (mut used, mut strangers) = (0, 0);
+    let mut used = 0;
+    let mut strangers = 0;
     for ((place, kernel), alike) in &counted {
         match traced.get(&(*place, kernel)) {
             Some(partners) if partners.len() == alike.len() => {

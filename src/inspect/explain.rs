@@ -65,10 +65,13 @@ pub enum Input<'a> {
 
 impl<'a> Explanation<'a> {
     pub fn new(analysis: &'a Analysis, metric: &'a Metric, dispatch: DispatchId) -> Result<Self> {
-        let (profile, configs) = (&analysis.profile, analysis.configs()?);
-        let (scope, columns) = (analysis.scope(Some(configs))?, Columns::new(profile, Some(configs)));
+        let profile = &analysis.profile;
+        let configs = analysis.configs()?;
+        let scope = analysis.scope(Some(configs))?;
+        let columns = Columns::new(profile, Some(configs));
         let bound = BoundMetric::new(metric, &scope, &columns, true, profile.channels().len())?;
-        let (batch, mut results) = (Batch { dispatches: &[dispatch], bounds: &[0, 1] }, Results::default());
+        let batch = Batch { dispatches: &[dispatch], bounds: &[0, 1] };
+        let mut results = Results::default();
         bound.program.run(analysis.view(), batch, &mut Scratch::default(), &mut results);
         let mut cells = Vec::new();
         for (cell, binding) in metric.cells.iter().zip(&bound.bindings) {
@@ -85,7 +88,8 @@ impl<'a> Explanation<'a> {
             .flat_map(|(formula, _)| &formula.nodes)
             .filter_map(|node| tracer.input(node))
             .collect();
-        let (dispatch_id, kernel) = (profile.id(dispatch), profile.kernel_name(dispatch));
+        let dispatch_id = profile.id(dispatch);
+        let kernel = profile.kernel_name(dispatch);
         Ok(Self { metric, dispatch_id, kernel, cells, variables: tracer.variables(metric)?, inputs, bound, results })
     }
 

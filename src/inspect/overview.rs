@@ -29,7 +29,8 @@ pub struct Overview<'a> {
 
 impl<'a> Overview<'a> {
     pub fn of(analysis: &'a Analysis) -> Result<Self> {
-        let (profile, dispatches) = (&analysis.profile, analysis.select()?);
+        let profile = &analysis.profile;
+        let dispatches = analysis.select()?;
         let devices: HashSet<_> = dispatches
             .iter()
             .map(|&dispatch| (profile.process(dispatch), profile.field(dispatch, Field::Gpu)))

@@ -54,7 +54,8 @@ pub fn commit(files: Vec<OutputFile>) -> Result<()> {
 
 /// `None` where the file system has no locks.
 fn lock(folder: &Path) -> Option<File> {
-    let (handle, start) = (File::open(folder).ok()?, Instant::now());
+    let handle = File::open(folder).ok()?;
+    let start = Instant::now();
     while matches!(handle.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(1));
     }

@@ -77,7 +77,9 @@ fn place<'a>(bundles: &[Bundle<'a>], count: usize) -> Option<Vec<Bundle<'a>>> {
     });
 
     // A depth-first search for the first fit. `chosen` has the pass of each bundle so far, and that pass's load before.
-    let (mut passes, mut chosen, mut from) = (vec![Bundle::default(); count], Vec::<(usize, Load)>::new(), 0);
+    let mut passes = vec![Bundle::default(); count];
+    let mut chosen = Vec::<(usize, Load)>::new();
+    let mut from = 0;
     for _ in 0..order.len() + MAX_STEPS {
         let Some(bundle) = order.get(chosen.len()) else { return Some(passes) };
         // Empty passes are alike, so only the first is tried.

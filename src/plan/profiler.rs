@@ -73,7 +73,8 @@ impl Profiler {
             return Some(());
         }
         let (inputs, definition) = if let (stem, Some(channel)) = split_channel(counter) {
-            let (xcd, instance) = (channel / self.arch.l2_channels_per_xcd, channel % self.arch.l2_channels_per_xcd);
+            let xcd = channel / self.arch.l2_channels_per_xcd;
+            let instance = channel % self.arch.l2_channels_per_xcd;
             let expression = format!("select({stem},[DIMENSION_XCC=[{xcd}], DIMENSION_INSTANCE=[{instance}]])");
             (vec![stem], CounterDefinition::Derived(expression))
         } else if let Some(level) = counter.strip_suffix("_ACCUM") {

@@ -50,7 +50,8 @@ proptest! {
     fn any_counters_are_covered_and_fit_in_the_fewest_passes(
         needs in prop::collection::vec(prop::collection::vec(counters(), 1..5), 1..16)
     ) {
-        let (plan, all) = (plan(&needs), needs.concat());
+        let plan = plan(&needs);
+        let all = needs.concat();
         let planned: Vec<&String> = plan.passes.iter().flatten().filter(|name| *name != "SQ_WAVES").collect();
         prop_assert_eq!(planned.len(), all.iter().collect::<BTreeSet<_>>().len());
         prop_assert!(all.iter().all(|name| planned.contains(&name)));

@@ -120,7 +120,8 @@ mod tests {
             names.iter().for_each(|name| _ = file.add_counter(name));
             file
         };
-        let (mut records, mut spellings) = (Records::default(), Spellings::default());
+        let mut records = Records::default();
+        let mut spellings = Spellings::default();
         assert_eq!(
             spellings.register(&mut records, &file(&["sq_waves", "LDSBankConflict", "a", "A"])),
             [0, 1, 2, 3].map(CounterId::new)

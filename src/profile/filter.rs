@@ -106,7 +106,8 @@ impl Filter {
         }
         let id = |dispatch| profile.id(dispatch);
         if let Some(idle) = self.dispatches.iter().find(|range| range.within(profile).is_empty()) {
-            let (first, last) = (id(DispatchId::new(0)), id(DispatchId::new(profile.dispatch_count() - 1)));
+            let first = id(DispatchId::new(0));
+            let last = id(DispatchId::new(profile.dispatch_count() - 1));
             let cause = format!("--dispatch {idle} matches no dispatch; the IDs go from {first} to {last}");
             return Err(Error::new(cause, "pass an ID from the Dispatch_ID column of the counters file"));
         }

@@ -48,7 +48,8 @@ impl Imputation {
         let Some(policy) = profile.policy.filter(|&policy| policy != Policy::Off) else { return Self::default() };
         let order = groups(profile, policy, by_shape, &dispatches.into_iter().collect::<Vec<_>>());
         let mut block_positions = vec![BlockPosition::default(); profile.dispatch_count()];
-        let (mut kinds, mut lacking) = (SetKinds::new(profile), Vec::new());
+        let mut kinds = SetKinds::new(profile);
+        let mut lacking = Vec::new();
         for (number, (group, &group_start)) in order.iter().zip(order.bounds()).enumerate() {
             let sequence: Vec<usize> = group.iter().map(|&dispatch| kinds.of(dispatch)).collect();
             let (needed, covered) = kinds.cover(&sequence);
@@ -129,7 +130,8 @@ impl Imputation {
 fn block_ends(kinds: &[usize], needed: &HashSet<usize>) -> Vec<usize> {
     let mut seen = HashSet::default();
     let shortest = kinds.iter().take_while(|&&kind| seen.insert(kind)).count();
-    let (mut ends, mut start) = (Vec::new(), 0);
+    let mut ends = Vec::new();
+    let mut start = 0;
     seen.clear();
     for (end, kind) in (1..).zip(kinds) {
         seen.extend(needed.get(kind));
@@ -203,7 +205,8 @@ fn looks_multiplexed(profile: &Profile) -> bool {
         && complete.any(|dispatch| {
             let kind = kinds.of(dispatch);
             let first = *first_kinds[profile.kernel_id(dispatch).index()].get_or_insert(kind);
-            let (left, right) = (&kinds.counters[first], &kinds.counters[kind]);
+            let left = &kinds.counters[first];
+            let right = &kinds.counters[kind];
             first != kind && compared.insert((first, kind)) && shared(left, right) < left.len().min(right.len())
         })
 }
@@ -255,7 +258,8 @@ mod tests {
         let mut by_size = sets.to_vec();
         by_size.order_by_key(|set| set.iter().filter(|has| !**has).count());
         let needed: Vec<_> = (0..3).filter_map(|counter| by_size.iter().find(|set| set[counter])).collect();
-        let (mut rest, mut lengths) = (sets, Vec::new());
+        let mut rest = sets;
+        let mut lengths = Vec::new();
         while !rest.is_empty() {
             let is_whole = |&length: &usize| needed.iter().all(|set| rest[..length].contains(set));
             lengths.push((turn..rest.len()).find(is_whole).unwrap_or(rest.len()));

@@ -120,7 +120,9 @@ pub fn short_name(name: &str) -> String {
     let name = readable_name(name).replace("(anonymous namespace)", "");
 
     let mut outside = String::new();
-    let (mut round, mut angle, mut previous) = (0_u32, 0_u32, ' ');
+    let mut round = 0_u32;
+    let mut angle = 0_u32;
+    let mut previous = ' ';
     for character in name.chars() {
         match character {
             '(' | '[' | '{' => {

@@ -99,9 +99,12 @@ struct Name {
 
 impl Name {
     fn of(kernel: &Kernel) -> Self {
-        let (name, short) = (readable_name(kernel.name()), kernel.short_name());
+        let name = readable_name(kernel.name());
+        let short = kernel.short_name();
         let is_in_word = |letter: char| letter.is_alphanumeric() || "_*-".contains(letter);
-        let (mut words, mut templates, mut is_prefix) = (Vec::<Word>::new(), Vec::new(), name.contains(short));
+        let mut words = Vec::<Word>::new();
+        let mut templates = Vec::new();
+        let mut is_prefix = name.contains(short);
         let mut rest = name.as_str();
         while let Some(first) = rest.chars().next() {
             let (text, after) = rest.split_at(rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()));

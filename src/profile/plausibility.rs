@@ -25,7 +25,8 @@ pub fn discard_impossible_times(recording: &mut Recording, warnings: &mut Vec<Pr
     if !records.spans.has_zeros {
         return;
     }
-    let (mut zero_starts, mut zero_durations) = (Vec::new(), Vec::<RecordId>::new());
+    let mut zero_starts = Vec::new();
+    let mut zero_durations = Vec::<RecordId>::new();
     let is_all_zero = are_nearly_all_zero(records, processes(recording).flatten());
     for process in processes(recording) {
         let has_nanoseconds =
@@ -52,7 +53,8 @@ pub fn discard_impossible_times(recording: &mut Recording, warnings: &mut Vec<Pr
 }
 
 fn are_nearly_all_zero<'a>(records: &Records, chosen: impl Iterator<Item = &'a RecordId>) -> bool {
-    let (mut timed, mut zero) = (0.0, 0.0);
+    let mut timed = 0.0;
+    let mut zero = 0.0;
     for duration in chosen.filter_map(|&record| records.span(record).duration()) {
         timed += 1.0;
         zero += f64::from(duration == 0.0);
@@ -124,8 +126,8 @@ fn has_counts(records: &Records) -> bool {
 pub fn discard_empty_wave_totals(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
     let Some(total) = recording.find_counter(&total_of("SQ_LEVEL_WAVES")) else { return };
     let records = &recording.records;
-    let (read_total, read_waves) =
-        (records.values_of(total), recording.find_counter("SQ_WAVES").map(|waves| records.values_of(waves)));
+    let read_total = records.values_of(total);
+    let read_waves = recording.find_counter("SQ_WAVES").map(|waves| records.values_of(waves));
     let had_waves = |record| read_waves.as_ref().and_then(|read| read(record)) != Some(0.0);
     let empty: Vec<RecordId> = processes(recording)
         .flatten()

@@ -351,8 +351,8 @@ impl Profile {
         counter: CounterId,
         prefer: Option<FileId>,
     ) -> impl Fn(DispatchId) -> Option<(f64, RecordId)> {
-        let (places, preferred) =
-            (self.places.group(counter.index()), prefer.map(|file| &self.files[file.index()].range));
+        let places = self.places.group(counter.index());
+        let preferred = prefer.map(|file| &self.files[file.index()].range);
         let earliest = if let [(only, _)] = places { self.first_records[only.index()] } else { RecordId::default() };
         #[inline(always)]
         move |dispatch| {

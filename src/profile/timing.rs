@@ -53,7 +53,8 @@ impl<'a> Timings<'a> {
         let mut known = IndexSet::default();
         let shared = profile.per_config(|dispatch| {
             let get = profile.fields(dispatch);
-            let (sizes, resources) = ([Field::Gpu, Field::Workgroup].map(get), Field::RESOURCES.map(get));
+            let sizes = [Field::Gpu, Field::Workgroup].map(get);
+            let resources = Field::RESOURCES.map(get);
             known.insert_full((profile.kernel_id(dispatch), sizes, resources, get(Field::Grid).is_some())).0 as u32
         });
         let has_axes = profile.has_field(Field::GridX);

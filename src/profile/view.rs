@@ -66,8 +66,10 @@ impl View<'_> {
                 values.extend(dispatches.iter().map(|&each| read(each).map_or(f64::NAN, |(value, _)| value)));
             }
             Column::Counter { id, prefer } => {
-                let (read, read_donor) = (profile.reader(id, prefer), profile.reader(id, None));
-                let (mut donor_of, mut last) = (self.imputation.donors(profile, id), (None, f64::NAN));
+                let read = profile.reader(id, prefer);
+                let read_donor = profile.reader(id, None);
+                let mut donor_of = self.imputation.donors(profile, id);
+                let mut last = (None, f64::NAN);
                 values.extend(dispatches.iter().zip(imputed).map(|(&each, imputed)| {
                     if let Some((value, _)) = read(each) {
                         return value;

@@ -21,10 +21,8 @@ const LOW_CLOCK: f64 = 0.95;
 pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str) -> Document<'a> {
     let total =
         if diagnosis.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(diagnosis.total_ns)) };
-    let (others, share) = (
-        diagnosis.kernel_count - diagnosis.kernels.len(),
-        100.0 - diagnosis.kernels.iter().map(|kernel| kernel.percent).sum::<f64>(),
-    );
+    let others = diagnosis.kernel_count - diagnosis.kernels.len();
+    let share = 100.0 - diagnosis.kernels.iter().map(|kernel| kernel.percent).sum::<f64>();
     let share = if share.is_nan() { String::new() } else { format!(" with {} of the time", percent(share)) };
     let mut closing =
         Vec::from_iter((others > 0).then(|| format!("{}{share}; --top shows more", count(others, "other kernel"))));

@@ -145,7 +145,8 @@ fn section(kernel: &KernelDiff, labels: &KernelLabels, most: Option<usize>) -> S
     let mut section =
         Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
     let group = kernel.time.and_then(|time| time.device);
-    let (shows_all, most) = (most.is_none(), most.unwrap_or(usize::MAX));
+    let shows_all = most.is_none();
+    let most = most.unwrap_or(usize::MAX);
     let rows = |changes: &[MetricChange]| {
         changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
     };

@@ -19,7 +19,9 @@ pub fn sha256(bytes: &[u8]) -> String {
 
 pub fn sha256_of_file(path: &Path) -> Result<String> {
     let hash = || -> io::Result<String> {
-        let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 128 << 10]);
+        let mut file = File::open(path)?;
+        let mut hasher = Sha256::new();
+        let mut buffer = vec![0; 128 << 10];
         loop {
             match file.read(&mut buffer)? {
                 0 => return Ok(hex(&hasher.finalize())),

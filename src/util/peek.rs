@@ -15,7 +15,8 @@ static PEEKED: Mutex<Vec<(PathBuf, Vec<u8>, File)>> = Mutex::new(Vec::new());
 
 /// The first bytes. `open` gives them again.
 pub fn start_of(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut start) = (File::open(path)?, Vec::new());
+    let mut file = File::open(path)?;
+    let mut start = Vec::new();
     file.by_ref().take(PEEKED_BYTES).read_to_end(&mut start)?;
     if !path.is_file() {
         PEEKED.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), start.clone(), file));

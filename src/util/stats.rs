@@ -5,7 +5,8 @@ pub fn sum(values: &[f64]) -> f64 {
     if values.is_empty() {
         return f64::NAN;
     }
-    let (mut total, mut lost) = (0.0_f64, 0.0);
+    let mut total = 0.0_f64;
+    let mut lost = 0.0;
     for &value in values {
         let next = total + value;
         lost += if total.abs() >= value.abs() { (total - next) + value } else { (value - next) + total };

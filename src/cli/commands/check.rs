@@ -52,7 +52,8 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
         Ok::<_, Error>(())
     };
     let key = stored.first().map_or(DeviceKey::ProcessAndGpu, Snapshot::device_key);
-    let (mut rules, mut is_first) = (rules, true);
+    let mut rules = rules;
+    let mut is_first = true;
     let new = new.each(session, |analysis, selected| {
         diagnose(&mut diagnoses.new, analysis, selected)?;
         let measurer = Measurer::new(analysis, selected, key)?;

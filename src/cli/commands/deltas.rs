@@ -25,7 +25,8 @@ pub fn update(target: &DeltaTarget) -> Result<Outcome> {
         return Err(fault.to_error());
     }
     let mut outputs = Outputs::sparing(dir.archs.values().flat_map(|files| files.panels.clone()));
-    let (mut files, mut text) = (Vec::new(), String::new());
+    let mut files = Vec::new();
+    let mut text = String::new();
     for delta in checked.iter().filter(|delta| delta.has_faults || !delta.differences.is_empty()) {
         files.push(outputs.create(delta.path, "DIR")?.with(&write(&delta.source, &delta.target))?);
         let metrics: IndexSet<&String> = delta.differences.iter().filter_map(|fault| fault.metric.as_ref()).collect();

@@ -15,7 +15,8 @@ use crate::cli::report_files::ReportFiles;
 use crate::cli::session::{Outcome, Role, Session};
 
 pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
-    let (old, new) = (session.discover(&flags.old)?, session.discover(&flags.new)?);
+    let old = session.discover(&flags.old)?;
+    let new = session.discover(&flags.new)?;
     let files = ReportFiles::open(&mut session.outputs([&old, &new], []), &flags.formats, flags.html.as_deref())?;
     let detail = if flags.html.is_some() { Detail::Figures } else { Detail::Findings };
     let summarize = |workload, label, is_baseline| {

@@ -89,8 +89,8 @@ pub fn verify(target: &HashTarget) -> Result<Outcome> {
     {
         console::warn(&Warning::of(&ConfigWarning::DeltasNotHashed { database: all[0].database.path.clone() }));
     }
-    let (faults, command) =
-        (listed(&all), update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref()));
+    let faults = listed(&all);
+    let command = update_command(&target.dir, target.hash_file.as_deref(), target.arch.as_deref());
     for Listed { mismatch, .. } in &faults {
         let message = [mismatch.details(), format!("accept it with: {command}")].join("\n");
         console::annotate(&mismatch.path, None, mismatch.title(), message.trim_start(), target.json)?;
@@ -121,9 +121,12 @@ pub fn verify(target: &HashTarget) -> Result<Outcome> {
 
 pub fn update(target: &HashTarget) -> Result<Outcome> {
     let (dir, all) = compare(target, true)?;
-    let (mut outputs, mut files, mut text) = (Outputs::sparing(dir.files()), Vec::new(), String::new());
+    let mut outputs = Outputs::sparing(dir.files());
+    let mut files = Vec::new();
+    let mut text = String::new();
     for Compared { database, mismatches, .. } in &all {
-        let (updated, name) = (database.updated(&dir, target.arch.as_deref())?, show_path(&database.path));
+        let updated = database.updated(&dir, target.arch.as_deref())?;
+        let name = show_path(&database.path);
         if mismatches.is_empty() {
             text += &format!("{name} is up to date\n");
         } else {

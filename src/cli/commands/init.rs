@@ -49,7 +49,8 @@ pub fn run(flags: &Init, given: &GivenOptions, session: &Session) -> Result<Outc
 }
 
 fn next_steps(flags: &Init, given: &GivenOptions, rules: usize, can_plan: bool) -> String {
-    let (output, first) = (path_word(&flags.output), path_word(&flags.runs[0]));
+    let output = path_word(&flags.output);
+    let first = path_word(&flags.runs[0]);
     let all: Vec<String> = flags.runs.iter().map(|run| path_word(run)).collect();
     let options = format!("--rules {output}{}", given.words_for("check"));
     let mut text = format!(

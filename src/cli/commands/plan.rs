@@ -68,7 +68,8 @@ fn make_plan(flags: &PlanFlags, rules: Option<&Rules>, catalog: &Catalog, sessio
     needs.iter().try_for_each(|need| need.events().map(drop))?;
     let profiler = Profiler::new(catalog)?;
     let arch = profiler.arch().name.to_owned();
-    let (mut extra, mut absent) = (ExtraCounters::default(), BTreeSet::new());
+    let mut extra = ExtraCounters::default();
+    let mut absent = BTreeSet::new();
     for (index, need) in needs.iter_mut().enumerate() {
         let cannot_be_collected =
             |name: &mut String| profiler.definitions(name).map(|needed| extra.extend(needed)).is_none();

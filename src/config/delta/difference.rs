@@ -23,7 +23,8 @@ pub struct RowEdit<'a> {
 impl<'a> RowEdit<'a> {
     /// The cells to set. `None` unless that is enough, as a delta cannot take a cell away.
     pub fn modified_cells(&self) -> Option<Vec<&'a PanelCell>> {
-        let (old, new) = (self.old?, self.new?);
+        let old = self.old?;
+        let new = self.new?;
         let differs = |(key, cell): &(&String, &PanelCell)| {
             old.fields.get(*key).is_none_or(|old| !is_same(&old.value, &cell.value))
         };
@@ -35,7 +36,8 @@ impl<'a> RowEdit<'a> {
 pub fn difference<'a>(old: &'a Panels, new: &'a Panels) -> Vec<TableEdit<'a>> {
     let ids: BTreeSet<u32> = old.tables.keys().chain(new.tables.keys()).copied().collect();
     let edit = |id: u32| {
-        let (old, new) = (old.tables.get(&id), new.tables.get(&id));
+        let old = old.tables.get(&id);
+        let new = new.tables.get(&id);
         let rows = old.zip(new).filter(|(old, new)| has_same_frame(old, new)).map(|(old, new)| row_edits(old, new));
         TableEdit { id, old, new, rows }
     };

@@ -21,7 +21,8 @@ pub struct Sha256List {
 
 /// The folder above the architecture, the architecture and the name, if `entry` is a panel.
 fn as_panel(entry: &str) -> Option<(&Path, String, String)> {
-    let (path, folder) = (Path::new(entry), Path::new(entry).parent()?);
+    let path = Path::new(entry);
+    let folder = Path::new(entry).parent()?;
     let is_panel = file_name(folder).starts_with("gfx") && entry.ends_with(".yaml");
     is_panel.then_some((folder.parent()?, file_name(folder), file_name(path)))
 }
@@ -39,7 +40,8 @@ impl Sha256List {
     /// Read line by line: YAML would take a hash that is all digits for a number.
     pub(super) fn parse(path: &Path, source: &str, dir: &ConfigDir) -> Result<(Self, Hashes)> {
         let mut list = Self { lines: Vec::new(), ends_with_newline: source.ends_with('\n'), ..Self::new(path, dir) };
-        let (mut stored, mut configs) = (Hashes::default(), None);
+        let mut stored = Hashes::default();
+        let mut configs = None;
         for (number, line) in (1..).zip(source.lines()) {
             let damaged =
                 |what: String| Error::at(path, number, format!("the hash database is damaged: {what}"), RESTORE);

@@ -104,7 +104,8 @@ impl DefaultRules {
             return Err(Error::new(cause, "pass runs of the same program from the same kind of GPU, or only one"));
         }
         let rules = self.parse();
-        let (mut unfit, mut do_times_differ) = (HashSet::default(), false);
+        let mut unfit = HashSet::default();
+        let mut do_times_differ = false;
         for (new, old) in runs.iter().flat_map(|new| runs.iter().map(move |old| (new, old))) {
             for line in
                 judge(&rules, new, Some(old), false).results.iter().filter(|line| line.verdict() != Verdict::Pass)

@@ -284,7 +284,8 @@ impl<'a> Section<'a> {
         if column.is_some() && formula.is_some() {
             return Err(self.error("column", "a formula has no columns", "take `column` out, or use `metric`"));
         }
-        let (names, find) = (Statistic::VARIANTS, |text: &str| text.parse().ok());
+        let names = Statistic::VARIANTS;
+        let find = |text: &str| text.parse().ok();
         let statistic = self
             .value("statistic", find, |text| format!("{}use one of {}", suggestion(text, names), names.join(", ")))?;
 

@@ -111,7 +111,8 @@ impl Limits {
     pub fn decide(&self, amounts: &Runs<Amount>, scale: Scale) -> Option<Decision> {
         let tolerances = [(Direction::Drop, self.max_drop), (Direction::Rise, self.max_rise)];
         let decide = |(direction, tolerance): (Direction, Option<Tolerance>)| {
-            let (tolerance, change) = (tolerance?, Change::of(amounts, direction, scale)?);
+            let tolerance = tolerance?;
+            let change = Change::of(amounts, direction, scale)?;
             let size = direction.sign() * change.difference();
             let allowed = tolerance.allowed(change.before) + ROUNDING * change.now.abs().max(change.before.abs());
             let waiver = if change.share < scale.min_share {

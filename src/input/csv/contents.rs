@@ -39,7 +39,8 @@ impl Contents {
     pub(super) fn append(&mut self, part: Self) -> bool {
         let counters: Vec<CounterId> =
             part.records.counter_names().map(|name| self.records.add_counter(name)).collect();
-        let (last, has_more) = (self.records.all().next_back(), !part.records.is_empty());
+        let last = self.records.all().next_back();
+        let has_more = !part.records.is_empty();
         self.records.append(part.records, &counters);
         self.lines.extend(part.lines.iter().map(|line| self.line_count + line));
         self.line_count += part.line_count;

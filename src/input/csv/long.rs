@@ -26,8 +26,10 @@ pub fn read(
 ) -> Result<Contents> {
     let can_skip = skips && value == name + 1;
     let cache = || RowCache::new(&table.header, columns, [value].into_iter());
-    let (mut cache, path) = (can_skip.then(cache).unwrap_or_default(), table.header.path.clone());
-    let (mut reader, mut last_row) = (Reader::default(), Vec::new());
+    let mut cache = can_skip.then(cache).unwrap_or_default();
+    let path = table.header.path.clone();
+    let mut reader = Reader::default();
+    let mut last_row = Vec::new();
     while let Some(row) = table.next_row()? {
         let launch = columns.read(&row, &mut reader.contents.records)?;
         let counter = reader.counter(&row, name)?;
@@ -38,7 +40,8 @@ pub fn read(
         if can_skip && is_one_line(row.cells.bytes) {
             cache.learn(row.cells.bytes, &launch);
             row.cells.bytes.clone_into(&mut last_row);
-            let (name, value) = (row.cells.span(name).start, row.cells.span(value));
+            let name = row.cells.span(name).start;
+            let value = row.cells.span(value);
             reader.learn_cell(counter, &last_row[name..value.start]);
             let pattern = Pattern { before: &last_row[..name], after: &last_row[value.end..] };
             let (length, lines) = reader.read_known(table.unread(), pattern, &mut cache, table.line());
@@ -140,9 +143,11 @@ impl Reader {
         cache: &mut RowCache,
         line: u64,
     ) -> (usize, u64) {
-        let (mut at, mut lines) = (0, 0);
+        let mut at = 0;
+        let mut lines = 0;
         loop {
-            let (rest, expected) = (&bytes[at..], self.counters[self.last_counter.index()].next);
+            let rest = &bytes[at..];
+            let expected = self.counters[self.last_counter.index()].next;
             let cell = &self.counters[expected.index()].cell;
             // A counter that comes again mostly starts the next launch, and `add` sees to the rest.
             let is_due = !self.has_named(expected) && !cell.is_empty();
@@ -150,7 +155,8 @@ impl Reader {
                 self.add_to_open(expected, Some(value));
                 at += length;
             } else if let Some((launch, Places { name, value_end, length })) = cache.read(rest) {
-                let (name_cell, value) = (&rest[name.clone()], cache.values[0]);
+                let name_cell = &rest[name.clone()];
+                let value = cache.values[0];
                 let Some(counter) = after(name_cell, cell)
                     .filter(|more| more.is_empty())
                     .map(|_| expected)

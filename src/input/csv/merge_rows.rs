@@ -24,7 +24,8 @@ pub fn merge(contents: &mut Contents, path: &Path) -> Result<usize> {
         let can_return = is_timed(records, record) || (ids_identify && records.id(record).is_some());
         if can_return { Ok(records.launch(record)) } else { Err(record) }
     });
-    let (mut merged, mut repeats) = (Vec::new(), 0);
+    let mut merged = Vec::new();
+    let mut repeats = 0;
     for pieces in launches.iter() {
         match pieces {
             [only] => merged.push(*only),
@@ -47,7 +48,8 @@ fn merge_pieces(
     let mut first = pieces[0];
     // With an ID and exact times, no second launch can look the same.
     let is_unique = contents.records.id(first).is_some() && is_timed(&contents.records, first);
-    let (mut values, mut repeats) = (IndexMap::<CounterId, f64>::default(), 0);
+    let mut values = IndexMap::<CounterId, f64>::default();
+    let mut repeats = 0;
     for (at, &piece) in pieces.iter().enumerate() {
         let records = &contents.records;
         let is_replay = at > 0 && is_unique && replays(records, pieces[at - 1], piece);

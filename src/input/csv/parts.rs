@@ -37,7 +37,8 @@ pub fn cut(path: &Path, length: u64, least: u64, threads: u64) -> Vec<Part> {
 fn next_launch(header: &Header, range: Range<u64>) -> Option<u64> {
     let mut table = Table::open_range(header, range, &Progress::default()).ok()?;
     table.next_line().ok()?;
-    let (mut columns, mut records) = (LaunchColumns::new(header), Records::default());
+    let mut columns = LaunchColumns::new(header);
+    let mut records = Records::default();
     let mut next = |table: &mut Table| columns.read(&table.next_row().ok()??, &mut records).ok();
     let first = next(&mut table)?;
     for _ in 0..MAX_ROWS_PER_LAUNCH {

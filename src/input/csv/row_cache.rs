@@ -136,7 +136,8 @@ impl RowCache {
         let row = &bytes[..bytes.len().min(MAX_ROW_BYTES)];
         let expected = self.configs.get_index(self.last)?.1.next;
         let (key, known) = self.configs.get_index(expected)?;
-        let (mut ends, mut done) = (known.ends.iter(), 0);
+        let mut ends = known.ends.iter();
+        let mut done = 0;
         let as_expected = |start: usize, _| {
             let end = *ends.next()?;
             let stretch = &key[std::mem::replace(&mut done, end)..end];
@@ -183,7 +184,8 @@ fn scan(
     values: &mut Vec<f64>,
     mut config: impl FnMut(usize, usize) -> Option<usize>,
 ) -> Option<Scanned> {
-    let (mut unshared, mut span) = (UnsharedFields::default(), Span::ABSENT);
+    let mut unshared = UnsharedFields::default();
+    let mut span = Span::ABSENT;
     let mut places = Places::default();
     values.clear();
     // Each step starts after a comma, and leaves `at` on the byte that ends its last cell.

@@ -32,7 +32,8 @@ pub struct HeaderInfo {
 /// `None` for any other file.
 pub fn sniff_header(path: &Path) -> Result<Option<HeaderInfo>> {
     let Some(table) = try_open(path, &Progress::default())? else { return Ok(None) };
-    let (names, stem) = (&table.header.names, csv_stem(path).unwrap_or_default());
+    let names = &table.header.names;
+    let stem = csv_stem(path).unwrap_or_default();
     let is_output = |(ending, columns): &(&str, &[&str])| {
         stem.ends_with(ending) && names.get(..columns.len()).is_some_and(|first| first == *columns)
     };

@@ -30,7 +30,8 @@ const UNCUT: Tuning = Tuning { part_bytes: u64::MAX, ..FAST };
 
 fn read(bytes: &[u8], tuning: Tuning) -> Result<(Contents, Vec<InputWarning>)> {
     let folder = folder_with(bytes);
-    let (mut read, mut warnings) = (Contents::default(), Vec::new());
+    let mut read = Contents::default();
+    let mut warnings = Vec::new();
     read_tuned(&discover(folder.path(), false).unwrap().files, parallelism(2), tuning, &mut warnings, |_, contents| {
         read = contents;
         Ok(())

@@ -138,7 +138,8 @@ impl Folder<'_> {
     /// rocprofv3's output. Of the files of one process, those with counters win, and then CSV over the database.
     fn per_process(&self) -> Result<Vec<DataFile>> {
         let process = |path: &PathBuf| (path.parent().map(Path::to_owned), names::prefix(path));
-        let (collections, mut traces) = (self.collections(), traces_among(&self.nearby));
+        let collections = self.collections();
+        let mut traces = traces_among(&self.nearby);
         let mut counted: HashSet<_> = collections.iter().map(process).collect();
         let traced: HashSet<_> = traces.iter().map(process).collect();
         let mut databases = Vec::new();
@@ -176,7 +177,9 @@ impl Folder<'_> {
         if self.nearby.iter().any(|path| names::is_results_database(path) && is_database(path)) {
             return Ok(Vec::new());
         }
-        let (side_files, mut tables, mut fault) = (self.side_files(), Vec::<(PathBuf, HeaderInfo)>::new(), None);
+        let side_files = self.side_files();
+        let mut tables = Vec::<(PathBuf, HeaderInfo)>::new();
+        let mut fault = None;
         for path in named(&self.here, |_| true) {
             if !side_files.contains(&path) && names::prefix(&path).is_empty() {
                 match sniff_header(&path) {
@@ -268,7 +271,8 @@ fn offer_traces(files: &mut [DataFile], paths: &[PathBuf]) {
 
 /// `moe_kernel_trace.csv` for `moe_counters.csv`, but not for `moe_big_counter_collection.csv`.
 fn trace_named_like(file: &DataFile, traces: &[PathBuf]) -> Option<PathBuf> {
-    let (stem, prefix) = (csv_stem(&file.path).filter(|_| file.format == Format::Csv)?, names::prefix(&file.path));
+    let stem = csv_stem(&file.path).filter(|_| file.format == Format::Csv)?;
+    let prefix = names::prefix(&file.path);
     let fits = |start: &str| match prefix.as_str() {
         "" => {
             !start.is_empty()

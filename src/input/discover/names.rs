@@ -64,7 +64,8 @@ pub fn prefix(path: &Path) -> String {
 }
 
 pub fn without_pid(path: &Path, pid: Option<u64>) -> String {
-    let (prefix, pid) = (prefix(path), pid.map(|pid| pid.to_string()));
+    let prefix = prefix(path);
+    let pid = pid.map(|pid| pid.to_string());
     let is_pid = |word: &str| Some(word) == pid.as_deref() || word == prefix && word.parse::<u64>().is_ok();
     prefix.split('_').filter(|word| !is_pid(word)).collect::<Vec<_>>().join("_")
 }

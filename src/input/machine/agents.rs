@@ -87,7 +87,9 @@ fn read_gpus(path: &Path) -> Result<Vec<GpuRow>> {
         .ok_or_else(|| Error::at(path, 1, "found no header with an Agent_Type column", "restore rocprofv3's file"))?;
     let names: Vec<String> = table.header.names.iter().map(|name| squash(name)).collect();
     let find = |wanted: &str| names.iter().position(|name| *name == squash(wanted));
-    let (agent_type, guid, nodes) = (find("Agent_Type"), find("Guid"), ["Logical_Node_Id", "Node_Id"].map(find));
+    let agent_type = find("Agent_Type");
+    let guid = find("Guid");
+    let nodes = ["Logical_Node_Id", "Node_Id"].map(find);
     let mut gpus = Vec::new();
     while let Some(row) = table.next_row()? {
         if !agent_type.is_some_and(|column| row.cells.bare(column).eq_ignore_ascii_case(b"GPU")) {

@@ -14,7 +14,8 @@ const MAX_PAUSE_NS: f64 = 60e9;
 const RUNTIME_PREFIX: &str = "__amd_rocclr_";
 
 pub fn find(records: &Records, passes: &[Vec<ProcessTrace>]) -> Option<InputWarning> {
-    let (mut earlier, mut latest) = (IndexSet::default(), IndexSet::default());
+    let mut earlier = IndexSet::default();
+    let mut latest = IndexSet::default();
     for pass in passes {
         let repeated = repeated_later(records, pass);
         for (index, trace) in pass.iter().enumerate() {

@@ -46,7 +46,8 @@ pub fn of_files<'a>(
     files: &'a [InputFile],
     warnings: &mut Vec<InputWarning>,
 ) -> Vec<ProcessTrace<'a>> {
-    let (records, mut traces) = (recording.records(), Vec::new());
+    let records = recording.records();
+    let mut traces = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let all = recording.records_of(FileId::new(index));
         if all.is_empty() {

@@ -106,7 +106,8 @@ impl<'a> Sorter<'a> {
 
 /// A profiler that was asked for the same counters twice numbers both passes. Other files come from two runs or ranks.
 fn repeat_warning(earlier: &ProcessTrace, trace: &ProcessTrace) -> InputWarning {
-    let (first, second) = (&earlier.file.found, &trace.file.found);
+    let first = &earlier.file.found;
+    let second = &trace.file.found;
     let is_numbered = |file: &DataFile| file.pass.is_some() || file.name.contains("pmc_perf_");
     if earlier.process.file == trace.process.file || is_numbered(first) && is_numbered(second) {
         InputWarning::RepeatedPass(second.name.clone())

@@ -133,7 +133,8 @@ fn split_unnumbered(records: &Records, all: Vec<RecordId>) -> Vec<Vec<RecordId>>
 }
 
 fn split_where_an_id_returns(records: &Records, listed: Vec<RecordId>) -> Vec<Vec<RecordId>> {
-    let (mut seen, mut process) = (HashSet::default(), 0);
+    let mut seen = HashSet::default();
+    let mut process = 0;
     let processes = group_by(listed, |&record| {
         if !seen.insert(records.id(record)) {
             seen = HashSet::from_iter([records.id(record)]);

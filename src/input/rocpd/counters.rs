@@ -46,7 +46,8 @@ impl Names {
 
 /// The first and last row IDs of ranges that each start with a new event. None if there are no counters.
 pub fn ranges(database: &Database, suffix: &str, threads: usize) -> Result<Vec<(u64, u64)>> {
-    let (table, mut ranges) = (table("pmc_event", suffix), Vec::new());
+    let table = table("pmc_event", suffix);
+    let mut ranges = Vec::new();
     let first_of = |query: String| {
         let mut found = None;
         database.scan(&query, |row| database.integer(row, 0).map(|id| found = id)).map(|()| found)
@@ -85,7 +86,8 @@ struct Stretches {
 
 impl Stretches {
     fn add(&mut self, other: Self) {
-        let (mut divisor, mut rest) = (self.common_divisor, other.common_divisor);
+        let mut divisor = self.common_divisor;
+        let mut rest = other.common_divisor;
         while rest != 0 {
             (divisor, rest) = (rest, divisor % rest);
         }

@@ -213,8 +213,8 @@ impl Database {
 
     #[cold]
     fn bad_cell(&self, row: &Row, column: usize, kind: &str) -> Error {
-        let (name, text) =
-            (row.as_ref().column_name(column).unwrap_or_default(), self.text(row, column).unwrap_or_default());
+        let name = row.as_ref().column_name(column).unwrap_or_default();
+        let text = self.text(row, column).unwrap_or_default();
         self.damaged(format_args!("{} in column {name} is not a {kind}", quote(&text)))
     }
 

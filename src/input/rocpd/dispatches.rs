@@ -37,15 +37,21 @@ struct Symbol {
 
 /// With each launch's event, plus one. 0 stands for none.
 pub fn read(database: &Database, suffix: &str, guid: Option<u64>) -> Result<(Records, Packed)> {
-    let (mut symbols, gpus) = (symbols(database, suffix)?, gpu_ids(database, suffix)?);
+    let mut symbols = symbols(database, suffix)?;
+    let gpus = gpu_ids(database, suffix)?;
     let correlations = Correlations::read(database, suffix)?;
-    let (mut records, mut events, mut fields) = (Records::default(), Packed::default(), Fields::default());
+    let mut records = Records::default();
+    let mut events = Packed::default();
+    let mut fields = Fields::default();
     fields.set(Field::Guid, guid);
     let columns: Vec<&str> = OTHERS.into_iter().chain(FIELDS.map(|(column, _)| column)).collect();
-    let (mut near, mut ranges) = (0, HashMap::default());
+    let mut near = 0;
+    let mut ranges = HashMap::default();
     database.select("kernel_dispatch", suffix, &columns, "", |row| {
         let get = |column| database.integer(row, column);
-        let (symbol_id, agent, event) = (get(0)?, get(1)?, get(2)?);
+        let symbol_id = get(0)?;
+        let agent = get(1)?;
+        let event = get(2)?;
         let unknown = |what| database.damaged(format_args!("a dispatch names {what} that it does not describe"));
         let symbol =
             symbols.get_mut(&symbol_id).filter(|symbol| !symbol.name.is_empty()).ok_or_else(|| unknown("a kernel"))?;

@@ -85,8 +85,10 @@ pub fn read(
     warnings: &mut Vec<InputWarning>,
 ) -> Result<FileContents> {
     let pool = Pool::new(&file.path);
-    let (mut all, mut agents) = (Records::default(), Vec::new());
-    let (mut left_out, mut null_sums) = (0, 0);
+    let mut all = Records::default();
+    let mut agents = Vec::new();
+    let mut left_out = 0;
+    let mut null_sums = 0;
     for suffix in pool.with(Database::processes)? {
         let guid = (!suffix.is_empty()).then(|| hash_guid(suffix.as_bytes()));
         let (records, gaps) = read_process(&pool, &suffix, guid, parallelism)?;

@@ -44,7 +44,8 @@ pub const NO_KERNELS: &str =
 
 /// `None` unless it is JSON. Then whether it is a trace of torch.profiler.
 pub fn recognize(path: &Path) -> Option<bool> {
-    let (mut file, mut start) = (decoder(File::open(path).and_then(unzipped).ok()?), Vec::new());
+    let mut file = decoder(File::open(path).and_then(unzipped).ok()?);
+    let mut start = Vec::new();
     // What was read before a fault still tells what the file is.
     _ = file.by_ref().take(256).read_to_end(&mut start);
     if !matches!(start.trim_ascii_start(), [b'{', ..] | [b'[', b'{' | b'\n' | b'\r' | b']', ..]) {
@@ -158,7 +159,8 @@ fn read(path: &Path, threads: usize) -> Result<(Option<u32>, FileContents)> {
 }
 
 fn fields(event: &GpuEvent, trace: &Trace, pid: Option<u64>) -> Fields {
-    let (args, mut fields) = (&event.args, Fields::default());
+    let args = &event.args;
+    let mut fields = Fields::default();
     fields.set(Field::Pid, pid);
     fields.set(Field::Gpu, args.device);
     fields.set(Field::Queue, args.stream);

@@ -31,7 +31,8 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
             .filter(|all| all.iter().any(|(_, event, _)| event.activity == Activity::Kernel))?;
         launched.order_by_key(|(.., time)| time.start);
         let covered = |is_chosen: &dyn Fn(&GpuEvent) -> bool| {
-            let (mut total, mut until) = (0, 0);
+            let mut total = 0;
+            let mut until = 0;
             for (.., time) in launched.iter().filter(|(_, event, _)| is_chosen(event)) {
                 total += time.end.saturating_sub(time.start.max(until));
                 until = time.end.max(until);
@@ -39,7 +40,8 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
             total as f64
         };
         let computing = covered(&|event| event.activity != Activity::Copy && !is_collective[&event.name]);
-        let (without_copies, busy) = (covered(&|event| event.activity != Activity::Copy), covered(&|_| true));
+        let without_copies = covered(&|event| event.activity != Activity::Copy);
+        let busy = covered(&|_| true);
         let span = launched.iter().map(|(.., time)| time.end).max()? - launched[0].2.start;
         Some(Step {
             gpu,

@@ -52,7 +52,9 @@ struct PassInfo {
 
 impl PassInfo {
     fn of(records: &Records, pass: &Pass) -> Self {
-        let (mut has_grid, mut has_workgroup, mut users) = (false, false, BTreeSet::new());
+        let mut has_grid = false;
+        let mut has_workgroup = false;
+        let mut users = BTreeSet::new();
         for (index, process) in pass.processes.iter().enumerate() {
             for config in records.configs_in(&process.configs) {
                 has_grid |= config.has(Field::Grid);
@@ -86,7 +88,8 @@ pub(super) struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(recording: &'a Recording) -> Self {
         let infos: Vec<PassInfo> = recording.passes.iter().map(|pass| PassInfo::of(&recording.records, pass)).collect();
-        let (mut common_gpus, mut known) = (infos[0].gpus.clone(), 0);
+        let mut common_gpus = infos[0].gpus.clone();
+        let mut known = 0;
         while std::mem::replace(&mut known, common_gpus.len()) < common_gpus.len() {
             for info in &infos {
                 if !info.gpus.is_disjoint(&common_gpus) {
@@ -100,7 +103,9 @@ impl<'a> Matcher<'a> {
 
     /// The row of each record of a pass, or `None` if the n-th has the n-th. Adds a row for each that repeats none.
     pub fn assign(&mut self, number: usize, rows: &mut Rows) -> Option<Vec<u32>> {
-        let (records, pass, basis) = (&self.recording.records, &self.recording.passes[number], self.basis(number));
+        let records = &self.recording.records;
+        let pass = &self.recording.passes[number];
+        let basis = self.basis(number);
         let (partners, is_guess) = self.job.pair(records, pass, basis.fields.contains(&Some(Field::Gpu)));
         if is_guess && basis.pairs_processes {
             self.guesses.insert(Guess::Processes);
@@ -133,7 +138,8 @@ impl<'a> Matcher<'a> {
         }
         self.by_id.catch_up(records, rows);
         self.queues.entry(basis).or_default().catch_up(records, basis, &self.job, rows);
-        let (mut waiting, mut row_of) = (HashMap::default(), Vec::new());
+        let mut waiting = HashMap::default();
+        let mut row_of = Vec::new();
         for (process, &Partner { process: partner, is_replay }) in pass.processes.iter().zip(&partners) {
             let ids_agree = basis.pairs_processes && self.by_id.agree(records, basis, rows, process, partner);
             let by_id: Vec<Option<u32>> =
@@ -166,7 +172,9 @@ impl<'a> Matcher<'a> {
     }
 
     fn basis(&mut self, number: usize) -> Basis {
-        let (first, other, by_size) = (&self.infos[0], &self.infos[number], !self.recording.joins_by_kernel_only);
+        let first = &self.infos[0];
+        let other = &self.infos[number];
+        let by_size = !self.recording.joins_by_kernel_only;
         let on_gpu = self.recording.always_joins_on_gpu || !other.gpus.is_disjoint(&self.common_gpus);
         let pairs_processes = first.processes == other.processes || !first.is_anonymous && !other.is_anonymous;
 

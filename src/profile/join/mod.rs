@@ -31,8 +31,10 @@ pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>
             process.records.sort_by_cached_key(|&record| recording.records.id(record));
         }
     }
-    let (records, passes) = (&recording.records, &recording.passes);
-    let (mut rows, mut matcher) = (Rows::default(), Matcher::new(recording));
+    let records = &recording.records;
+    let passes = &recording.passes;
+    let mut rows = Rows::default();
+    let mut matcher = Matcher::new(recording);
     let rows_of: Vec<_> = (0..passes.len()).map(|number| matcher.assign(number, &mut rows)).collect();
     let ranks = std::mem::take(&mut matcher.job.ranks);
     warnings.extend(matcher.guesses.iter().copied().map(ProfileWarning::Guessed));

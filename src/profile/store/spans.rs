@@ -27,7 +27,8 @@ impl Spans {
     #[inline]
     pub fn get(&self, record: RecordId) -> Span {
         let get = |column: usize| self.columns[column].get(record.index());
-        let (start, end) = (get(0), get(0).wrapping_add(get(1)));
+        let start = get(0);
+        let end = get(0).wrapping_add(get(1));
         match self.has_odd_ones {
             true => Span { start: Timestamp::from_parts(start, get(2)), end: Timestamp::from_parts(end, get(3)) },
             false => Span { start: Timestamp::At(Time::from_ns(start)), end: Timestamp::At(Time::from_ns(end)) },

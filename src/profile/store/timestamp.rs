@@ -34,7 +34,8 @@ impl Span {
     /// Start and end, unless they are absent, reversed, or left at 0 by a profiler that took no time.
     #[inline]
     pub fn times(self) -> Option<(Time, Time)> {
-        let (start, end) = (self.start.time()?, self.end.time()?);
+        let start = self.start.time()?;
+        let end = self.end.time()?;
         (end >= start && end > Time::ZERO).then_some((start, end))
     }
 

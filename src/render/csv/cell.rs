@@ -42,7 +42,8 @@ pub fn text(text: &str) -> Vec<u8> {
 /// As `push_number` for each, with a comma after it. Small counts gather on the stack, where they need no checks.
 #[inline]
 pub fn push_numbers(out: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
-    let (mut gathered, mut end) = ([0_u8; 256 + 9], 0_usize);
+    let mut gathered = [0_u8; 256 + 9];
+    let mut end = 0_usize;
     for value in values {
         let count = u64::from(value as u32);
         let is_small = count as f64 == value && count < EIGHT_DIGITS;

@@ -104,7 +104,8 @@ pub fn write(
 
 #[inline]
 fn push_launch(out: &mut Vec<u8>, columns: &[Cells], kernels: &[Vec<u8>], profile: &Profile, dispatch: DispatchId) {
-    let (config, get) = (profile.config_id(dispatch), profile.fields(dispatch));
+    let config = profile.config_id(dispatch);
+    let get = profile.fields(dispatch);
     for cells in columns {
         match cells {
             Cells::Shared(rendered) => {

@@ -86,7 +86,8 @@ impl Template {
 
     fn render(&self, batch: &MetricBatch, group: usize, out: &mut Vec<u8>) {
         // Per dispatch, Avg, Min and Max are one number, which is cheaper to copy than to format.
-        let (mut last_value, mut last_digits) = (f64::NAN, 0..0);
+        let mut last_value = f64::NAN;
+        let mut last_digits = 0..0;
         let mut copied = 0;
         for (position, slot) in &self.slots {
             match self.fixed[copied..*position] {
@@ -138,7 +139,8 @@ impl<'a> MetricsFile<'a> {
         }
         file.header.extend(TRAILING[..3 + usize::from(describes)].iter().map(ToString::to_string));
         for (position, bound) in table.metrics.iter().enumerate() {
-            let (metric, mut template) = (bound.metric, Template { metric: position, ..Template::default() });
+            let metric = bound.metric;
+            let mut template = Template { metric: position, ..Template::default() };
             template.name_and_channel(metric);
             let keys = metric.column_keys();
             for column in &columns {
@@ -169,7 +171,8 @@ impl<'a> MetricsFile<'a> {
             if grouping == Grouping::Dispatch { &[] } else { &["Dispatches"] },
         );
         for (position, bound) in table.metrics.iter().enumerate() {
-            let (metric, mut template) = (bound.metric, Template { metric: position, ..Template::default() });
+            let metric = bound.metric;
+            let mut template = Template { metric: position, ..Template::default() };
             for (index, cell) in metric.cells.iter().enumerate() {
                 if matches!(cell.role, CellRole::Value | CellRole::PercentOfPeak) {
                     file.header.push(format!("{} {} [{}]", metric.id, metric.name, cell.title));
@@ -216,7 +219,8 @@ impl<'a> MetricsFile<'a> {
 
     /// About how many bytes a group takes.
     fn typical_group_bytes(&self) -> usize {
-        let (profile, dispatches) = (self.table.view.profile, self.table.groups.members());
+        let profile = self.table.view.profile;
+        let dispatches = self.table.groups.members();
         let names = kept_positions(dispatches.len()).map(|at| profile.kernel_name(dispatches[at]).len());
         let name = names.clone().sum::<usize>() / names.count().max(1);
         let rows = if self.layout == MetricLayout::Wide { 1 } else { self.templates.len() };
@@ -263,7 +267,9 @@ impl<'a> MetricsFile<'a> {
 
     /// The cells that say which group a row is about.
     fn prefix(&self, members: &[DispatchId]) -> Vec<u8> {
-        let (profile, first, mut out) = (self.table.view.profile, members[0], Vec::new());
+        let profile = self.table.view.profile;
+        let first = members[0];
+        let mut out = Vec::new();
         if let Some(kind) = self.grouping.label() {
             out.extend(cell::text(profile.label(first, kind).unwrap_or_default()));
             out.push(b',');

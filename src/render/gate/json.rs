@@ -154,7 +154,8 @@ fn statistic(line: &RuleResult) -> String {
 
 fn group(line: &RuleResult, device: &DeviceResult) -> Group {
     let Decision { change, assessment, .. } = device.decision;
-    let (id, shape) = (device.id.unwrap_or_default(), device.shape.unwrap_or_default());
+    let id = device.id.unwrap_or_default();
+    let shape = device.shape.unwrap_or_default();
     let noise = change.floor.max(change.spread);
 
     Group {

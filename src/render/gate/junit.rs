@@ -36,7 +36,8 @@ fn case_name<'a>(scope: LineScope<'a>) -> &'a str {
 fn cases(report: &GateReport) -> Vec<Case> {
     let mut seen = HashMap::<(String, String), usize>::default();
     let case = |line: &RuleResult| {
-        let (entry, name) = (report.entry(line), printable(case_name(line.scope)));
+        let entry = report.entry(line);
+        let name = printable(case_name(line.scope));
         let repeats = seen.entry((line.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
         let facts = [entry.title(), join([&entry.numbers(), &entry.dispatches], ", ")];
         Case {
@@ -51,14 +52,16 @@ fn cases(report: &GateReport) -> Vec<Case> {
     let mut cases: Vec<Case> = report.lines.iter().map(case).collect();
     if let Some(message) = report.heading.strict_failure() {
         let details = report.heading.warnings.iter().map(ToString::to_string).collect();
-        let (class, name) = ("--strict".into(), "(warnings)".into());
+        let class = "--strict".into();
+        let name = "(warnings)".into();
         cases.insert(0, Case { class, name, ns: 0.0, verdict: Verdict::Fail, message, details });
     }
     cases
 }
 
 pub fn render(report: &GateReport) -> String {
-    let (cases, heading) = (cases(report), &report.heading);
+    let cases = cases(report);
+    let heading = &report.heading;
     let [failures, errors] =
         [Verdict::Fail, Verdict::Unjudged].map(|verdict| cases.iter().filter(|case| case.verdict == verdict).count());
     let properties =

@@ -13,7 +13,8 @@ const MAX_GREEN_BYTES: usize = 2400;
 const FAILURES_WITH_EVIDENCE: usize = 5;
 
 pub fn render(report: &GateReport, shows_all: bool) -> String {
-    let (heading, verdict) = (&report.heading, report.verdict());
+    let heading = &report.heading;
+    let verdict = report.verdict();
     let mark = ["❌", "⚠️", "✅"][verdict as usize];
     let title = escape(&heading.short_title());
     let mut text = format!("### {mark} {} {title}: {}\n\n", verdict.word(), escape(&report.sentence()));

@@ -68,7 +68,8 @@ impl<'a> GateReport<'a> {
 
     /// The verdict in one sentence.
     pub fn sentence(&self) -> String {
-        let (failed, unjudged) = (self.count(Verdict::Fail), self.count(Verdict::Unjudged));
+        let failed = self.count(Verdict::Fail);
+        let unjudged = self.count(Verdict::Unjudged);
         let strict = self.heading.strict_failure();
         let results = match (failed, unjudged, self.lines.len()) {
             (0, 0, 0) => "there was nothing to judge".into(),

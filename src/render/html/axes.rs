@@ -32,7 +32,8 @@ impl Axis {
 
     /// Round steps of at least `finest` around the values.
     pub fn linear(title: &str, values: &[f64], finest: f64) -> Self {
-        let (low, high) = (stats::min(values), stats::max(values));
+        let low = stats::min(values);
+        let high = stats::max(values);
         let rough = ((high - low) / 4.0).max(finest).max(low.abs().max(high.abs()) / 200.0);
         let power = if rough > 0.0 { 10_f64.powf(rough.log10().floor()) } else { 1.0 };
         let step =

@@ -29,7 +29,8 @@ const MAX_ROWS: usize = 500;
 
 /// A stored baseline has no diagnosis.
 pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> String {
-    let (open, passes) = (report.open_entries(false), report.passes());
+    let open = report.open_entries(false);
+    let passes = report.passes();
     let cards = &open[..open.len().min(MAX_CARDS)];
     let verdicts = html! {
         table.verdicts {

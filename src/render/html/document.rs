@@ -68,7 +68,8 @@ fn render(
         let chart = charts.get(position).cloned().flatten();
         section(&document.sections[position], Some(position), chart)
     };
-    let (lead, all) = (lead.min(document.sections.len()), document.sections.len());
+    let lead = lead.min(document.sections.len());
+    let all = document.sections.len();
     let index = html! {
         @if all > 1 {
             table.verdicts {

@@ -64,7 +64,8 @@ pub fn bandwidths(points: &[Point]) -> Option<Markup> {
 /// The nearest offset from `at` that keeps clear of all that is `taken`.
 fn free_offset(at: Position, taken: &[Position]) -> Position {
     let around = |step: u32| {
-        let (angle, radius) = (f64::from(step % 8 + 1) * std::f64::consts::FRAC_PI_4, 14.0 * f64::from(step / 8 + 1));
+        let angle = f64::from(step % 8 + 1) * std::f64::consts::FRAC_PI_4;
+        let radius = 14.0 * f64::from(step / 8 + 1);
         Position { x: (radius * angle.cos()).round(), y: (radius * angle.sin()).round() }
     };
     let is_free = |offset: &Position| {
@@ -91,7 +92,8 @@ pub fn chart(all: &[Point], left_out: &str) -> Option<Markup> {
         .iter()
         .flat_map(|&y| [Position { x: y / bandwidth / 3.0, y }, Position { x: y / bandwidth * 3.0, y: y * 1.5 }]);
     let (across, up): (Vec<f64>, Vec<f64>) = marked.iter().copied().chain(ridges).map(|at| (at.x, at.y)).unzip();
-    let (x, y) = (Axis::logarithmic("Arithmetic intensity (FLOP/B)", &across), Axis::logarithmic("TFLOP/s", &up));
+    let x = Axis::logarithmic("Arithmetic intensity (FLOP/B)", &across);
+    let y = Axis::logarithmic("TFLOP/s", &up);
     let pixels = |at: Position| Position { x: WIDTH * x.share(at.x), y: f64::from(HEIGHT) * (1.0 - y.share(at.y)) };
 
     let mut taken: Vec<Position> = marked.iter().map(|&at| pixels(at)).collect();
@@ -106,7 +108,8 @@ pub fn chart(all: &[Point], left_out: &str) -> Option<Markup> {
         taken.push(Position { x: pixels(at).x + offset.x, y: pixels(at).y + offset.y });
         labels.push((at, offset));
     }
-    let (start, top) = (x.ends()[0].max(y.ends()[0] / bandwidth), stats::max(&ceilings));
+    let start = x.ends()[0].max(y.ends()[0] / bandwidth);
+    let top = stats::max(&ceilings);
     let dot = |point: &Point, at: Position, class: &str, radius: u32| {
         html! { circle class=(class) cx=(x.across(at.x)) cy=(y.down(at.y)) r=(radius) { title { (point.label) } } }
     };

@@ -43,7 +43,8 @@ fn formulas(explanation: &Explanation) -> Rows {
     let mut rows = Rows::new();
     for (cell, traced) in explanation.metric.cells.iter().zip(&explanation.cells) {
         let (Content::Formula(formula, place), Some((expanded, _))) = (&cell.content, traced) else { continue };
-        let (written, expanded) = (show(formula), show(expanded));
+        let written = show(formula);
+        let expanded = show(expanded);
         rows.push(vec![printable(&cell.title), written.clone()]);
         if expanded != written {
             rows.push(vec![String::new(), format!("= {expanded}")]);

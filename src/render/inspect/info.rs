@@ -103,7 +103,8 @@ fn layout(workload: &Workload, passes: usize) -> String {
 }
 
 pub fn terminal(overview: &Overview, warnings: &[Warning]) -> String {
-    let (report, gpu) = (InfoDocument::new(overview), overview.gpu);
+    let report = InfoDocument::new(overview);
+    let gpu = overview.gpu;
     let sizes = [(Spec::CuPerGpu, "CU"), (Spec::NumXcd, "XCD"), (Spec::TotalL2Chan, "L2 channel")];
     let sizes = sizes.iter().filter_map(|(field, noun)| Some(count(gpu.number(*field)? as usize, noun)));
     let partitions =
@@ -136,7 +137,8 @@ pub fn terminal(overview: &Overview, warnings: &[Warning]) -> String {
     let mut rows = vec![["TIME %", "TOTAL NS", "MEDIAN NS", "COUNT", "FIRST ID", "KERNEL"].map(str::to_owned).to_vec()];
     rows.extend(report.top_kernels.iter().map(|kernel| {
         let percent = if kernel.percent.is_nan() { "-".into() } else { format!("{:.1}", kernel.percent) };
-        let (count, first) = (kernel.dispatches.to_string(), kernel.first_dispatch.to_string());
+        let count = kernel.dispatches.to_string();
+        let first = kernel.first_dispatch.to_string();
         vec![percent, rounded(kernel.total_ns), rounded(kernel.median_ns), count, first, kernel.label.clone()]
     }));
     format!("{facts}\n{}", grid::render(&rows, &[Align::Right; 5]))

@@ -15,7 +15,8 @@ pub fn terminal(metrics: &[Listed], has_workload: bool) -> String {
             && a.lack == b.lack
     };
     for run in metrics.chunk_by(is_next_channel) {
-        let (first, last) = (run[0].metric, run[run.len() - 1].metric);
+        let first = run[0].metric;
+        let last = run[run.len() - 1].metric;
         let (id, name) = match first.channel.zip(last.channel).filter(|_| run.len() > 1) {
             Some((from, to)) => (format!("{}-{}", first.id, last.id.0[2]), format!("channels {from} to {to}")),
             None => (first.id.to_string(), printable(&first.name)),

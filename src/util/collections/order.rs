@@ -53,7 +53,9 @@ mod tests {
 
         #[test]
         fn agrees_with_the_standard_stable_sort(items in prop::collection::vec((0..8u8, any::<u16>()), 0..80)) {
-            let (mut expected, mut by_key, mut by_comparison) = (items.clone(), items.clone(), items);
+            let mut expected = items.clone();
+            let mut by_key = items.clone();
+            let mut by_comparison = items;
             expected.sort_by_key(|item| item.0);
             by_key.order_by_key(|item| item.0);
             by_comparison.order_by(|a, b| a.0.cmp(&b.0));

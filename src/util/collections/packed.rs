@@ -50,7 +50,8 @@ impl Packed {
     }
 
     pub fn partition_point(&self, is_before: impl Fn(u64) -> bool) -> usize {
-        let (mut low, mut high) = (0, self.len);
+        let mut low = 0;
+        let mut high = self.len;
         while low < high {
             let middle = low.midpoint(high);
             if is_before(self.get(middle)) { low = middle + 1 } else { high = middle }

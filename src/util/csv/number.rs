@@ -99,7 +99,8 @@ impl DecimalMarks {
         pointed[at] = b'.';
         if finite(&pointed).is_some() {
             let mark = usize::from(cell[at] == b',');
-            let (before, after) = (&cell[..at], &cell[at + 1..]);
+            let before = &cell[..at];
+            let after = &cell[at + 1..];
             let could_group = matches!(before, [b'1'..=b'9', ..] if before.len() <= 3)
                 && after.len() == 3
                 && after.iter().all(u8::is_ascii_digit);

@@ -25,7 +25,8 @@ pub enum Split {
 pub fn split(bytes: &[u8], delimiter: u8, at_end: bool, ends: &mut Vec<u32>) -> Split {
     let skip_spaces = |from: usize| from + bytes[from..].iter().take_while(|&&byte| byte == b' ').count();
     let ends_cell = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
-    let (mut at, mut inner_breaks) = (0, 0);
+    let mut at = 0;
+    let mut inner_breaks = 0;
     ends.clear();
     loop {
         at = skip_spaces(at);

@@ -144,7 +144,8 @@ impl Table {
 
     fn split_row(&mut self) -> Result<Option<usize>> {
         loop {
-            let (bytes, at_end) = (self.window.unread(), self.window.at_end());
+            let bytes = self.window.unread();
+            let at_end = self.window.at_end();
             if bytes.is_empty() && at_end {
                 return Ok(None);
             }
