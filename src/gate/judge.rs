@@ -15,7 +15,6 @@ use crate::gate::notes::{RunNote, notes};
 use crate::gate::reason::Reason;
 use crate::gate::repeats::Chosen;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::rules::limits::Assessment;
 use crate::gate::rules::{Rule, Rules, Target};
 use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
@@ -82,9 +81,7 @@ pub fn judge<'a>(
     }
     // Only a complete run that passes is worth storing.
     if allows_less_work || results.iter().any(|line| line.verdict() != Verdict::Pass) {
-        let is_gain =
-            |reason: &Reason| reason.decision().is_some_and(|decision| decision.assessment == Assessment::Gain);
-        results.iter_mut().for_each(|line| line.remarks.retain(|remark| !is_gain(remark)));
+        results.iter_mut().for_each(|line| line.remarks.retain(|remark| !remark.is_gain()));
     }
     Judgement { results, notes, skipped, labels: judge.labels, chosen: judge.chosen }
 }
@@ -243,7 +240,7 @@ fn waive_skipped(lines: &mut [RuleResult]) {
     for line in lines {
         if let Some(share) = small_share(line) {
             line.findings.clear();
-            line.waive(Reason::SkippedAndSmall(share));
+            line.remarks.push(Reason::SkippedAndSmall(share));
         }
     }
 }

@@ -114,6 +114,15 @@ impl Reason {
         }
     }
 
+    pub fn is_waiver(&self) -> bool {
+        matches!(self, Self::SkippedAndSmall(_) | Self::OnMinorDevices)
+            || self.decision().is_some_and(|decision| matches!(decision.assessment, Assessment::Waived(_)))
+    }
+
+    pub fn is_gain(&self) -> bool {
+        self.decision().is_some_and(|decision| decision.assessment == Assessment::Gain)
+    }
+
     pub fn is_all_skipped(&self) -> bool {
         match self {
             Self::InBaseline(reason) => reason.is_all_skipped(),

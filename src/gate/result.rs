@@ -57,8 +57,6 @@ pub struct RuleResult<'a> {
     pub devices: Vec<DeviceResult>,
     pub findings: Vec<(Verdict, Reason)>,
     pub remarks: Vec<Reason>,
-    /// Whether something that would not pass is too small to count.
-    pub has_waiver: bool,
 }
 
 /// A tolerance on one pair of devices.
@@ -91,7 +89,6 @@ impl<'a> RuleResult<'a> {
             devices: Vec::new(),
             findings: Vec::new(),
             remarks: Vec::new(),
-            has_waiver: false,
         }
     }
 
@@ -108,17 +105,17 @@ impl<'a> RuleResult<'a> {
         self.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged)
     }
 
+    /// Why something that would not pass is too small to count.
+    pub fn waiver(&self) -> Option<&Reason> {
+        self.remarks.iter().find(|remark| remark.is_waiver())
+    }
+
     pub fn is_waived(&self) -> bool {
-        self.has_waiver && self.verdict() == Verdict::Pass
+        self.waiver().is_some() && self.verdict() == Verdict::Pass
     }
 
     pub fn leave_unjudged(&mut self, reason: Reason) {
         self.findings.push((Verdict::Unjudged, reason));
-    }
-
-    pub fn waive(&mut self, reason: Reason) {
-        self.has_waiver = true;
-        self.remarks.push(reason);
     }
 
     pub fn worst_device(&self) -> Option<&DeviceResult> {
@@ -138,8 +135,7 @@ impl<'a> RuleResult<'a> {
         let reason = Reason::Decided(decision).on(place);
         match decision.assessment {
             Assessment::Over => self.findings.push((if_over, reason)),
-            Assessment::Waived(_) => self.waive(reason),
-            Assessment::Gain => self.remarks.push(reason),
+            Assessment::Waived(_) | Assessment::Gain => self.remarks.push(reason),
             Assessment::Within => {}
         }
     }

@@ -186,7 +186,9 @@ impl<'a, 'r> Comparison<'a, 'r> {
                 results.extend(self.judge_pair(pair, position, scale, &mut pools, add));
             }
             match entry.names {
-                _ if pairs.is_empty() => entry.line.iter_mut().for_each(|line| line.waive(Reason::OnMinorDevices)),
+                _ if pairs.is_empty() => {
+                    entry.line.iter_mut().for_each(|line| line.remarks.push(Reason::OnMinorDevices))
+                }
                 Sides { old: Some(kernel), new: None } => one_sided.old.push(kernel),
                 Sides { old: None, new: Some(kernel) } => one_sided.new.push(kernel),
                 _ => {}

@@ -85,9 +85,9 @@ impl Document<'_> {
         };
         text.extend(self.opening.iter().map(section));
         let left_out = markdown::push_while_room(&mut text, self.sections.iter().map(section));
-        text.extend(
-            (left_out > 0).then(|| format!("\n{} left out for size; `--json` has all.\n", count(left_out, "section"))),
-        );
+        if left_out > 0 {
+            text += &format!("\n{} left out for size; `--json` has all.\n", count(left_out, "section"));
+        }
         let warnings = heading.warning_lines();
         text.extend(self.closing.iter().cloned().chain(warnings).map(|line| format!("\n{}\n", cell(&line))));
         markdown::push_names(&mut text, self.names.0.iter());

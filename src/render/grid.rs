@@ -58,7 +58,7 @@ pub fn paragraph(text: &str, indent: usize) -> String {
     wrap(&printable(text), WIDTH - indent).iter().map(|line| format!("{:indent$}{line}\n", "")).collect()
 }
 
-/// Lines of at most `width` columns, broken at a space, else at a slash, else anywhere.
+/// Lines of at most `width` columns, broken at a wide gap, else at a space, else at a slash, else anywhere.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let mut rest = text;
@@ -70,7 +70,8 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
         });
         let Some((limit, next)) = ends.next() else { break };
         let after_word = rest[..limit].rfind(' ').or(rest[..limit].rfind('/')).filter(|&at| at > 0).map(|at| at + 1);
-        let cut = after_word.filter(|_| next != ' ').unwrap_or(limit);
+        let at_gap = rest[..limit].rfind("   ").filter(|&at| at > 0);
+        let cut = at_gap.or(after_word.filter(|_| next != ' ')).unwrap_or(limit);
         lines.push(rest[..cut].trim_end().to_owned());
         rest = rest[cut..].trim_start();
     }
@@ -85,6 +86,7 @@ mod tests {
     #[test]
     fn lines_break_at_spaces_and_else_anywhere() {
         assert_eq!(wrap("L2 Cache Hit Rate", 8), ["L2 Cache", "Hit Rate"]);
+        assert_eq!(wrap("gemm   60 dispatches", 14), ["gemm", "60 dispatches"]);
         assert_eq!(wrap("Conflicts/Access", 13), ["Conflicts/", "Access"]);
         assert_eq!(wrap("abcde 堆击烘", 4), ["abcd", "e", "堆击", "烘"]);
     }

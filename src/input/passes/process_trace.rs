@@ -52,9 +52,9 @@ pub fn of_files<'a>(
         let all = recording.records_of(FileId::new(index));
         if all.is_empty() {
             // rocprofv3 writes a database also for a launcher, which has no kernels.
-            warnings.extend(
-                (file.found.format != Format::Database).then(|| InputWarning::NoDispatches(file.found.name.clone())),
-            );
+            if file.found.format != Format::Database {
+                warnings.push(InputWarning::NoDispatches(file.found.name.clone()));
+            }
             continue;
         }
         let split = split_passes(records, all, file.is_long, recording.is_multiplexed());

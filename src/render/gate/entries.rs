@@ -2,7 +2,6 @@
 
 use crate::gate::reason::Reason;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::rules::limits::Assessment;
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::{Evidence, GateReport};
 use crate::util::collections::order::Order;
@@ -123,22 +122,25 @@ impl GateReport<'_> {
     }
 
     fn passes_of_rule<'r>(&'r self, lines: &[&'r RuleResult<'r>]) -> Entry<'r> {
-        let has_gain = |line: &RuleResult| {
-            line.remarks
-                .iter()
-                .any(|remark| remark.decision().is_some_and(|found| found.assessment == Assessment::Gain))
-        };
+        let has_gain = |line: &RuleResult| line.remarks.iter().any(Reason::is_gain);
+        // A pass on a value that is known to be partial must say so.
+        let caveat = lines.iter().flat_map(|line| &line.remarks).find(|remark| matches!(remark, Reason::Of(_)));
+        let caveat = caveat.map(|caveat| shorten(&caveat.words(""), 100));
+        // A renamed kernel's own result has no change. That is in the result of the added and removed kernels.
+        let is_renamed =
+            |line: &RuleResult| line.remarks.iter().any(|remark| matches!(remark, Reason::JudgedAsUnmatched));
+        let judged: Vec<&RuleResult> = lines.iter().copied().filter(|line| !is_renamed(line)).collect();
+        if let ([only], _) | (_, [only]) = (lines, &judged[..]) {
+            let waiver = only.waiver().map(|waiver| waiver.words(only.unit));
+            let gain = has_gain(only).then(|| "clearly better".to_owned());
+            return Entry { comments: waiver.or(gain).into_iter().chain(caveat).collect(), ..self.entry(only) };
+        }
         let counts = [
             (lines.iter().filter(|line| line.is_waived()).count(), "waived"),
             (lines.iter().filter(|line| has_gain(line)).count(), "clearly better"),
         ];
         let counts = counts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}"));
-        // A pass on a value that is known to be partial must say so.
-        let caveat = lines.iter().flat_map(|line| &line.remarks).find(|remark| matches!(remark, Reason::Of(_)));
-        let comments = counts.chain(caveat.map(|caveat| shorten(&caveat.words(""), 100))).collect();
-        if let [only] = lines[..] {
-            return Entry { comments, ..self.entry(only) };
-        }
+        let comments = counts.chain(caveat).collect();
         let is_pool = |line: &RuleResult| matches!(line.scope, LineScope::SmallKernels | LineScope::Unmatched);
         let named: Vec<&RuleResult> = lines.iter().copied().filter(|line| !is_pool(line)).collect();
         let first = named.first().unwrap_or(&lines[0]);

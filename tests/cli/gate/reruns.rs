@@ -68,6 +68,13 @@ fn five_percent_on_a_kernel_or_new_scratch_memory_fails() {
 }
 
 #[test]
+fn a_pass_over_its_limit_says_why() {
+    // 0.6 µs more is 12% of 5 µs, and within the floor of 1 µs, which is 20%.
+    let with = |step| [Rank { step, steps: 1, ..USUAL }];
+    assert_snapshot!(once(0, &with(&[("copy", 5_000, 0)]), &with(&[("copy_v2", 5_600, 0)]), ""));
+}
+
+#[test]
 fn an_incomplete_run_is_unjudged_unless_it_fails() {
     let short = Rank { steps: 1, ..USUAL };
     let crashed = once(3, &[USUAL], &[short], "");
