@@ -8,10 +8,10 @@ use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
 use crate::gate::equals::Agreement;
 use crate::gate::reason::Reason;
-use crate::gate::rules::Rule;
+use crate::gate::rules::{Patterns, Rule, Target};
 use crate::gate::snapshot::{RuleStats, Run};
 use crate::profile::kernel::Kernel;
-use crate::util::collections::{IndexMap, IndexSet, group_by};
+use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet};
 
 /// A rule's values in one run.
 pub struct RunValues<'a> {
@@ -36,50 +36,75 @@ impl<'a> RunValues<'a> {
     }
 }
 
+/// What two rules must have in common for the values of one to serve the other.
+#[derive(PartialEq, Eq, Hash)]
+struct Measurement<'a> {
+    formula: &'a str,
+    skip: usize,
+    target: Target,
+    /// A total cannot be taken apart, so it needs the same patterns.
+    total: Option<(&'a [String], &'a Patterns)>,
+}
+
+impl<'a> Measurement<'a> {
+    fn of(rule: &'a RuleStats) -> Self {
+        let total = rule.together.as_deref().map(|filter| (filter, &rule.patterns));
+        Self { formula: &rule.formula, skip: rule.skip, target: rule.target, total }
+    }
+}
+
+/// What all rules with one measurement found.
+#[derive(Default)]
+struct Merged<'a> {
+    kernels: IndexMap<&'a Kernel, &'a Summary>,
+    /// Each rule's `kernel` and `exclude`.
+    patterns: HashSet<[&'a Option<String>; 2]>,
+}
+
 /// A baseline run, ready to be asked for the values of each rule.
 pub struct Lookup<'a> {
     run: &'a Run,
-    by_formula: IndexMap<&'a str, Vec<&'a RuleStats>>,
+    merged: HashMap<Measurement<'a>, Merged<'a>>,
 }
 
 impl<'a> Lookup<'a> {
     pub fn new(run: &'a Run) -> Self {
-        Self { run, by_formula: group_by(&run.rules, |rule| rule.formula.as_str()) }
+        let mut merged = HashMap::<_, Merged>::default();
+        for rule in run.rules.iter().filter(|rule| rule.together.is_none() || !rule.kernels.is_empty()) {
+            let entry = merged.entry(Measurement::of(rule)).or_default();
+            entry.kernels.extend(&rule.kernels);
+            entry.patterns.insert([&rule.patterns.kernel, &rule.patterns.exclude]);
+        }
+        Self { run, merged }
     }
 
     /// `wanted` is what the rule measured in a new run.
-    pub fn values(&self, wanted: &RuleStats) -> Result<RunValues<'a>, Reason> {
-        let Some(entries) = self.by_formula.get(wanted.formula.as_str()) else {
-            let namesake = self.run.rules.iter().find(|stored| stored.subject == wanted.subject);
-            return Err(namesake.map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
-                now: wanted.formula.clone(),
-                before: stored.formula.clone(),
-            }));
-        };
-        if entries.iter().all(|stored| stored.skip != wanted.skip) {
-            return Err(Reason::OtherSkip { now: wanted.skip, before: entries[0].skip });
-        }
-        // A total cannot be taken apart, so it needs the same patterns.
-        let is_total = wanted.together.is_some();
-        let serves = |stored: &&RuleStats| {
-            let is_same_total = stored.patterns == wanted.patterns && !stored.kernels.is_empty();
-            (stored.skip, stored.target, &stored.together) == (wanted.skip, wanted.target, &wanted.together)
-                && (!is_total || is_same_total)
-        };
-        let serving: Vec<&RuleStats> = entries.iter().copied().filter(serves).collect();
-        if serving.is_empty() {
-            return Err(Reason::NotStored(wanted.target));
-        }
-        let takes_in = |stored: &Option<String>, wanted: &Option<String>| stored.is_none() || stored == wanted;
+    pub fn values(&self, wanted: &'a RuleStats) -> Result<RunValues<'a>, Reason> {
+        let merged = self.merged.get(&Measurement::of(wanted)).ok_or_else(|| self.why_missing(wanted))?;
+        let Patterns { kernel, exclude, .. } = &wanted.patterns;
+        let wide_enough = [[kernel, exclude], [kernel, &None], [&None, exclude], [&None, &None]];
         Ok(RunValues {
             info: &self.run.info,
             agreements: None,
-            kernels: serving.iter().flat_map(|stored| &stored.kernels).collect(),
-            is_complete: serving.iter().any(|stored| {
-                takes_in(&stored.patterns.kernel, &wanted.patterns.kernel)
-                    && takes_in(&stored.patterns.exclude, &wanted.patterns.exclude)
-            }),
+            kernels: merged.kernels.clone(),
+            is_complete: wide_enough.iter().any(|patterns| merged.patterns.contains(patterns)),
         })
+    }
+
+    fn why_missing(&self, wanted: &RuleStats) -> Reason {
+        let mut alike = self.run.rules.iter().filter(|stored| stored.formula == wanted.formula);
+        let Some(first) = alike.clone().next() else {
+            let namesake = self.run.rules.iter().find(|stored| stored.subject == wanted.subject);
+            return namesake.map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
+                now: wanted.formula.clone(),
+                before: stored.formula.clone(),
+            });
+        };
+        if alike.any(|stored| stored.skip == wanted.skip) {
+            Reason::NotStored(wanted.target)
+        } else {
+            Reason::OtherSkip { now: wanted.skip, before: first.skip }
+        }
     }
 }
 

@@ -91,8 +91,8 @@ impl GivenOptions {
         value: &Option<OsString>,
         target: Target,
     ) -> Option<&'static str> {
-        let verifies = self.0.iter().any(|(option, _)| option == "hash-file");
-        if option != "config-dir" || verifies || !has_own_configs(command) {
+        let verifies = || self.0.iter().any(|(option, _)| option == "hash-file");
+        if option != "config-dir" || verifies() || !has_own_configs(command) {
             why_unused(command, option, target)
         } else if command == "report" {
             (value.as_deref() != Some("builtin".as_ref())).then_some("it always uses the built-in metrics")

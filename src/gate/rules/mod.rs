@@ -47,7 +47,7 @@ pub struct Rule {
 }
 
 /// What gets a result of its own.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
     #[default]
@@ -154,7 +154,7 @@ impl Rules {
 }
 
 /// The patterns of a rule, as it was written.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Patterns {
     pub kernel: Option<String>,
     pub exclude: Option<String>,
