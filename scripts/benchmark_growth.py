@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Time pmcdump on inputs that grow tenfold in one dimension each. The cost should grow no faster.
+"""Time pmcdump on inputs that grow tenfold in one dimension each. Exit 1 if the time grows much faster.
 
 Usage: scripts/benchmark_growth.py BINARY
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,9 @@ from synthetic_torch import event
 LONG = "Dispatch_Id,Agent_Id,Process_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
 DURATION = "formula: End_Timestamp - Start_Timestamp, max_rise: 5%"
 CHECK = ["check", "w", "--baseline", "w", "--rules", "r.yaml"]
+RUNS = 5
+# A larger input also falls out of the processor's caches.
+MAX_FACTOR = 15
 Case = Callable[[Path, int], list[str]]
 
 
@@ -112,23 +116,33 @@ CASES: list[tuple[Case, int]] = [
 ]
 
 
-def measure(binary: str, case: Case, size: int) -> str:
+def measure(binary: str, case: Case, size: int) -> tuple[float, float]:
+    """The median seconds, and the peak megabytes of the last run."""
     with tempfile.TemporaryDirectory() as folder:
         # GNU time is small. A child of this process would start with our memory as its peak.
         command = ["time", "-f", "%M", "-o", "memory", binary, *case(Path(folder), size)]
-        start = time.perf_counter()
-        if subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode:
-            sys.exit(f"{case.__name__} failed at {size}")
-        seconds, megabytes = time.perf_counter() - start, int(Path(folder, "memory").read_text()) * 1024 / 1e6
-        return f"{size:,} | {seconds:.2f} s, {megabytes:.0f} MB"
+        times = []
+        for _ in range(RUNS):
+            start = time.perf_counter()
+            if subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode:
+                sys.exit(f"{case.__name__} failed at {size}")
+            times.append(time.perf_counter() - start)
+        return statistics.median(times), int(Path(folder, "memory").read_text()) * 1024 / 1e6
 
 
 def main() -> None:
     binary = str(Path(sys.argv[1]).resolve())
-    print("| Dimension | Size | Cost | Ten times | Cost |\n|---|--:|--:|--:|--:|")
+    print("| Dimension | Size | Cost | Factor over a tenth |\n|---|--:|--:|--:|")
+    misses = []
     for case, size in CASES:
-        costs = " | ".join(measure(binary, case, each) for each in (size, 10 * size))
-        print(f"| {case.__name__.replace('_', ' ')} | {costs} |", flush=True)
+        name = case.__name__.replace("_", " ")
+        tenth, _ = measure(binary, case, size)
+        seconds, megabytes = measure(binary, case, 10 * size)
+        print(f"| {name} | {10 * size:,} | {seconds:.2f} s, {megabytes:.0f} MB | {seconds / tenth:.1f} |", flush=True)
+        if seconds > MAX_FACTOR * tenth:
+            misses.append(f"error: ten times the {name} take over {MAX_FACTOR} times as long")
+    if misses:
+        sys.exit("\n".join(misses))
 
 
 if __name__ == "__main__":
