@@ -37,7 +37,6 @@ fn examples_run_as_shown() {
         for block in blocks(&page, "console") {
             for example in format!("\n{block}").split("\n$ ").skip(1) {
                 let (command, expected) = example.split_once('\n').unwrap_or((example, ""));
-                let command = command.replace("cargo run -q --release --", "pmcdump");
                 let run = sandbox.run(&format!("exec 2>&1; (exit {status}); {command}"));
                 let (expected, actual): (Vec<_>, Vec<_>) = (expected.lines().collect(), run.stdout.lines().collect());
                 assert!(fits(&expected, &actual), "{}: {command}\n{}", path.display(), run.stdout);
@@ -63,17 +62,26 @@ fn the_rules_in_the_help_are_valid() {
     sandbox.ok("pmcdump check fixtures/mi325x -k gemm --rules rules.yaml --baseline fixtures/mi325x");
 }
 
+/// As GitHub names it in a link.
+fn anchor(heading: &str) -> String {
+    let kept = heading.trim_start_matches('#').trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+    kept.collect::<String>().to_lowercase().replace(' ', "-")
+}
+
 #[test]
-fn links_lead_to_files() {
+fn links_lead_to_files_and_headings() {
     for path in pages() {
         let page = fs::read_to_string(&path).unwrap();
-        for link in page
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-            .filter(|link| !link.contains("://"))
-        {
-            assert!(path.with_file_name(link).exists(), "{}: {link}", path.display());
+        let links = page.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", path.display());
+            if !heading.is_empty() {
+                let text = fs::read_to_string(target).unwrap();
+                let is_found = text.lines().any(|line| line.starts_with('#') && anchor(line) == heading);
+                assert!(is_found, "{}: {link}", path.display());
+            }
         }
     }
 }
