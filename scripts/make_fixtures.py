@@ -117,7 +117,9 @@ def write_layouts(root: Path) -> None:
             for pid in range(100 * (number + 1), 100 * (number + 1) + processes):
                 of_rank = [{**row, "PID": pid, "GPU_ID": f"Agent {2 + pid % 100}"} for row in runs[number]]
                 folder = root / f"{name}_{number + 1}/node"
-                write(folder / f"{pid}_counter_collection.csv", melt(of_rank, counters, [*LAUNCH, "PID"]), names=V3_NAMES)
+                write(
+                    folder / f"{pid}_counter_collection.csv", melt(of_rank, counters, [*LAUNCH, "PID"]), names=V3_NAMES
+                )
                 write(folder / f"{pid}_agent_info.csv", AGENTS)
 
 
