@@ -33,9 +33,12 @@ impl Display for GateWarning {
                 )
             }
             Self::RunsDisagree => f.write_str(
-    "these runs do not pass against each other; if they are of one build, give `check` several runs, or widen the tolerances",
+                "these runs do not pass against each other; if they are of one build, give `check` several runs, \
+                 or widen the tolerances",
             ),
-            Self::Incomparable(mismatch) => write!(f, "the new baseline is unlike the one that it replaces: {mismatch}"),
+            Self::Incomparable(mismatch) => {
+                write!(f, "the new baseline is unlike the one that it replaces: {mismatch}")
+            }
             Self::MatchesNoKernel { rule } => {
                 write!(f, "rule {} matches no kernel, so `check` will not be able to judge it", quote(rule))
             }

@@ -40,7 +40,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
     // Passes come last, and so are the first to be left out.
     let left_out = push_within(room - end.len(), &mut text, entries.iter().map(table_row));
     if left_out > 0 {
-        text += &format!("\n{} left out for size; `--json` has all.\n", count(left_out, "line"));
+        text += &format!("\n{} left out for size; `--json` has all.\n", count(left_out, "row"));
     }
     let evidence: Vec<String> = entries.iter().filter_map(evidence).take(FAILURES_WITH_EVIDENCE).collect();
     push_while_room(&mut text, evidence.into_iter());

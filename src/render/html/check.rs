@@ -37,11 +37,13 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
             (titles())
             @for (position, entry) in cards.iter().enumerate() { (row(entry, Some(format!("result-{position}")))) }
             @if open.len() > cards.len() {
-                tr { td {} td colspan="5" { a href="#all" { (count(open.len() - cards.len(), "more line")) " without a pass" } } }
+                (link_to_all(&format!("{} without a pass", count(open.len() - cards.len(), "more result"))))
             }
-            @for entry in passes.iter().take(MAX_PASSED_RULES) { (row(entry, Some(format!("rule-{}", entry.line.rule.line)))) }
+            @for entry in passes.iter().take(MAX_PASSED_RULES) {
+                (row(entry, Some(format!("rule-{}", entry.line.rule.line))))
+            }
             @if passes.len() > MAX_PASSED_RULES {
-                tr { td {} td colspan="5" { a href="#all" { (count(passes.len() - MAX_PASSED_RULES, "more rule")) " with passes" } } }
+                (link_to_all(&format!("{} with passes", count(passes.len() - MAX_PASSED_RULES, "more rule"))))
             }
         }
         @for note in &report.notes { p.note { (note.to_string()) } }
@@ -51,7 +53,10 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
     let details = html! {
         @for (position, entry) in cards.iter().enumerate() { (card(entry, Some(position))) }
         @if !report.next_steps.is_empty() {
-            section { h2 { "Next steps" } @for step in &report.next_steps { p { (text(&step.purpose)) } pre { (step.command) } } }
+            section {
+                h2 { "Next steps" }
+                @for step in &report.next_steps { p { (text(&step.purpose)) } pre { (step.command) } }
+            }
         }
         @if !main.is_empty() {
             h2.part { "Main kernels that pass" }
@@ -68,7 +73,17 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
 }
 
 fn titles() -> Markup {
-    html! { tr.titles { th { "Verdict" } th { "Rule" } th { "Kernel" } @for title in ["Value", "Change", "Limit"] { th.number { (title) } } } }
+    html! {
+        tr.titles {
+            @for title in ["Verdict", "Rule", "Kernel"] { th { (title) } }
+            @for title in ["Value", "Change", "Limit"] { th.number { (title) } }
+        }
+    }
+}
+
+/// A row that stands for those that the table has no room for.
+fn link_to_all(words: &str) -> Markup {
+    html! { tr { td {} td colspan="5" { a href="#all" { (words) } } } }
 }
 
 fn subject(entry: &Entry) -> Markup {
@@ -81,7 +96,12 @@ fn row(entry: &Entry, anchor: Option<String>) -> Markup {
     html! {
         tr class=(entry.verdict.word().to_lowercase()) {
             td { b.badge { (entry.verdict.word()) } }
-            td.rule { @match &anchor { Some(anchor) => a href={ "#" (anchor) } { (text(&entry.rule)) }, None => (text(&entry.rule)) } }
+            td.rule {
+                @match &anchor {
+                    Some(anchor) => a href={ "#" (anchor) } { (text(&entry.rule)) },
+                    None => (text(&entry.rule)),
+                }
+            }
             td.subject { (subject(entry)) @if has_comments { " " small { (text(&entry.comments.join("; "))) } } }
             (values(&entry.values))
             td.number.change { (text(&entry.change)) }
@@ -108,7 +128,10 @@ fn card(entry: &Entry, position: Option<usize>) -> Markup {
         if entry.values.is_empty() { None } else { dispatch_chart(entry.line).or_else(|| limit_chart(entry.line)) };
     html! {
         section class=(entry.verdict.word().to_lowercase()) id=[position.map(|position| format!("result-{position}"))] {
-            h2 { b.badge { (entry.verdict.word()) } " " (text(&entry.rule)) @if !entry.subject.is_empty() { ": " (subject(entry)) } }
+            h2 {
+                b.badge { (entry.verdict.word()) } " " (text(&entry.rule))
+                @if !entry.subject.is_empty() { ": " (subject(entry)) }
+            }
             p.facts {
                 @for fact in [&entry.values, &entry.change, &entry.limit, &entry.dispatches] {
                     @if !fact.is_empty() { span { (text(fact)) } " " }

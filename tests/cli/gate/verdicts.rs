@@ -204,5 +204,5 @@ fn markdown_leaves_out_passes_first() {
     sandbox.write("r.yaml", format!("rules: [{{name: '{}', formula: X, max: 1498}}]", "|".repeat(130)));
     sandbox.expect(1, "pmcdump check w.csv --rules r.yaml --all --markdown s.md");
     let summary = sandbox.read("s.md");
-    assert!(summary.len() < 1 << 20 && summary.contains("k1499") && summary.contains("left out for size"));
+    assert!(summary.len() < 1 << 20 && summary.contains("k1499") && summary.contains("rows left out for size"));
 }

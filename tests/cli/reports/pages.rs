@@ -48,6 +48,18 @@ fn a_page_of_each_kind() {
 }
 
 #[test]
+fn a_full_table_of_verdicts_counts_what_it_leaves_out() {
+    let sandbox = Sandbox::empty();
+    sandbox.write_launches("w.csv", "Kernel_Name,X", [(1000, "gemm,5".to_owned())]);
+    // The table has room for 8 of the 10 failures, and for 12 of the 15 rules that pass.
+    let rule = |number| format!("- {{name: r{number}, formula: X, max: {}}}\n", if number < 10 { 4 } else { 5 });
+    sandbox.write("rules.yaml", format!("rules:\n{}", (0..25).map(rule).collect::<String>()));
+    sandbox.expect(1, "pmcdump check w.csv --rules rules.yaml --html page.html");
+    let page = reading(&sandbox.read("page.html"));
+    assert_snapshot!(page.lines().filter(|line| line.contains(" more ")).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
 fn many_long_hostile_names_stay_text_within_2_mb() {
     let sandbox = Sandbox::empty();
     let name = |kernel| format!("</svg><script>k{kernel}<{}>", "<&".repeat(1500));
