@@ -59,6 +59,7 @@ class Bench:
         os.sync()
         report = self.scratch / "memory"
         start = time.perf_counter()
+        # GNU time is small. A child of this process would start with our memory as its peak.
         subprocess.run(["time", "-f", "%M", "-o", report, *command], check=True, stdout=subprocess.DEVNULL)
         return Cost(time.perf_counter() - start, int(report.read_text()) * 1024 / 1e6)
 

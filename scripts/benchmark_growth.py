@@ -4,19 +4,19 @@
 Usage: scripts/benchmark_growth.py BINARY
 """
 
-import statistics
-import subprocess
+import contextlib
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from benchmark import Bench, Cost, heading, row
 from synthetic_torch import event
 
 LONG = "Dispatch_Id,Agent_Id,Process_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
 DURATION = "formula: End_Timestamp - Start_Timestamp, max_rise: 5%"
 CHECK = ["check", "w", "--baseline", "w", "--rules", "r.yaml"]
+DUMP = ["-p", "w", "-o", "out"]
 RUNS = 5
 # A larger input also falls out of the processor's caches.
 MAX_FACTOR = 15
@@ -43,7 +43,7 @@ def processes(folder: Path, size: int) -> list[str]:
 def passes(folder: Path, size: int) -> list[str]:
     rows = (launch(number, counter=f"C{each}x", pid=each) for each in range(size) for number in range(10))
     write(folder / "w/pmc_perf.csv", LONG, rows)
-    return ["-p", "w", "--dump-values", "counter"]
+    return [*DUMP, "--dump-values", "counter"]
 
 
 def stacked_passes(folder: Path, size: int) -> list[str]:
@@ -65,7 +65,7 @@ def kernels(folder: Path, size: int) -> list[str]:
 def mangled_names(folder: Path, size: int) -> list[str]:
     nested = "".join(f"S_IS{digit}_S{digit}_E" for digit in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
     write(folder / "w/pmc_perf.csv", LONG, (launch(n, f"_Z6k{n:05}1PIiiE{nested}") for n in range(size)))
-    return ["-p", "w", "--dump-values", "kernel"]
+    return [*DUMP, "--dump-values", "kernel"]
 
 
 def rules(folder: Path, size: int) -> list[str]:
@@ -83,7 +83,7 @@ def formula_terms(folder: Path, size: int) -> list[str]:
     write(folder / "w/pmc_perf.csv", LONG, (launch(number) for number in range(50_000)))
     table = f"{{id: 901, header: {{metric: M, value: Avg}}, metric: {{M: {{value: {'A+' * size}A}}}}}}"
     write(folder / "c/gfx942/p.yaml", f"Panel Config: {{id: 900, data source: [{{metric_table: {table}}}]}}", [])
-    return ["-p", "w", "--gpu", "MI325X", "--config-dir", "c", "--group-by", "kernel", "--dump-values", "metric"]
+    return [*DUMP, "--gpu", "MI325X", "--config-dir", "c", "--group-by", "kernel", "--dump-values", "metric"]
 
 
 def nested_ranges(folder: Path, size: int) -> list[str]:
@@ -99,7 +99,7 @@ def nested_ranges(folder: Path, size: int) -> list[str]:
 
     listed = ",\n".join(each for depth in range(size) for each in events(depth))
     write(folder / "w/trace.json", '{"traceEvents": [', [listed, "]}"])
-    return ["-p", "w", "--dump-values", "counter"]
+    return [*DUMP, "--dump-values", "counter"]
 
 
 CASES: list[tuple[Case, int]] = [
@@ -116,30 +116,23 @@ CASES: list[tuple[Case, int]] = [
 ]
 
 
-def measure(binary: str, case: Case, size: int) -> tuple[float, float]:
-    """The median seconds, and the peak megabytes of the last run."""
-    with tempfile.TemporaryDirectory() as folder:
-        # GNU time is small. A child of this process would start with our memory as its peak.
-        command = ["time", "-f", "%M", "-o", "memory", binary, *case(Path(folder), size)]
-        times = []
-        for _ in range(RUNS):
-            start = time.perf_counter()
-            if subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode:
-                sys.exit(f"{case.__name__} failed at {size}")
-            times.append(time.perf_counter() - start)
-        return statistics.median(times), int(Path(folder, "memory").read_text()) * 1024 / 1e6
+def measure(binary: Path, case: Case, size: int) -> Cost:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        bench = Bench(binary, "builtin", Path(scratch), RUNS)
+        (cost,) = bench.measure([binary, *case(bench.scratch, size), "-q"])
+        return cost
 
 
 def main() -> None:
-    binary = str(Path(sys.argv[1]).resolve())
-    print("| Dimension | Size | Cost | Factor over a tenth |\n|---|--:|--:|--:|")
+    binary = Path(sys.argv[1]).resolve()
+    heading("Dimension", "Size", "Cost", "Factor over a tenth")
     misses = []
     for case, size in CASES:
         name = case.__name__.replace("_", " ")
-        tenth, _ = measure(binary, case, size)
-        seconds, megabytes = measure(binary, case, 10 * size)
-        print(f"| {name} | {10 * size:,} | {seconds:.2f} s, {megabytes:.0f} MB | {seconds / tenth:.1f} |", flush=True)
-        if seconds > MAX_FACTOR * tenth:
+        tenth = measure(binary, case, size)
+        whole = measure(binary, case, 10 * size)
+        row(name, f"{10 * size:,}", whole, f"{whole.seconds / tenth.seconds:.1f}")
+        if whole.seconds > MAX_FACTOR * tenth.seconds:
             misses.append(f"error: ten times the {name} take over {MAX_FACTOR} times as long")
     if misses:
         sys.exit("\n".join(misses))
