@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pmcdump::compare::pairing::Sides;
 use pmcdump::formula::quantity::Kind;
-use pmcdump::gate::result::Verdict;
+use pmcdump::gate::result::{RuleResult, Verdict};
 use pmcdump::render::gate::report::{GateReport, NextStep};
 use pmcdump::util::escape::path_word;
 use pmcdump::util::paths::{file_name, from_here};
@@ -25,12 +25,13 @@ fn unused(name: impl Fn(usize) -> PathBuf) -> PathBuf {
     (1..).map(name).find(|path| !path.exists()).expect("some name is free")
 }
 
-/// `old` is the baseline's workload that was compared, unless it was stored.
+/// `old` is the baseline's workload that was compared, unless it was stored. `complete` has the new runs that counted.
 pub fn after_check(
     report: &GateReport,
     flags: &Check,
     given: &GivenOptions,
     Sides { old, new }: Sides<Option<&Path>>,
+    complete: &[PathBuf],
 ) -> Vec<NextStep> {
     // A pipe cannot be read again.
     let Some(new) = new.filter(|_| report.lines.iter().any(|line| line.verdict() != Verdict::Pass)) else {
@@ -60,8 +61,9 @@ pub fn after_check(
             format!("pmcdump check{runs}{less_work}{options}"),
         ));
     }
-    // Only a change against the baseline can be accepted. A bound has to be edited.
-    if failures().any(|line| line.reasons()[0].decision().is_some()) {
+    // Only a change against the baseline can be accepted. A bound has to be edited, and a doubtful run is no baseline.
+    let is_change = failures().any(|line| line.reasons()[0].decision().is_some());
+    if is_change && !report.lines.iter().any(RuleResult::is_incomparable) {
         let (purpose, file) = match &flags.baselines[..] {
             [stored] if old.is_none() && stored.is_file() => {
                 ("To accept the change, replace the baseline:", stored.clone())
@@ -75,10 +77,8 @@ pub fn after_check(
                 ),
             ),
         };
-        steps.push(step(
-            purpose.into(),
-            format!("pmcdump baseline{}{options} -o {}", words("", &flags.workloads), word(&file)),
-        ));
+        steps
+            .push(step(purpose.into(), format!("pmcdump baseline{}{options} -o {}", words("", complete), word(&file))));
     }
     steps
 }

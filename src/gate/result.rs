@@ -105,6 +105,13 @@ impl<'a> RuleResult<'a> {
         self.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged)
     }
 
+    /// Whether the new run is incomplete, or was not profiled as the baseline was.
+    pub fn is_incomparable(&self) -> bool {
+        let of_runs =
+            |reason: &Reason| matches!(reason, Reason::Mismatch(_) | Reason::Invalid(_) | Reason::OtherFilter { .. });
+        self.findings.iter().any(|(_, reason)| of_runs(reason))
+    }
+
     /// Why something that would not pass is too small to count.
     pub fn waiver(&self) -> Option<&Reason> {
         self.remarks.iter().find(|remark| remark.is_waiver())

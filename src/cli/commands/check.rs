@@ -1,6 +1,6 @@
 //! `pmcdump check`: the gate.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pmcdump::analysis::Analysis;
 use pmcdump::compare::dispatches::DeviceKey;
@@ -80,12 +80,13 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
     let baseline = Snapshot::merged(stored, old, &session.options, &current);
     let judgement = judge(&rules, &current, baseline.as_ref(), flags.allow_less_work);
 
-    // The positions of the two runs that were compared. The baseline's workloads come before its stored runs.
+    // The positions of the runs that counted. The baseline's workloads come before its stored runs.
     let all_runs = Sides { old: baseline.as_ref().map_or(&[][..], |baseline| &baseline.runs), new: &current.runs[..] };
-    let compared = all_runs.zip(judgement.chosen.runs.as_ref());
-    let compared = compared.map(|(runs, chosen)| {
-        runs.iter().position(|run| chosen.first().is_some_and(|first| std::ptr::eq(run, *first)))
+    let counted: Sides<Vec<usize>> = all_runs.zip(judgement.chosen.runs.as_ref()).map(|(runs, chosen)| {
+        chosen.iter().filter_map(|chosen| runs.iter().position(|run| std::ptr::eq(run, *chosen))).collect()
     });
+    let complete: Vec<PathBuf> = counted.new.iter().map(|&at| flags.workloads[at].clone()).collect();
+    let compared = counted.map(|positions| positions.first().copied());
     let paths = Sides { old: &workload_paths, new: &flags.workloads }.zip(compared);
     let paths = paths.map(|(paths, at)| Some(paths.get(at?)?.as_path()).filter(|path| path.is_dir() || path.is_file()));
     let has_counters = judgement.chosen.runs.as_ref().both().flatten().all(|run| run.info.has_counters == Some(true));
@@ -94,7 +95,7 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
     let heading =
         session.heading(&flags.formats, &flags.workloads, &flags.baselines).on(&judgement.chosen.runs.new[0].info.gpu);
     let mut report = GateReport::new(judgement, heading);
-    report.next_steps = next_steps::after_check(&report, flags, given, paths);
+    report.next_steps = next_steps::after_check(&report, flags, given, paths, &complete);
     if let Some(paths) = paths.complete().filter(|_| has_counters && report.count(Verdict::Fail) > 0) {
         // The verdict stands without its evidence, and `diff` would show the error.
         _ = add_evidence(&mut report, paths, session);

@@ -78,13 +78,22 @@ fn a_pass_over_its_limit_says_why() {
 fn an_incomplete_run_is_unjudged_unless_it_fails() {
     let short = Rank { steps: 1, ..USUAL };
     let crashed = once(3, &[USUAL], &[short], "");
-    assert!(!crashed.contains("write the baseline"));
     once(0, &[USUAL], &[short], "--allow-less-work");
-    once(1, &[USUAL], &[Rank { percent: 110, ..short }], "");
     let mut one_short = [USUAL; 60];
     one_short[7].steps = 19;
     once(3, &[USUAL; 60], &one_short, "");
     assert_snapshot!(crashed + &once(3, &[USUAL; 3], &[USUAL; 2], "--allow-less-work"));
+}
+
+#[test]
+fn storing_a_run_is_advised_only_if_it_is_complete() {
+    let advice = |report: String| report.lines().find(|line| line.contains("pmcdump baseline")).map(str::to_owned);
+    let short = Rank { steps: 1, ..at(110) };
+    assert_eq!(advice(once(3, &[USUAL], &[Rank { steps: 1, ..USUAL }], "")), None);
+    assert_eq!(advice(once(1, &[USUAL], &[short], "")), None);
+    assert_eq!(advice(once(1, &[USUAL; 3], &[at(110); 2], "")), None);
+    let repeated = gate(1, &[&[USUAL]], &[&[short], &[at(110)], &[short]], "");
+    assert_eq!(advice(repeated).unwrap(), "  pmcdump baseline new1 -o stored.json");
 }
 
 #[test]
