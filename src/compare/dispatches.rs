@@ -1,11 +1,8 @@
 //! A kernel's dispatches without its warm-ups, grouped by device and shape. Every quantity shares the groups.
 
-use std::fmt;
-use std::fmt::Display;
-
 use crate::compare::devices::{Device, DeviceId};
 use crate::compare::statistics::trimmed_mean;
-use crate::compare::work::{KernelWork, Work};
+use crate::compare::work::{KernelWork, Shape, Work};
 use crate::formula::quantity::Kind;
 use crate::profile::grouping::by_kernel;
 use crate::profile::impute::Imputation;
@@ -23,22 +20,6 @@ use crate::util::stats::kept_positions;
 const MAX_SHAPES: usize = 256;
 /// Grids are similar if they agree in this many leading bits, and so differ by at most an eighth.
 const SIMILAR_BITS: u32 = 4;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Shape {
-    /// The kernel's fingerprint where several kernels are judged as one, else 0.
-    pub kernel: u64,
-    pub grid: Option<u64>,
-    pub workgroup: Option<u64>,
-}
-
-impl Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [grid, workgroup] =
-            [self.grid, self.workgroup].map(|size| size.map_or("?".into(), |size| size.to_string()));
-        write!(f, "{grid}/{workgroup}")
-    }
-}
 
 /// What tells devices apart.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,8 +47,6 @@ pub struct Grouped {
     pub members: Partition<DispatchId>,
     /// Sorted by device and shape.
     pub groups: Vec<Group>,
-    /// Whether they stand for several kernels.
-    pub is_total: bool,
     pub skip: usize,
     /// The time of the warm-ups.
     pub skipped_ns: f64,
@@ -181,7 +160,6 @@ impl<'a> Kernels<'a> {
         Grouped {
             members: groups.iter().map(|(_, members)| *members).collect(),
             groups: groups.iter().map(|(group, _)| *group).collect(),
-            is_total,
             skip,
             skipped_ns,
             total_ns,

@@ -1,10 +1,9 @@
 //! Turns a kernel's values in several runs into amounts that stand for the same work.
 
-use crate::compare::dispatches::Shape;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
-use crate::compare::summary::{OnDevice, ShapeValue};
-use crate::compare::work::Work;
+use crate::compare::summary::OnDevice;
+use crate::compare::work::{Shape, ShapeValue, Work};
 use crate::formula::quantity::Kind;
 use crate::util::collections::IndexMap;
 use crate::util::collections::order::Order;

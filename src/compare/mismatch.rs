@@ -8,7 +8,7 @@ use strum::IntoStaticStr;
 use crate::analysis::Analysis;
 use crate::compare::devices::{Busiest, Device};
 use crate::compare::pairing::Sides;
-use crate::compare::work::{KernelWork, missing_share};
+use crate::compare::work::{KernelWork, Task, missing_share};
 use crate::gpu::description::{Gpu, GpuDifference};
 use crate::util::error::Result;
 use crate::util::wording::{count, percent};
@@ -100,7 +100,7 @@ pub fn mismatches(runs: Sides<&RunInfo>) -> Vec<Mismatch> {
     let work = runs.zip(busiest).map(|(run, busiest)| {
         let main = run.devices.iter().zip(busiest.main(wanted)).filter(|(_, is_main)| *is_main);
         let kernels = main.flat_map(|(device, _)| &device.work).filter(|kernel| keeps_all || !kernel.is_collective);
-        kernels.map(|kernel| (kernel.kernel, kernel.work)).collect()
+        kernels.map(|kernel| (kernel.kernel, Task { work: kernel.work, shapes: &[] })).collect()
     });
     found.extend(missing_share(work).map(Mismatch::LessWork));
     found

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::compare::caveat::{Blanks, Caveat};
-use crate::compare::dispatches::{Grouped, Shape};
+use crate::compare::dispatches::Grouped;
 use crate::compare::statistics::{Statistic, Statistics, trimmed_mean};
-use crate::compare::work::Work;
+use crate::compare::work::{Shape, ShapeValue, Task, Work};
 use crate::eval::columns::Columns;
 use crate::eval::per_dispatch::PerDispatch;
 use crate::eval::remarks::Remarks;
@@ -45,14 +45,6 @@ pub struct OnDevice {
     pub shapes: Vec<ShapeValue>,
     /// For a chart: some values from all along the run, in order. A baseline file has none.
     pub sample: Vec<f64>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct ShapeValue {
-    pub shape: Shape,
-    pub work: Work,
-    /// The trimmed mean. `None` if more than half of the dispatches have no value.
-    pub value: Option<f64>,
 }
 
 /// The values of the dispatches that have one, in the order of their groups.
@@ -173,7 +165,7 @@ impl Summary {
             self.devices.push(OnDevice {
                 device: groups[0].device,
                 statistics: collected.statistics_since(device_mark),
-                shapes: if grouped.is_total && kind == Kind::Duration { added_up(&shapes) } else { shapes },
+                shapes,
                 sample: sampled.into_iter().map(|at| values[at].0).filter(|value| !value.is_nan()).collect(),
             });
         }
@@ -232,17 +224,14 @@ impl OnDevice {
     pub fn work(&self) -> Work {
         self.shapes.iter().map(|shape| shape.work).sum()
     }
-}
 
-/// A total of durations needs no shapes. One entry has those with a value, and one the others.
-fn added_up(shapes: &[ShapeValue]) -> Vec<ShapeValue> {
-    let total = |has_value: bool| {
-        let chosen = || shapes.iter().filter(|shape| shape.value.is_some() == has_value);
-        let work: Work = chosen().map(|shape| shape.work).sum();
-        let sum: Option<f64> = chosen().map(|shape| Some(shape.value? * shape.work.dispatches as f64)).sum();
-        ShapeValue { shape: Shape::default(), work, value: sum.map(|sum| sum / work.dispatches as f64) }
-    };
-    [true, false].map(total).into_iter().filter(|total| total.work.dispatches > 0).collect()
+    /// One for each of its kernels. `key` tells this summary from the others of a run.
+    pub fn tasks<K: Copy>(&self, key: K) -> impl Iterator<Item = ((K, u64), Task<'_>)> {
+        let by_kernel = self.shapes.chunk_by(|a, b| a.shape.kernel == b.shape.kernel);
+        by_kernel.map(move |shapes| {
+            ((key, shapes[0].shape.kernel), Task { work: shapes.iter().map(|shape| shape.work).sum(), shapes })
+        })
+    }
 }
 
 /// The values by block. A block that only repeats values of the one before it is no new sample.

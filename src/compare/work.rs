@@ -1,6 +1,8 @@
 //! How much work a run did, and whether another run lacks some of it.
 
 use std::cmp::Reverse;
+use std::fmt;
+use std::fmt::Display;
 use std::hash::Hash;
 
 use crate::compare::pairing::Sides;
@@ -25,6 +27,30 @@ impl std::iter::Sum for Work {
     }
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shape {
+    /// The kernel's fingerprint where several kernels are judged as one, else 0.
+    pub kernel: u64,
+    pub grid: Option<u64>,
+    pub workgroup: Option<u64>,
+}
+
+impl Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [grid, workgroup] =
+            [self.grid, self.workgroup].map(|size| size.map_or("?".into(), |size| size.to_string()));
+        write!(f, "{grid}/{workgroup}")
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ShapeValue {
+    pub shape: Shape,
+    pub work: Work,
+    /// The trimmed mean. `None` if more than half of the dispatches have no value.
+    pub value: Option<f64>,
+}
+
 /// The work of one kernel on one device.
 #[derive(Debug, Clone, Copy)]
 pub struct KernelWork {
@@ -34,6 +60,15 @@ pub struct KernelWork {
     pub work: Work,
 }
 
+/// What one kernel did on one device.
+#[derive(Clone, Copy, Default)]
+pub struct Task<'a> {
+    pub work: Work,
+    /// Sorted. Empty if they are not known.
+    pub shapes: &'a [ShapeValue],
+}
+
+/// In nanoseconds, or in dispatches if a run has no times.
 #[derive(Clone, Copy, Default)]
 struct Balance {
     old: f64,
@@ -41,39 +76,60 @@ struct Balance {
     added: f64,
 }
 
+impl Balance {
+    fn is_unreplaced(&self) -> bool {
+        self.added < MIN_REPLACEMENT * self.missing
+    }
+}
+
 /// The share of a device's time that the new run lacks, if it is too much and little took its place.
 ///
 /// Each side has an entry for each kernel and device. A kernel's devices pair by their numbers of dispatches, so that
 /// one rank that stopped early is not lost among many.
-pub fn missing_share<K: Hash + Eq>(sides: Sides<Vec<(K, Work)>>) -> Option<f64> {
-    let has_times = sides.as_ref().both().all(|side| side.iter().any(|(_, work)| work.ns > 0.0));
+pub fn missing_share<K: Hash + Eq>(sides: Sides<Vec<(K, Task)>>) -> Option<f64> {
+    let has_times = sides.as_ref().both().all(|side| side.iter().any(|(_, task)| task.work.ns > 0.0));
     let weight = |work: Work| if has_times { work.ns } else { work.dispatches as f64 };
-    let mut kernels = IndexMap::<K, Sides<Vec<Work>>>::default();
-    for (kernel, work) in sides.old {
-        kernels.entry(kernel).or_default().old.push(work);
+    // What the dispatches that `work` has beyond `other` are worth.
+    let beyond = |work: Work, other: Work| match work.dispatches.saturating_sub(other.dispatches) {
+        0 => 0.0,
+        more => weight(work) * more as f64 / work.dispatches as f64,
+    };
+    let shapes_beyond = |task: Task, other: Task| {
+        let partner = |shape| other.shapes.binary_search_by_key(&shape, |known| known.shape);
+        let work_of = |shape| partner(shape).map_or(Work::default(), |at| other.shapes[at].work);
+        task.shapes.iter().map(|known| beyond(known.work, work_of(known.shape))).sum()
+    };
+    let mut kernels = IndexMap::<K, Sides<Vec<Task>>>::default();
+    for (kernel, task) in sides.old {
+        kernels.entry(kernel).or_default().old.push(task);
     }
-    for (kernel, work) in sides.new {
-        kernels.entry(kernel).or_default().new.push(work);
+    for (kernel, task) in sides.new {
+        kernels.entry(kernel).or_default().new.push(task);
     }
 
     let mut balances = Vec::<Balance>::new();
     for Sides { old, new } in kernels.values_mut() {
-        old.order_by_key(|work| Reverse(work.dispatches));
-        new.order_by_key(|work| Reverse(work.dispatches));
+        old.order_by_key(|task| Reverse(task.work.dispatches));
+        new.order_by_key(|task| Reverse(task.work.dispatches));
         balances.resize(balances.len().max(old.len()).max(new.len()), Balance::default());
         for (position, balance) in balances.iter_mut().enumerate().take(old.len().max(new.len())) {
             let [old, new] = [&old, &new].map(|side| side.get(position).copied().unwrap_or_default());
-            balance.old += weight(old);
-            if old.dispatches > new.dispatches {
-                balance.missing += weight(old) * (1.0 - new.dispatches as f64 / old.dispatches as f64);
-            } else if new.dispatches > old.dispatches {
-                balance.added += weight(new) * (1.0 - old.dispatches as f64 / new.dispatches as f64);
+            let mut missing = beyond(old.work, new.work);
+            if missing > 0.0 {
+                // A sweep that dies at its largest size lacks few dispatches, but much of the time.
+                let by_shape = Balance { old: 0.0, missing: shapes_beyond(old, new), added: shapes_beyond(new, old) };
+                if by_shape.is_unreplaced() {
+                    missing = missing.max(by_shape.missing - by_shape.added);
+                }
             }
+            balance.old += weight(old.work);
+            balance.missing += missing;
+            balance.added += beyond(new.work, old.work);
         }
     }
     // If the devices run different kernels, the last positions have only the few that all share.
     let mean = balances.iter().map(|balance| balance.old).sum::<f64>() / balances.len() as f64;
-    let unreplaced = balances.iter().filter(|balance| balance.added < MIN_REPLACEMENT * balance.missing);
+    let unreplaced = balances.iter().filter(|balance| balance.is_unreplaced());
     unreplaced
         .map(|balance| balance.missing / balance.old.max(mean))
         .filter(|share| *share > MAX_MISSING)
@@ -85,7 +141,9 @@ mod tests {
     use super::*;
 
     fn missing(old: &[(char, usize, f64)], new: &[(char, usize, f64)]) -> Option<f64> {
-        let entry = |&(kernel, dispatches, ns): &(char, usize, f64)| (kernel, Work { dispatches, ns });
+        let entry = |&(kernel, dispatches, ns): &(char, usize, f64)| {
+            (kernel, Task { work: Work { dispatches, ns }, shapes: &[] })
+        };
         missing_share(Sides { old, new }.map(|side| side.iter().map(entry).collect()))
     }
 

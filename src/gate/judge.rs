@@ -13,7 +13,7 @@ use crate::gate::lookup;
 use crate::gate::lookup::{Lookup, RunValues};
 use crate::gate::notes::{RunNote, notes};
 use crate::gate::reason::Reason;
-use crate::gate::repeats::Chosen;
+use crate::gate::repeats::{Chosen, complete_for_rule};
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::{Rule, Rules, Target};
 use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
@@ -107,7 +107,10 @@ impl<'a> Judge<'a> {
         let method = Method { kind: stats.kind, statistic, is_total: rule.is_total() };
         let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
 
-        let new: Vec<RunValues> = self.chosen.runs.new.iter().map(|run| RunValues::measured(run, index)).collect();
+        let new: Vec<RunValues> = complete_for_rule(&self.chosen.runs.new, index)
+            .into_iter()
+            .map(|run| RunValues::measured(run, index))
+            .collect();
         if new.iter().all(|run| run.kernels.is_empty()) {
             blank.leave_unjudged(if rule.target == Target::Step {
                 Reason::NoSteps

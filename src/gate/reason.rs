@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::compare::caveat::{Blanks, Caveat};
 use crate::compare::devices::DeviceId;
-use crate::compare::dispatches::Shape;
 use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
+use crate::compare::work::Shape;
 use crate::gate::rules::limits::{Assessment, Decision, Waiver, exact};
 use crate::gate::rules::{Patterns, Target};
 use crate::util::escape::{quote, shorten};

@@ -3,6 +3,7 @@
 use crate::compare::devices::Busiest;
 use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
+use crate::compare::work::missing_share;
 use crate::gate::snapshot::Run;
 use crate::util::collections::order::Order;
 
@@ -37,6 +38,18 @@ impl<'a> Chosen<'a> {
         let firsts = self.runs.as_ref().both().filter_map(|side| side.first());
         firsts.map(|run| Busiest::of(&run.info.devices).count()).max().unwrap_or(0)
     }
+}
+
+/// Those of the new runs that have all of one rule's work. A run that lacks little of the job can lack most of that.
+pub fn complete_for_rule<'a>(runs: &[&'a Run], rule: usize) -> Vec<&'a Run> {
+    let lacks_work_of = |run: &Run, other: &Run| {
+        let tasks = Sides { old: other, new: run }.map(|run| {
+            let kernels = run.rules[rule].kernels.iter();
+            kernels.flat_map(|(kernel, summary)| summary.devices.iter().flat_map(move |on| on.tasks(kernel))).collect()
+        });
+        missing_share(tasks).is_some()
+    };
+    preferring(runs.to_vec(), |run| !runs.iter().any(|other| lacks_work_of(run, other)))
 }
 
 fn choose_old(runs: &[Run]) -> Vec<&Run> {

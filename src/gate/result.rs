@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::compare::devices::DeviceId;
-use crate::compare::dispatches::Shape;
 use crate::compare::matching::Method;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
+use crate::compare::work::Shape;
 use crate::gate::reason::Reason;
 use crate::gate::rules::Rule;
 use crate::gate::rules::limits::{Assessment, Decision, Limits};

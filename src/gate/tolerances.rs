@@ -12,7 +12,7 @@ use crate::compare::matching::{Amount, Matched, Method, Runs};
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::{OnDevice, Summary};
-use crate::compare::work::{Work, missing_share};
+use crate::compare::work::missing_share;
 use crate::formula::quantity::Kind;
 use crate::gate::bounds::lacking_values;
 use crate::gate::lookup::RunValues;
@@ -136,16 +136,17 @@ impl<'a, 'r> Comparison<'a, 'r> {
 
     /// The share of the rule's own work that the new run lacks, if that is too much.
     pub fn missing_share(&self, entries: &[KernelRuns<'a>]) -> Option<f64> {
-        // Fewer dispatches of a total can be fused kernels, which only the whole run's work shows.
-        let is_counted = !self.method.is_total || self.runs.old[0].info.devices.is_empty();
-        let work_of = |on: &OnDevice| if is_counted { on.work() } else { Work { dispatches: 1, ..on.work() } };
-        let mut work = Sides::<Vec<(usize, Work)>>::default();
-        for (number, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.can_be_compared()) {
-            let Sides { old, new } = self.placed(entry);
-            work.old.extend(old[0].iter().map(|on| (number, work_of(on))));
-            work.new.extend(new[0].iter().map(|on| (number, work_of(on))));
+        let is_by_kernel = |on: &Cow<OnDevice>| on.shapes.iter().all(|known| known.shape.kernel != 0);
+        let placed: Vec<_> =
+            entries.iter().filter(|entry| entry.can_be_compared()).map(|entry| self.placed(entry)).collect();
+        let mut tasks = Sides::<Vec<_>>::default();
+        for (number, Sides { old, new }) in placed.iter().enumerate() {
+            // Some baselines have a total of times only as one number. The whole run's work must do for them.
+            let new = if new[0].iter().any(is_by_kernel) && !old[0].iter().all(is_by_kernel) { old } else { new };
+            tasks.old.extend(old[0].iter().flat_map(|on| on.tasks(number)));
+            tasks.new.extend(new[0].iter().flat_map(|on| on.tasks(number)));
         }
-        missing_share(work)
+        missing_share(tasks)
     }
 
     /// The time of the rule's kernels on each device of the first baseline run, or of the new one if it has no times.

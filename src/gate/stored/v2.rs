@@ -5,11 +5,10 @@ use std::num::NonZeroU32;
 use serde::Deserialize;
 
 use crate::compare::caveat::Caveat;
-use crate::compare::dispatches::Shape;
 use crate::compare::mismatch::RunInfo;
 use crate::compare::statistics::{Statistics, trimmed_mean};
-use crate::compare::summary::{OnDevice, ShapeValue, Summary};
-use crate::compare::work::Work;
+use crate::compare::summary::{OnDevice, Summary};
+use crate::compare::work::{Shape, ShapeValue, Work};
 use crate::formula::ast::Formula;
 use crate::formula::quantity::Kind;
 use crate::gate::snapshot::{Run, Snapshot};

@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::compare::caveat::Caveat;
 use crate::compare::devices::{Device, DeviceId};
-use crate::compare::dispatches::Shape;
 use crate::compare::mismatch::RunInfo;
 use crate::compare::statistics::Statistics;
-use crate::compare::summary::{OnDevice, ShapeValue, Summary};
-use crate::compare::work::{KernelWork, Work};
+use crate::compare::summary::{OnDevice, Summary};
+use crate::compare::work::{KernelWork, Shape, ShapeValue, Work};
 use crate::gate::snapshot::{Filters, Run, Snapshot};
 use crate::gate::stored::parts::{Number, StoredGpu, StoredRule, StoredStatistics, statistics_or_problem};
 

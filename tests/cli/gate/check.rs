@@ -61,9 +61,9 @@ fn every_report_of_the_regressed_fixture() {
 #[test]
 fn stored_baselines_of_every_format_keep_their_verdicts() {
     let sandbox = Sandbox::new();
-    for version in [1, 2, 3] {
-        let (rules, stored) =
-            (format!("fixtures/stored/rules-v{version}.yaml"), format!("fixtures/stored/baseline-v{version}.json"));
+    for (version, name) in [(1, "v1"), (2, "v2"), (3, "v3"), (3, "v3-shapes")] {
+        let rules = format!("fixtures/stored/rules-v{version}.yaml");
+        let stored = format!("fixtures/stored/baseline-{name}.json");
         let verdicts = |code, workload: &str, baseline: &str| {
             let check = format!("pmcdump check fixtures/{workload} --rules {rules} --baseline {baseline} --json");
             let report: Value = serde_json::from_str(&sandbox.expect(code, &check).stdout).unwrap();
@@ -83,7 +83,7 @@ fn stored_baselines_of_every_format_keep_their_verdicts() {
     }
     sandbox.ok("pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v2.yaml -o new.json");
     sandbox.ok("pmcdump baseline fixtures/mi325x{,} --rules fixtures/stored/rules-v3.yaml -o v3.json");
-    assert_eq!(sandbox.read("v3.json"), sandbox.read("fixtures/stored/baseline-v3.json"));
+    assert_eq!(sandbox.read("v3.json"), sandbox.read("fixtures/stored/baseline-v3-shapes.json"));
     sandbox.edit("v3.json", "\"device\":0", "\"device\":7");
     assert!(sandbox.expect(2, "pmcdump check fixtures/mi325x --baseline v3.json").stderr.contains("damaged"));
     let again = "pmcdump baseline fixtures/mi325x-regressed --rules fixtures/stored/rules-v2.yaml -o new.json";

@@ -132,13 +132,52 @@ fn kernels_of_new_names_are_compared_with_those_that_went() {
 }
 
 #[test]
+fn a_sweep_that_dies_at_its_largest_size_is_incomplete() {
+    let sweep =
+        |small, large| [times(small, ("k", 0, 64, 10_000, 1)), times(large, ("k", 0, 4096, 1_000_000, 1))].concat();
+    // 9 of 1,010 dispatches are missing, which are 9 of 20 ms.
+    for rule in ["max_rise: 5%", "together: true, max_rise: 5%"] {
+        let shown = judge(3, &sweep(1000, 10), &sweep(1000, 1), &format!("{TIME}, {rule}"));
+        assert!(shown.contains("lacks dispatches worth 45%"), "{shown}");
+    }
+    slowdown(0, &sweep(1000, 10), &sweep(991, 10));
+    // Another grid took their place.
+    slowdown(0, &sweep(1000, 10), &[sweep(1000, 0), times(5, ("k", 0, 8192, 1_100_000, 1))].concat());
+
+    let sandbox = Sandbox::empty();
+    write(&sandbox, "old.csv", &sweep(1000, 10));
+    write(&sandbox, "new.csv", &sweep(1000, 1));
+    sandbox.expect(3, "pmcdump check new.csv --baseline old.csv --bench-json times.json");
+    assert_eq!(sandbox.read("times.json"), "[]\n");
+}
+
+#[test]
+fn a_run_that_lacks_the_work_of_one_rule_neither_passes_it_nor_outvotes_another() {
+    // The last kernel has 1 of 181 ms, so the job as a whole is complete without it.
+    let job = |count, ns| [times(20, ("main", 0, 64, 9_000_000, 1)), times(count, ("last", 0, 64, ns, 1))].concat();
+    let sandbox = Sandbox::empty();
+    for (name, run) in [("old.csv", job(20, 50_000)), ("slow.csv", job(20, 70_000)), ("short.csv", job(5, 70_000))] {
+        write(&sandbox, name, &run);
+    }
+    for (keys, alone) in
+        [("statistic: sum, max_rise: 5%", 3), ("together: true, max_rise: 5%", 3), ("statistic: sum, max: 1050000", 0)]
+    {
+        sandbox.write("r.yaml", format!("rules: [{{kernel: last, {TIME}, {keys}}}]"));
+        for (runs, code) in [("short.csv", alone), ("short.csv slow.csv", 1), ("slow.csv short.csv", 1)] {
+            sandbox.expect(code, &format!("pmcdump check {runs} --baseline old.csv --rules r.yaml"));
+        }
+    }
+}
+
+#[test]
 fn a_kernel_with_a_new_grid_in_every_dispatch_makes_a_small_baseline() {
     let run = |percent: u64| (1..5000).map(|n| ("k", 0, 64 * n, u64::from(n) * percent, 1)).collect::<Vec<_>>();
     slowdown(0, &run(100), &run(104));
     slowdown(1, &run(100), &run(106));
     let sandbox = Sandbox::empty();
     write(&sandbox, "w.csv", &run(100));
-    assert!(sandbox.ok("pmcdump baseline w.csv -o /dev/stdout").stdout.len() < 12_000);
+    // Each of the two default rules on time has the shapes, and 4,999 of them would take about 900 KB.
+    assert!(sandbox.ok("pmcdump baseline w.csv -o /dev/stdout").stdout.len() < 20_000);
 }
 
 #[test]
