@@ -3,7 +3,7 @@
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::gate::baseline_change::moved;
 use pmcdump::gate::measure::{Measurer, Side, warnings_of};
-use pmcdump::gate::rules::defaults::DefaultRules;
+use pmcdump::gate::rules::defaults::choose_rules;
 use pmcdump::gate::rules::file as rules_file;
 use pmcdump::gate::snapshot::Snapshot;
 use pmcdump::gate::stored;
@@ -19,16 +19,13 @@ use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 
 pub fn run(flags: &Baseline, session: &Session) -> Result<Outcome> {
-    let mut rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
+    let mut given = flags.rules.as_deref().map(rules_file::load).transpose()?;
     let runs = RunList::discover(&flags.workloads, session)?;
     let file = session.outputs(&runs.workloads, &flags.rules).create(&flags.output, "-o")?;
-    let mut is_first = true;
+    let mut rules = None;
     let runs = runs.each(session, |analysis, selected| {
         let measurer = Measurer::new(analysis, selected, DeviceKey::ProcessAndGpu)?;
-        let rules = rules.get_or_insert_with(|| DefaultRules::new(&analysis.profile, &measurer.info).parse());
-        if std::mem::take(&mut is_first) {
-            rules.keep_for(&measurer.info.gpu);
-        }
+        let rules = rules.get_or_insert_with(|| choose_rules(given.take(), &analysis.profile, &measurer.info, None));
         measurer.measure(rules, Side::Baseline)
     })?;
     let rules = rules.expect("the first run has chosen the rules");

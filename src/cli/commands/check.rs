@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use pmcdump::analysis::Analysis;
 use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::compare::pairing::Sides;
 use pmcdump::diagnose::diagnosis::{Detail, Diagnosis};
@@ -11,11 +10,12 @@ use pmcdump::diff::{DEFAULT_THRESHOLD, Diff};
 use pmcdump::gate::judge::judge;
 use pmcdump::gate::measure::{Measurer, Side};
 use pmcdump::gate::result::Verdict;
-use pmcdump::gate::rules::defaults::DefaultRules;
+use pmcdump::gate::rules::Rules;
+use pmcdump::gate::rules::defaults::choose_rules;
 use pmcdump::gate::rules::file as rules_file;
-use pmcdump::gate::snapshot::{NEWEST_VERSION, Snapshot};
+use pmcdump::gate::snapshot::{NEWEST_VERSION, Run, Snapshot};
 use pmcdump::gate::stored::Baselines;
-use pmcdump::profile::store::ids::DispatchId;
+use pmcdump::profile::table::Profile;
 use pmcdump::render::gate::report::GateReport;
 use pmcdump::render::gate::{bench, json, junit, markdown, terminal};
 use pmcdump::render::html::check;
@@ -30,10 +30,10 @@ use crate::cli::session::{Outcome, Role, Session};
 use crate::cli::{console, next_steps};
 
 pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Outcome> {
-    let rules = flags.rules.as_deref().map(rules_file::load).transpose()?;
+    let file = flags.rules.as_deref().map(rules_file::load).transpose()?;
     if flags.baselines.is_empty() {
         let next_step = "pass --baseline with a run of a good build, or --rules with bounds";
-        rules.as_ref().ok_or_else(|| Error::new("there is nothing to judge by", next_step))?.require_no_baseline()?;
+        file.as_ref().ok_or_else(|| Error::new("there is nothing to judge by", next_step))?.require_no_baseline()?;
     }
     let new = RunList { has_other_side: !flags.baselines.is_empty(), ..RunList::discover(&flags.workloads, session)? };
     let Baselines { stored, workloads, workload_paths } = Baselines::open(&flags.baselines, session.options.as_ranks)?;
@@ -44,40 +44,13 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
     let bench_file = flags.bench_json.as_deref().map(|path| outputs.create(path, "--bench-json")).transpose()?;
     let files = ReportFiles::open(&mut outputs, &flags.formats, flags.html.as_deref())?;
 
-    let mut diagnoses = Sides::<Vec<Diagnosis>>::default();
-    let diagnose = |side: &mut Vec<Diagnosis>, analysis: &Analysis, selected: &[DispatchId]| {
-        if flags.html.is_some() {
-            side.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS, Detail::Figures)?);
-        }
-        Ok::<_, Error>(())
-    };
-    let key = stored.first().map_or(DeviceKey::ProcessAndGpu, Snapshot::device_key);
-    let mut rules = rules;
-    let mut is_first = true;
-    let new = new.each(session, |analysis, selected| {
-        diagnose(&mut diagnoses.new, analysis, selected)?;
-        let measurer = Measurer::new(analysis, selected, key)?;
-        // A stored baseline has made this choice already.
-        let deciding = stored.first().map_or(&measurer.info, |stored| &stored.runs[0].info);
-        let rules = rules.get_or_insert_with(|| DefaultRules::new(&analysis.profile, deciding).parse());
-        if std::mem::take(&mut is_first) {
-            rules.keep_for(&measurer.info.gpu);
-        }
-        measurer.measure(rules, Side::Current)
-    })?;
-    let rules = rules.expect("the first run has chosen the rules");
-    let current = Snapshot::of(new, &session.options);
-    let old = old.each(session, |analysis, selected| {
-        diagnose(&mut diagnoses.old, analysis, selected)?;
-        let measurer = Measurer::new(analysis, selected, key)?;
-        // The rules' metrics may not even exist for another GPU.
-        let is_comparable = current.runs.iter().any(|run| measurer.info.gpu.difference(&run.info.gpu).is_none());
-        if is_comparable { measurer.measure(&rules, Side::Baseline) } else { Ok(measurer.unmeasured()) }
-    })?;
+    let runs = Sides { old, new };
+    let Measured { rules, runs, diagnoses } = measure(runs, file, stored.first(), flags.html.is_some(), session)?;
+    let current = Snapshot::of(runs.new, &session.options);
     if stored.iter().any(|stored| stored.version < NEWEST_VERSION) {
         session.note("hint: this baseline is of an older format, which cannot tell ranks or filters apart; write it again with `pmcdump baseline`".into());
     }
-    let baseline = Snapshot::merged(stored, old, &session.options, &current);
+    let baseline = Snapshot::merged(stored, runs.old, &session.options, &current);
     let judgement = judge(&rules, &current, baseline.as_ref(), flags.allow_less_work);
 
     // The positions of the runs that counted. The baseline's workloads come before its stored runs.
@@ -115,6 +88,58 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
         Verdict::Fail => Outcome::Failed,
         Verdict::Unjudged => Outcome::Unjudged,
     })
+}
+
+struct Measured {
+    rules: Rules,
+    runs: Sides<Vec<Run>>,
+    /// For the page, if there is one.
+    diagnoses: Sides<Vec<Diagnosis>>,
+}
+
+fn measure(
+    lists: Sides<RunList>,
+    mut file: Option<Rules>,
+    stored: Option<&Snapshot>,
+    has_page: bool,
+    session: &Session,
+) -> Result<Measured> {
+    let key = stored.map_or(DeviceKey::ProcessAndGpu, Snapshot::device_key);
+    let mut diagnoses = Sides::<Vec<Diagnosis>>::default();
+    let each = |list: RunList, diagnoses: &mut Vec<_>, work: &mut dyn FnMut(&Profile, Measurer) -> Result<Run>| {
+        list.each(session, |analysis, selected| {
+            if has_page {
+                diagnoses.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS, Detail::Figures)?);
+            }
+            work(&analysis.profile, Measurer::new(analysis, selected, key)?)
+        })
+    };
+    // The baseline decides whether the default rules leave collectives out, so without a file it is read first.
+    let (early, late) = if file.is_none() { (Some(lists.old), None) } else { (None, Some(lists.old)) };
+    let stored = stored.map(|stored| &stored.runs[0].info);
+    let mut old = Vec::new();
+    if let Some(list) = early {
+        let mut defaults = None;
+        old = each(list, &mut diagnoses.old, &mut |profile, measurer| {
+            let defaults = defaults.get_or_insert_with(|| choose_rules(None, profile, &measurer.info, stored));
+            measurer.measure(defaults, Side::Baseline)
+        })?;
+    }
+    let baseline = stored.or(old.first().map(|run| &run.info));
+    let mut rules = None;
+    let new = each(lists.new, &mut diagnoses.new, &mut |profile, measurer| {
+        let rules = rules.get_or_insert_with(|| choose_rules(file.take(), profile, &measurer.info, baseline));
+        measurer.measure(rules, Side::Current)
+    })?;
+    let rules = rules.expect("the first run has chosen the rules");
+    if let Some(list) = late {
+        old = each(list, &mut diagnoses.old, &mut |_, measurer| {
+            // The rules' metrics may not even exist for another GPU.
+            let is_comparable = new.iter().any(|run| measurer.info.gpu.difference(&run.info.gpu).is_none());
+            if is_comparable { measurer.measure(&rules, Side::Baseline) } else { Ok(measurer.unmeasured()) }
+        })?;
+    }
+    Ok(Measured { rules, runs: Sides { old, new }, diagnoses })
 }
 
 /// Reads both workloads again, so that a green build pays nothing for it and the two are never in memory together.

@@ -27,6 +27,13 @@ const MAX_COUNTS: usize = 3;
 const STEP_RULE: &str = "Step time";
 const SCRATCH_RULE: &str = "No new scratch memory";
 
+/// The rules for a run: those of `file` that are for its GPU, or else the default ones.
+pub fn choose_rules(file: Option<Rules>, profile: &Profile, run: &RunInfo, baseline: Option<&RunInfo>) -> Rules {
+    let mut rules = file.unwrap_or_else(|| DefaultRules::new(profile, baseline.unwrap_or(run)).parse());
+    rules.keep_for(&run.gpu);
+    rules
+}
+
 /// Rules as the entries of a YAML list, each with its comment.
 pub struct DefaultRules {
     exclude: String,

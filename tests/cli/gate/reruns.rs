@@ -133,6 +133,8 @@ fn collectives_are_left_out_unless_there_is_little_else() {
         |code, old: &Step, new: &Step| once(code, &[Rank { step: old, ..USUAL }], &[Rank { step: new, ..USUAL }], "");
     judge(1, &job(100_000, 5_000_000), &job(110_000, 4_000_000));
     judge(1, &job(1000, 5_000_000), &job(1000, 6_000_000));
+    // The baseline decides. Here the wait grows from 98.8% of the time to 99.1%.
+    judge(0, &job(120_000, 10_000_000), &job(120_000, 13_000_000));
     assert_snapshot!(judge(0, &job(100_000, 100_000), &job(100_000, 300_000)));
 }
 
