@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pmcdump::compare::pairing::Sides;
 use pmcdump::formula::quantity::Kind;
+use pmcdump::gate::reason::ReasonKind;
 use pmcdump::gate::result::{RuleResult, Verdict};
 use pmcdump::render::gate::report::{GateReport, NextStep};
 use pmcdump::util::escape::path_word;
@@ -62,8 +63,9 @@ pub fn after_check(
         ));
     }
     // Only a change against the baseline can be accepted. A bound has to be edited, and a doubtful run is no baseline.
-    let is_change = failures().any(|line| line.reasons()[0].decision().is_some());
-    if is_change && !report.lines.iter().any(RuleResult::is_incomparable) {
+    let is_change = failures().any(|line| line.reasons()[0].is_change());
+    let is_doubtful = |line: &RuleResult| line.has(ReasonKind::Incomplete) || line.has(ReasonKind::Incomparable);
+    if is_change && !report.lines.iter().any(is_doubtful) {
         let (purpose, file) = match &flags.baselines[..] {
             [stored] if old.is_none() && stored.is_file() => {
                 ("To accept the change, replace the baseline:", stored.clone())

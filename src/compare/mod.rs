@@ -1,6 +1,5 @@
 //! What the gate and `diff` share: summaries of a run's kernels, and their changes between runs.
 
-pub mod caveat;
 pub mod change;
 pub mod devices;
 pub mod dispatches;

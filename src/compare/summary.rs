@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use crate::compare::caveat::{Blanks, Caveat};
 use crate::compare::dispatches::Grouped;
 use crate::compare::statistics::{Statistic, Statistics, trimmed_mean};
 use crate::compare::work::{Shape, ShapeValue, Task, Work};
@@ -18,15 +17,19 @@ use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashSet, IndexSet};
 use crate::util::stats;
 use crate::util::stats::kept_positions;
+use crate::util::wording::{count, list_inline};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Summary {
     /// After warm-ups are dropped.
     pub dispatches: usize,
     /// How many of them have no value.
     pub incomplete: usize,
-    pub statistics: Result<Statistics, Caveat>,
-    pub remarks: Vec<Caveat>,
+    /// Why there are no statistics.
+    pub problem: Option<String>,
+    /// What to know about the values.
+    pub remarks: Vec<String>,
+    pub statistics: Option<Statistics>,
     /// The plain sum of the durations. `None` without timestamps.
     pub total_ns: Option<f64>,
     /// The time of the warm-ups.
@@ -80,48 +83,41 @@ impl Summary {
         let dispatches = grouped.members.members();
         let mut summary = Self {
             dispatches: dispatches.len(),
-            incomplete: 0,
-            statistics: Err(Caveat::AllSkipped { skip: grouped.skip }),
-            remarks: formula.left_out().map(Caveat::LeftOut).collect(),
+            remarks: formula.left_out().map(|part| part.to_string()).collect(),
             total_ns: grouped.total_ns,
             skipped_ns: grouped.skipped_ns,
-            devices: Vec::new(),
+            ..Self::default()
         };
-        if dispatches.is_empty() {
-            return summary;
+        if dispatches.is_empty() || formula.nodes == [Node::None] {
+            let problem = if dispatches.is_empty() { all_skipped(grouped.skip) } else { "no formula".into() };
+            return Self { problem: Some(problem), ..summary };
         }
-        if formula.nodes == [Node::None] {
-            return Self { statistics: Err(Caveat::NoFormula), ..summary };
-        }
-        let PerDispatch { values, missing } =
-            PerDispatch::of(formula, columns, columns.trusted(imputation), dispatches);
+        let evaluated = PerDispatch::of(formula, columns, columns.trusted(imputation), dispatches);
         // Without a counter nothing is imputed, so each dispatch is a sample even under multiplexing.
         let blocks = Some(imputation).filter(|imputation| formula.reads_counters() && !imputation.is_empty());
-        let collected = summary.add_devices(&values, formula.kind(), blocks, grouped);
-
-        let remarks = values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
-        let why = Blanks { missing: missing.into_iter().collect(), remarks };
+        let collected = summary.add_devices(&evaluated.values, formula.kind(), blocks, grouped);
         summary.incomplete = dispatches.len() - collected.all.len();
-        let statistics = match &summary.devices[..] {
+        summary.statistics = match &summary.devices[..] {
             [only] => only.statistics,
             _ => collected.statistics_since((0, 0)),
         };
-        let Some(statistics) = statistics else {
-            let problem = if collected.all.is_empty() { Caveat::NoValue(why) } else { Caveat::NotFinite };
-            return Self { statistics: Err(problem), ..summary };
-        };
-        if summary.incomplete > 0 {
-            let without = summary.incomplete;
-            let dispatches = summary.dispatches;
-            summary.remarks.push(Caveat::SomeWithoutValue { without, dispatches, why });
+        if summary.statistics.is_none() {
+            let is_blank = collected.all.is_empty();
+            let problem = if is_blank { why_blank(&evaluated) } else { "the sum is not a finite number".into() };
+            return Self { problem: Some(problem), ..summary };
         }
+        if summary.incomplete > 0 {
+            let all = count(summary.dispatches, "dispatch");
+            summary.remarks.push(format!("no value in {} of {all}: {}", summary.incomplete, why_blank(&evaluated)));
+        }
+        let remarks = remarks_on(&evaluated);
         if remarks.contains(Remarks::IMPUTED) {
-            summary.remarks.push(Caveat::Imputed { samples: collected.mark().1 });
+            summary.remarks.push(format!("imputed, with {}", count(collected.mark().1, "sample")));
         }
         if remarks.contains(Remarks::CLAMPED) {
-            summary.remarks.push(Caveat::Clamped);
+            summary.remarks.push("clamped".into());
         }
-        Self { statistics: Ok(statistics), ..summary }
+        summary
     }
 
     fn add_devices(
@@ -188,17 +184,16 @@ impl Summary {
         };
         Self {
             dispatches: all.len(),
-            incomplete: 0,
-            statistics: Statistics::of(&all, &all, &all).ok_or(Caveat::AllSkipped { skip }),
-            remarks: Vec::new(),
+            problem: all.is_empty().then(|| all_skipped(skip)),
+            statistics: Statistics::of(&all, &all, &all),
             total_ns: Some(all.iter().sum()),
-            skipped_ns: 0.0,
             devices: by_device.into_iter().filter_map(on_device).collect(),
+            ..Self::default()
         }
     }
 
     pub fn value(&self, statistic: Statistic) -> Option<f64> {
-        self.statistics.as_ref().ok().map(|statistics| statistics.get(statistic))
+        Some(self.statistics?.get(statistic))
     }
 
     pub fn shapes(&self) -> BTreeSet<Shape> {
@@ -207,7 +202,7 @@ impl Summary {
 
     /// All that an older baseline can be compared with: the whole kernel as one shape, trimmed by its largest value.
     pub fn as_one_device(&self) -> Vec<OnDevice> {
-        let Ok(statistics) = self.statistics else { return Vec::new() };
+        let Some(statistics) = self.statistics else { return Vec::new() };
         let others = (self.dispatches.saturating_sub(self.incomplete + 1)) as f64;
         let value = if others > 0.0 { (statistics.sum - statistics.max) / others } else { statistics.mean };
         let work = Work { dispatches: self.dispatches, ns: self.total_ns.unwrap_or(0.0) };
@@ -232,6 +227,23 @@ impl OnDevice {
             ((key, shapes[0].shape.kernel), Task { work: shapes.iter().map(|shape| shape.work).sum(), shapes })
         })
     }
+}
+
+fn all_skipped(skip: usize) -> String {
+    format!("no dispatch is left after `skip: {skip}`")
+}
+
+fn remarks_on(evaluated: &PerDispatch) -> Remarks {
+    evaluated.values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks)
+}
+
+/// Why some of the dispatches have no value.
+pub fn why_blank(evaluated: &PerDispatch) -> String {
+    let remarks = remarks_on(evaluated);
+    let words = remarks.difference(Remarks::IMPUTED | Remarks::CLAMPED).words().map(str::to_owned);
+    let why = list_inline(evaluated.missing.iter().map(ToString::to_string).chain(words));
+    let hint = " (zeros count only beside an SQ_WAVES above 0; `pmcdump plan` adds it to each pass)";
+    if remarks.contains(Remarks::NOT_COUNTED) { why + hint } else { why }
 }
 
 /// The values by block. A block that only repeats values of the one before it is no new sample.

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 
-use crate::compare::caveat::Blanks;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistics;
+use crate::compare::summary::why_blank;
 use crate::eval::per_dispatch::PerDispatch;
-use crate::eval::remarks::Remarks;
-use crate::gate::reason::Reason;
 use crate::gate::result::{RuleResult, Verdict};
 use crate::gate::rules::Rule;
+use crate::util::wording::amount;
 
 /// Without `within`, values may differ by the rounding of their arithmetic.
 const ROUNDING: f64 = 1e-12;
@@ -22,15 +21,13 @@ pub struct Agreement {
     pub off: usize,
     pub compared: usize,
     /// Why some dispatch has no expected value.
-    pub unknown: Option<Blanks>,
+    pub unknown: Option<String>,
 }
 
 impl Agreement {
     /// `values` and `expected` are of the same dispatches.
     pub fn of(rule: &Rule, values: PerDispatch, expected: PerDispatch, is_constant: bool) -> Self {
-        let remarks = expected.values.iter().fold(Remarks::empty(), |all, (_, remarks)| all | *remarks);
-        let has_gaps = expected.values.iter().any(|(value, _)| value.is_nan());
-        let unknown = has_gaps.then(|| Blanks { missing: expected.missing.iter().cloned().collect(), remarks });
+        let unknown = expected.values.iter().any(|(value, _)| value.is_nan()).then(|| why_blank(&expected));
         let pairs = values.values.iter().zip(&expected.values).map(|((value, _), (expected, _))| (*value, *expected));
         let mut pairs: Vec<(f64, f64)> =
             pairs.filter(|(value, expected)| !value.is_nan() && !expected.is_nan()).collect();
@@ -63,11 +60,17 @@ pub fn judge_equals<'a>(line: &mut RuleResult, runs: impl Iterator<Item = &'a Ag
             line.values = Sides { old: None, new: Some(value) };
         }
         if best.off > 0 {
-            line.findings
-                .push((Verdict::Fail, Reason::NotEqual { value, expected, off: best.off, compared: best.compared }));
+            let shown = [value, expected].map(|value| amount(value, line.unit));
+            let [value, expected] =
+                if shown[0] == shown[1] { [value, expected].map(|value| value.to_string()) } else { shown };
+            let mut words = format!("it is {value} and should be {expected}");
+            if best.compared > 1 {
+                words += &format!(" ({} of {} dispatches are off)", best.off, best.compared);
+            }
+            line.findings.push((Verdict::Fail, words.into()));
         }
     }
     if let Some(why) = best.unknown.as_ref().filter(|_| line.dispatches > 0) {
-        line.leave_unjudged(Reason::NoExpectedValue(why.clone()));
+        line.leave_unjudged(format!("`equals` has no value: {why}"));
     }
 }

@@ -10,17 +10,19 @@ use crate::formula::quantity::Kind;
 use crate::gate::bounds::{judge_bounds, lacking_values};
 use crate::gate::equals::judge_equals;
 use crate::gate::lookup;
-use crate::gate::lookup::{Lookup, RunValues};
-use crate::gate::notes::{RunNote, notes};
-use crate::gate::reason::Reason;
+use crate::gate::lookup::{Lookup, RunValues, WRITE_AGAIN};
+use crate::gate::notes::notes;
+use crate::gate::reason::{Reason, ReasonKind};
 use crate::gate::repeats::{Chosen, complete_for_rule};
 use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::rules::{Rule, Rules, Target};
-use crate::gate::snapshot::{Filters, NEWEST_VERSION, RuleStats, Snapshot};
+use crate::gate::rules::{Patterns, Rule, Rules, Target};
+use crate::gate::snapshot::{NEWEST_VERSION, RuleStats, Snapshot};
 use crate::gate::tolerances::{Comparison, KernelRuns};
 use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::util::collections::IndexSet;
+use crate::util::escape::quote;
+use crate::util::wording::{count, list_inline, percent};
 
 /// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
 const MAX_SKIPPED_SHARE: f64 = 0.05;
@@ -28,7 +30,7 @@ const MAX_SKIPPED_SHARE: f64 = 0.05;
 pub struct Judgement<'a> {
     pub results: Vec<RuleResult<'a>>,
     /// What was left out of the comparison as a whole.
-    pub notes: Vec<RunNote>,
+    pub notes: Vec<String>,
     /// How many rules are for other architectures.
     pub skipped: usize,
     pub labels: KernelLabels,
@@ -60,9 +62,10 @@ pub fn judge<'a>(
     let mut results = Vec::new();
     for (index, rule) in rules.list.iter().enumerate() {
         let old = judge.old_values(index);
-        let has_values = |run: &RunValues| run.kernels.values().any(|summary| summary.statistics.is_ok());
-        if rule.is_optional && !matches!(old, Err(Reason::Mismatch(_))) && !old.iter().flatten().any(has_values) {
-            notes.push(RunNote::RuleLeftOut(rule.label()));
+        let has_values = |run: &RunValues| run.kernels.values().any(|summary| summary.statistics.is_some());
+        let is_other_gpu = old.as_ref().is_err_and(|reason| reason.kind == ReasonKind::Incomparable);
+        if rule.is_optional && !is_other_gpu && !old.iter().flatten().any(has_values) {
+            notes.push(format!("The baseline has no values for {}, so that rule is left out.", quote(&rule.label())));
         } else {
             results.extend(judge.judge_rule(rule, index, old));
         }
@@ -72,16 +75,20 @@ pub fn judge<'a>(
     for rule in rules.for_other_gpus.iter().filter(|_| !may_skip) {
         let method = Method { kind: Kind::Count, statistic: rule.statistic, is_total: false };
         let mut line = RuleResult::new(rule, "", method, LineScope::NoKernel);
-        line.leave_unjudged(Reason::OtherArch { wanted: rule.archs.clone(), found: found.clone() });
+        let wanted = list_inline(&rule.archs);
+        line.leave_unjudged(match &found {
+            Some(found) => format!("no rule applies to {found}; this one is for {wanted}"),
+            None => format!("the rule is for {wanted}, and the workload does not name its GPU; pass --gpu"),
+        });
         results.push(line);
     }
     let skipped = if may_skip { rules.for_other_gpus.len() } else { 0 };
     if skipped > 0 {
-        notes.push(RunNote::OtherArchs(skipped));
+        notes.push(format!("Skipped: {} for other architectures.", count(skipped, "rule")));
     }
     // Only a complete run that passes is worth storing.
     if allows_less_work || results.iter().any(|line| line.verdict() != Verdict::Pass) {
-        results.iter_mut().for_each(|line| line.remarks.retain(|remark| !remark.is_gain()));
+        results.iter_mut().for_each(|line| line.remarks.retain(|remark| remark.kind != ReasonKind::Gain));
     }
     Judgement { results, notes, skipped, labels: judge.labels, chosen: judge.chosen }
 }
@@ -90,11 +97,11 @@ impl<'a> Judge<'a> {
     /// The rule's values in each baseline run that has them.
     fn old_values(&self, index: usize) -> Result<Vec<RunValues<'a>>, Reason> {
         if let Some(other_gpu) = self.chosen.mismatches.iter().find(|found| matches!(found, Mismatch::GpusDiffer(_))) {
-            return Err(Reason::Mismatch(other_gpu.clone()));
+            return Err(because_of(other_gpu));
         }
         let wanted = &self.chosen.runs.new[0].rules[index];
         let mut values = self.lookups.iter().map(|lookup| lookup.values(wanted));
-        let first = values.next().ok_or(Reason::NoBaseline)??;
+        let first = values.next().ok_or("there is no baseline")??;
         Ok([first].into_iter().chain(values.flatten()).collect())
     }
 
@@ -112,35 +119,41 @@ impl<'a> Judge<'a> {
             .map(|run| RunValues::measured(run, index))
             .collect();
         if new.iter().all(|run| run.kernels.is_empty()) {
-            blank.leave_unjudged(if rule.target == Target::Step {
-                Reason::NoSteps
-            } else {
-                Reason::NoKernel(stats.patterns.clone())
-            });
+            blank.leave_unjudged(why_no_kernel(stats));
             return vec![blank];
         }
         let (old, problem) = old.map_or_else(|reason| (Vec::new(), Some(reason)), |old| (old, None));
         let runs = Sides { old, new };
         let kernels = start_lines(&blank, &runs, problem.as_ref());
 
-        let mut doubts = Vec::from_iter(runs.new[0].info.invalid_reason.clone().map(Reason::Invalid));
+        let mut doubts = Vec::from_iter(
+            runs.new[0].info.invalid_reason.as_ref().map(|why| Reason::new(ReasonKind::Incomparable, why)),
+        );
+        let mut other_filters = None;
         let mut lines = if rule.limits.need_baseline() && problem.is_none() {
             let comparison = Comparison::new(blank, stats, &runs, is_whole, self.chosen.main_devices());
             let has_renaming = kernels
                 .iter()
                 .any(|kernel| kernel.names.old.zip(kernel.names.new).is_some_and(|(old, new)| old != new));
-            doubts.extend(self.doubts(stats, has_renaming, comparison.missing_share(&kernels)));
+            let invalid = runs.old[0].info.invalid_reason.as_ref();
+            doubts.extend(invalid.map(|why| format!("in the baseline, {why}").into()));
+            other_filters = self
+                .baseline
+                .and_then(|baseline| baseline.filters.as_ref()?.difference(self.current.filters.as_ref()?));
+            match &other_filters {
+                Some(words) => doubts.push(Reason::new(ReasonKind::Incomparable, words)),
+                None => doubts.extend(self.doubts(stats, has_renaming, comparison.missing_share(&kernels))),
+            }
             comparison.judge(kernels, &self.labels)
         } else {
             kernels.into_iter().filter_map(|kernel| kernel.line).collect()
         };
         waive_skipped(&mut lines);
-        let has_other_filters = doubts.iter().any(|doubt| matches!(doubt, Reason::OtherFilter { .. }));
         for line in &mut lines {
             line.operator = line.kernel().and_then(|kernel| self.chosen.runs.new[0].kernels.get(kernel)?.as_deref());
             // A total over other dispatches says nothing, while the value of one dispatch still does.
-            if has_other_filters && (line.method.is_total || statistic == Some(Statistic::Sum)) {
-                line.findings.retain(|(_, reason)| reason.decision().is_none());
+            if other_filters.is_some() && (line.method.is_total || statistic == Some(Statistic::Sum)) {
+                line.findings.retain(|(_, reason)| !reason.is_change());
             }
             doubts.iter().for_each(|doubt| line.leave_unjudged(doubt.clone()));
         }
@@ -149,13 +162,6 @@ impl<'a> Judge<'a> {
 
     /// Why no tolerance of a rule can pass. `missing_share` is that of the rule's own kernels.
     fn doubts(&self, stats: &RuleStats, has_renaming: bool, missing_share: Option<f64>) -> Vec<Reason> {
-        let invalid = self.chosen.runs.old[0].info.invalid_reason.clone();
-        let mut doubts = Vec::from_iter(invalid.map(|reason| Reason::InBaseline(Reason::Invalid(reason).into())));
-        let filters = self.baseline.and_then(|baseline| baseline.filters.as_ref()).zip(self.current.filters.as_ref());
-        if let Some((option, values)) = filters.and_then(|(old, new)| Filters::difference(Sides { old, new })) {
-            doubts.push(Reason::OtherFilter { option, values });
-            return doubts;
-        }
         let applies = |mismatch: &&Mismatch| match mismatch {
             Mismatch::CountersOnOneSide { .. } => stats.kind != Kind::Count,
             // The whole run's work goes by names, and so would miss the renamed kernel.
@@ -166,9 +172,33 @@ impl<'a> Judge<'a> {
         if mismatches.is_empty() && !self.allows_less_work {
             mismatches.extend(missing_share.map(Mismatch::LessWork));
         }
-        doubts.extend(mismatches.into_iter().map(Reason::Mismatch));
-        doubts
+        mismatches.iter().map(because_of).collect()
     }
+}
+
+fn because_of(mismatch: &Mismatch) -> Reason {
+    let or_allow = ", or pass --allow-less-work if that is intended";
+    match mismatch {
+        Mismatch::LessWork(_) => Reason::new(ReasonKind::Incomplete, format!("{mismatch}{or_allow}")),
+        Mismatch::DeviceCount(_) => Reason::new(ReasonKind::Incomplete, mismatch.to_string()),
+        _ => Reason::new(ReasonKind::Incomparable, mismatch.to_string()),
+    }
+}
+
+fn why_no_kernel(stats: &RuleStats) -> String {
+    if stats.target == Target::Step {
+        return "the workload has no steps; trace it with torch.profiler, and call `prof.step()` after each".into();
+    }
+    let Patterns { kernel, exclude, operator, range } = &stats.patterns;
+    let conditions = [
+        (kernel, "matches"),
+        (operator, "has an operator that matches"),
+        (range, "has a range that matches"),
+        (exclude, "is left by `exclude`"),
+    ];
+    let conditions =
+        conditions.iter().filter_map(|(pattern, how)| Some(format!(" {how} {}", quote(pattern.as_ref()?))));
+    format!("no kernel{}; `pmcdump report` shows what the workload has", conditions.collect::<Vec<_>>().join(" and"))
 }
 
 /// Pairs the kernels, and gives each new one a line that is judged by the bounds. `problem` is why there are no old runs.
@@ -181,12 +211,13 @@ fn start_lines<'a>(
     let kernels: Sides<IndexSet<&Kernel>> =
         runs.as_ref().map(|side| side.iter().flat_map(|run| run.kernels.keys().copied()).collect());
     let (renaming, not_renamed) =
-        lookup::renamed(rule, kernels.as_ref()).map_or_else(|why| (None, Some(why)), |pair| (pair, None));
+        lookup::renamed(rule, kernels.as_ref()).map_or_else(|why| (None, Some(Reason::from(why))), |pair| (pair, None));
     let why_not_compared = |names: Sides<Option<&Kernel>>, old: &[Option<&Summary>]| {
         // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
         let not_renamed = not_renamed.as_ref().filter(|_| names.old.is_none() || kernels.new.len() == 1);
         let is_not_stored = names.old.is_none() && runs.old.iter().any(|run| !run.is_complete);
-        let known = problem.or(not_renamed).cloned().or(is_not_stored.then_some(Reason::OtherPattern));
+        let not_stored = || format!("the baseline was stored for other patterns, and lacks this kernel; {WRITE_AGAIN}");
+        let known = problem.or(not_renamed).cloned().or_else(|| is_not_stored.then(|| not_stored().into()));
         known.or_else(|| lacking_in_baseline(rule, old))
     };
     let start = |names: Sides<Option<&'a Kernel>>| {
@@ -224,7 +255,7 @@ fn start_lines<'a>(
 /// The reason of the first run that has the kernel, if no run has enough values.
 fn lacking_in_baseline(rule: &Rule, summaries: &[Option<&Summary>]) -> Option<Reason> {
     let lacks: Option<Vec<Reason>> = summaries.iter().flatten().map(|summary| lacking_values(rule, summary)).collect();
-    Some(Reason::InBaseline(lacks?.into_iter().next()?.into()))
+    lacks?.first().map(|Reason { kind, words }| Reason::new(*kind, format!("in the baseline, {words}")))
 }
 
 /// A real job has kernels that run only once, at its start. Their warm-ups tell whether they are small.
@@ -234,7 +265,7 @@ fn waive_skipped(lines: &mut [RuleResult]) {
     let total: f64 = lines.iter().map(|line| ns(line.summaries.new)).sum();
     let small_share = |line: &RuleResult| {
         let share = ns(line.summaries.new).max(ns(line.summaries.old)) / total;
-        let is_skipped = matches!(&line.findings[..], [(_, reason)] if reason.is_all_skipped());
+        let is_skipped = line.findings.len() == 1 && line.has(ReasonKind::AllSkipped);
         (is_skipped && share < line.rule.min_share.unwrap_or(MIN_SHARE)).then_some(share)
     };
     if lines.iter().filter_map(small_share).sum::<f64>() >= MAX_SKIPPED_SHARE {
@@ -243,7 +274,9 @@ fn waive_skipped(lines: &mut [RuleResult]) {
     for line in lines {
         if let Some(share) = small_share(line) {
             line.findings.clear();
-            line.remarks.push(Reason::SkippedAndSmall(share));
+            let share = percent(100.0 * share);
+            let words = format!("waived: `skip` leaves no dispatch of this kernel, which has {share} of the time");
+            line.remarks.push(Reason::new(ReasonKind::Waiver, words));
         }
     }
 }

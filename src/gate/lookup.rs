@@ -7,11 +7,14 @@ use crate::compare::mismatch::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
 use crate::gate::equals::Agreement;
-use crate::gate::reason::Reason;
 use crate::gate::rules::{Patterns, Rule, Target};
 use crate::gate::snapshot::{RuleStats, Run};
 use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet};
+use crate::util::escape::{quote, shorten};
+use crate::util::wording::count;
+
+pub const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
 
 /// A rule's values in one run.
 pub struct RunValues<'a> {
@@ -79,8 +82,11 @@ impl<'a> Lookup<'a> {
     }
 
     /// `wanted` is what the rule measured in a new run.
-    pub fn values(&self, wanted: &'a RuleStats) -> Result<RunValues<'a>, Reason> {
-        let merged = self.merged.get(&Measurement::of(wanted)).ok_or_else(|| self.why_missing(wanted))?;
+    pub fn values(&self, wanted: &'a RuleStats) -> Result<RunValues<'a>, String> {
+        let merged = self
+            .merged
+            .get(&Measurement::of(wanted))
+            .ok_or_else(|| format!("{}; {WRITE_AGAIN}", self.why_missing(wanted)))?;
         let Patterns { kernel, exclude, .. } = &wanted.patterns;
         let wide_enough = [[kernel, exclude], [kernel, &None], [&None, exclude], [&None, &None]];
         Ok(RunValues {
@@ -91,32 +97,38 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    fn why_missing(&self, wanted: &RuleStats) -> Reason {
+    fn why_missing(&self, wanted: &RuleStats) -> String {
         let mut alike = self.run.rules.iter().filter(|stored| stored.formula == wanted.formula);
         let Some(first) = alike.clone().next() else {
             let namesake = self.run.rules.iter().find(|stored| stored.subject == wanted.subject);
-            return namesake.map_or(Reason::FormulaNotStored, |stored| Reason::OtherFormula {
-                now: wanted.formula.clone(),
-                before: stored.formula.clone(),
+            return namesake.map_or("the baseline has no rule with this formula".into(), |stored| {
+                let [now, before] = [wanted, stored].map(|rule| shorten(&rule.formula, 200));
+                format!("the formula differs: {now} here, {before} in the baseline")
             });
         };
-        if alike.any(|stored| stored.skip == wanted.skip) {
-            Reason::NotStored(wanted.target)
-        } else {
-            Reason::OtherSkip { now: wanted.skip, before: first.skip }
+        match wanted.target {
+            _ if alike.all(|stored| stored.skip != wanted.skip) => {
+                format!("`skip` is {} here and {} in the baseline", wanted.skip, first.skip)
+            }
+            Target::Kernel => "the baseline has no values for single kernels".into(),
+            Target::Step => "the baseline has no step times".into(),
+            _ => "the baseline has no total for these patterns".into(),
         }
     }
 }
 
 /// The kernel that `baseline_kernel` pairs with one of another name. An error is why a new kernel has no partner.
-pub fn renamed<'a>(rule: &Rule, kernels: Sides<&IndexSet<&'a Kernel>>) -> Result<Option<Sides<&'a Kernel>>, Reason> {
+pub fn renamed<'a>(rule: &Rule, kernels: Sides<&IndexSet<&'a Kernel>>) -> Result<Option<Sides<&'a Kernel>>, String> {
     let Some(pattern) = &rule.baseline_kernel else { return Ok(None) };
     let is_new = |kernel: &&Kernel| kernels.new.len() == 1 || !kernels.old.contains(kernel);
     let new: Vec<&Kernel> = kernels.new.iter().copied().filter(is_new).collect();
     let old: Vec<&Kernel> = kernels.old.iter().copied().filter(|kernel| rule.was_named(kernel)).collect();
-    match old[..] {
-        _ if new.len() > 1 => Err(Reason::SeveralRenamed(new.len())),
-        [old] => Ok(new.first().map(|&new| Sides { old, new })),
-        _ => Err(Reason::OldNameMatches { pattern: pattern.to_string(), kernels: old.len() }),
+    if new.len() > 1 {
+        return Err(format!("`baseline_kernel` stands for one kernel, but {} are new; narrow `kernel`", new.len()));
     }
+    let [old] = old[..] else {
+        let kernels = if old.is_empty() { "no kernel".into() } else { count(old.len(), "kernel") };
+        return Err(format!("`baseline_kernel` {} matches {kernels} of the baseline", quote(pattern.as_str())));
+    };
+    Ok(new.first().map(|&new| Sides { old, new }))
 }

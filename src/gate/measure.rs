@@ -196,7 +196,7 @@ pub fn warnings_of(rules: &Rules, run: &Run) -> Vec<Warning> {
         // A kernel that `skip` leaves empty may be waived, unless there is no other.
         let has_dispatches = measured.kernels.values().any(|summary| summary.dispatches > 0);
         let judged = measured.kernels.values().filter(|summary| summary.dispatches > 0 || !has_dispatches);
-        let mut problems = judged.filter_map(|summary| summary.statistics.as_ref().err());
+        let mut problems = judged.filter_map(|summary| summary.problem.as_ref());
         if measured.kernels.is_empty() {
             return Some(GateWarning::MatchesNoKernel { rule: rule.label() });
         }

@@ -7,7 +7,7 @@ use crate::compare::matching::Method;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
 use crate::compare::work::Shape;
-use crate::gate::reason::Reason;
+use crate::gate::reason::{Reason, ReasonKind};
 use crate::gate::rules::Rule;
 use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
@@ -105,24 +105,21 @@ impl<'a> RuleResult<'a> {
         self.findings.iter().any(|(verdict, _)| *verdict == Verdict::Unjudged)
     }
 
-    /// Whether the new run is incomplete, or was not profiled as the baseline was.
-    pub fn is_incomparable(&self) -> bool {
-        let of_runs =
-            |reason: &Reason| matches!(reason, Reason::Mismatch(_) | Reason::Invalid(_) | Reason::OtherFilter { .. });
-        self.findings.iter().any(|(_, reason)| of_runs(reason))
+    /// Its first finding or remark of this kind.
+    pub fn find(&self, kind: ReasonKind) -> Option<&Reason> {
+        self.findings.iter().map(|(_, reason)| reason).chain(&self.remarks).find(|reason| reason.kind == kind)
     }
 
-    /// Why something that would not pass is too small to count.
-    pub fn waiver(&self) -> Option<&Reason> {
-        self.remarks.iter().find(|remark| remark.is_waiver())
+    pub fn has(&self, kind: ReasonKind) -> bool {
+        self.find(kind).is_some()
     }
 
     pub fn is_waived(&self) -> bool {
-        self.waiver().is_some() && self.verdict() == Verdict::Pass
+        self.has(ReasonKind::Waiver) && self.verdict() == Verdict::Pass
     }
 
-    pub fn leave_unjudged(&mut self, reason: Reason) {
-        self.findings.push((Verdict::Unjudged, reason));
+    pub fn leave_unjudged(&mut self, reason: impl Into<Reason>) {
+        self.findings.push((Verdict::Unjudged, reason.into()));
     }
 
     pub fn worst_device(&self) -> Option<&DeviceResult> {
@@ -137,13 +134,21 @@ impl<'a> RuleResult<'a> {
         if self.summaries.new.is_none() {
             self.dispatches = dispatches.new;
         }
-        let over = self.devices.iter().filter(|device| device.decision.assessment == Assessment::Over).count();
-        let place = id.filter(|_| self.devices.len() > 1).map(|id| (id, over, self.devices.len()));
-        let reason = Reason::Decided(decision).on(place);
+        if decision.assessment == Assessment::Within {
+            return;
+        }
+        let id = id.filter(|_| self.devices.len() > 1);
+        let words = decision.words(self.unit);
+        let words = match (id, self.devices.iter().filter(|on| on.decision.assessment == Assessment::Over).count()) {
+            (Some(id), 0) => format!("on {id}, {words}"),
+            (Some(id), over) => format!("on {id}, {words} ({over} of {} devices)", self.devices.len()),
+            (None, _) => words,
+        };
+        let is_plain = id.is_none() && !decision.is_trimmed;
         match decision.assessment {
-            Assessment::Over => self.findings.push((if_over, reason)),
-            Assessment::Waived(_) | Assessment::Gain => self.remarks.push(reason),
-            Assessment::Within => {}
+            Assessment::Over => self.findings.push((if_over, Reason::new(ReasonKind::Change { is_plain }, words))),
+            Assessment::Gain => self.remarks.push(Reason::new(ReasonKind::Gain, words)),
+            _ => self.remarks.push(Reason::new(ReasonKind::Waiver, words)),
         }
     }
 

@@ -1,6 +1,7 @@
 //! All that the gate knows of one side: one or more runs of the same build. A baseline file stores this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,6 @@ use crate::analysis::Options;
 use crate::compare::devices::DeviceId;
 use crate::compare::dispatches::DeviceKey;
 use crate::compare::mismatch::RunInfo;
-use crate::compare::pairing::Sides;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::formula::quantity::Kind;
 use crate::gate::equals::Agreement;
@@ -79,16 +79,20 @@ impl Filters {
         }
     }
 
-    /// The first option that differs, with its values. PIDs change between runs, so the devices are counted instead.
-    pub fn difference(sides: Sides<&Self>) -> Option<(&'static str, Sides<String>)> {
-        let options = [
-            ("--dispatch", sides.map(|filters| list_inline(&filters.dispatch))),
-            ("--gpu-id", sides.map(|filters| list_inline(&filters.gpu_id))),
-            ("--kernel", sides.map(|filters| list_inline(&filters.kernel))),
-        ];
-        let Sides { old, new } = sides;
-        let differs = [old.dispatch != new.dispatch, old.gpu_id != new.gpu_id, old.kernel != new.kernel];
-        options.into_iter().zip(differs).find(|(_, differs)| *differs).map(|(option, _)| option)
+    /// How these stored filters differ from `wanted`. PIDs change between runs, so the devices are counted instead.
+    pub fn difference(&self, wanted: &Self) -> Option<String> {
+        fn of_option<T: Display + PartialEq>(option: &str, old: &BTreeSet<T>, new: &BTreeSet<T>) -> Option<String> {
+            let words = |values: &BTreeSet<T>| match list_inline(values) {
+                values if values.is_empty() => format!("no {option}"),
+                values => format!("`{option} {values}`"),
+            };
+            (old != new)
+                .then(|| format!("the baseline was stored with {}, and this check has {}", words(old), words(new)))
+        }
+        of_option("--dispatch", &self.dispatch, &wanted.dispatch)
+            .or_else(|| of_option("--gpu-id", &self.gpu_id, &wanted.gpu_id))
+            .or_else(|| of_option("--kernel", &self.kernel, &wanted.kernel))
+            .map(|words| words + "; pass the same filters to both")
     }
 }
 
@@ -102,9 +106,7 @@ impl Snapshot {
         let mut merged = Self::of(measured, options);
         for mut baseline in stored {
             baseline.narrow(options, current);
-            let differs =
-                |filters: &Filters| Filters::difference(Sides { old: filters, new: &Filters::of(options) }).is_some();
-            if baseline.filters.as_ref().is_none_or(differs) {
+            if baseline.filters.as_ref().is_none_or(|filters| filters.difference(&Filters::of(options)).is_some()) {
                 merged.filters = baseline.filters;
             }
             merged.version = merged.version.min(baseline.version);

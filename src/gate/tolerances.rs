@@ -16,7 +16,7 @@ use crate::compare::work::missing_share;
 use crate::formula::quantity::Kind;
 use crate::gate::bounds::lacking_values;
 use crate::gate::lookup::RunValues;
-use crate::gate::reason::Reason;
+use crate::gate::reason::{Reason, ReasonKind};
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
 use crate::gate::rules::Target;
 use crate::gate::rules::limits::{Assessment, Decision};
@@ -27,6 +27,7 @@ use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::util::collections::HashMap;
 use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
+use crate::util::wording::{count, list_inline, rounded};
 
 /// Times of other kernels or shapes are a rougher match, and get this many tolerances.
 const UNMATCHED_SLACK: f64 = 2.0;
@@ -34,6 +35,7 @@ const UNMATCHED_SLACK: f64 = 2.0;
 const PLAIN_SUM_SLACK: f64 = 4.0;
 /// With fewer dispatches, one cold start would fail the plain sum.
 const MIN_PLAIN_SUM_DISPATCHES: usize = 10;
+const LISTED_KERNELS: usize = 3;
 
 /// A kernel of either side.
 pub struct KernelRuns<'a> {
@@ -188,7 +190,8 @@ impl<'a, 'r> Comparison<'a, 'r> {
             }
             match entry.names {
                 _ if pairs.is_empty() => {
-                    entry.line.iter_mut().for_each(|line| line.remarks.push(Reason::OnMinorDevices))
+                    let words = "waived: it runs only on devices with under 1% of the busiest one's time";
+                    entry.line.iter_mut().for_each(|line| line.remarks.push(Reason::new(ReasonKind::Waiver, words)))
                 }
                 Sides { old: Some(kernel), new: None } => one_sided.old.push(kernel),
                 Sides { old: None, new: Some(kernel) } => one_sided.new.push(kernel),
@@ -203,9 +206,10 @@ impl<'a, 'r> Comparison<'a, 'r> {
         if let Some(kernels) = pools.small.values().map(|pool| pool.kernels.len()).max().filter(|kernels| *kernels > 1)
         {
             let mut line = self.judge_pool(LineScope::SmallKernels, self.method, 1.0, &pools.small);
+            let kernels = count(kernels, self.blank.rule.target.noun());
             line.remarks.insert(
                 0,
-                Reason::SmallKernels { noun: self.blank.rule.target.noun(), kernels, min_share: self.min_share },
+                format!("{kernels} with under {}% of the time each", rounded(100.0 * self.min_share)).into(),
             );
             lines.push(line);
         }
@@ -296,12 +300,20 @@ impl<'a, 'r> Comparison<'a, 'r> {
             !total.is_on_both_sides() && !total.new.iter().flatten().all(is_small)
         };
         if !self.is_zero_if_absent && (line.verdict() != Verdict::Pass || pools.values().any(has_nothing_to_go_by)) {
-            let old_name = if let [only] = &kernels.old[..] { Some(only.short_name().to_owned()) } else { None };
-            line.leave_unjudged(Reason::NotInBaseline(old_name));
+            let old_name = shorten(if let [only] = &kernels.old[..] { only.short_name() } else { "OLD_NAME" }, 60);
+            let advice = format!("if it was renamed, add `baseline_kernel: {old_name}`");
+            line.leave_unjudged(format!("a kernel is not in the baseline; {advice}"));
         }
         let name = |kernel: &&Kernel| if self.method.is_total { shorten(kernel.name(), 80) } else { labels.of(kernel) };
-        let names = kernels.as_ref().map(|side| side.iter().map(name).collect());
-        line.remarks.insert(0, Reason::OneSided(names, self.blank.rule.target.noun()));
+        let list = |(kernels, word): (&Vec<&Kernel>, &str)| {
+            let more = if kernels.len() > LISTED_KERNELS { ", ..." } else { "" };
+            let listed = list_inline(kernels.iter().take(LISTED_KERNELS).map(name));
+            format!("{} {word} ({listed}{more})", count(kernels.len(), self.blank.rule.target.noun()))
+        };
+        let sides = kernels.as_ref().zip(Sides { old: "removed", new: "added" }).both();
+        let words = list_inline(sides.filter(|(kernels, _)| !kernels.is_empty()).map(list));
+        line.remarks
+            .insert(0, if words.is_empty() { "shapes or devices that only one side has" } else { &words }.into());
         line
     }
 
@@ -351,17 +363,22 @@ impl KernelRuns<'_> {
         line.conclude(results, Verdict::Fail);
         let Some(worst) = line.worst_device() else {
             line.values.old = None;
-            return line.remarks.push(Reason::JudgedAsUnmatched);
+            let words = "the baseline has no dispatch like these, so they count among the added kernels";
+            return line.remarks.push(Reason::new(ReasonKind::Unmatched, words));
         };
         line.summaries = self.summaries.as_ref().zip(worst.decision.change.runs).map(|(side, run)| side[run]);
         let Sides { old: Some(old), new: Some(new) } = line.summaries else { return };
         line.dispatches = new.dispatches;
         let shapes = Sides { old, new }.map(Summary::shapes);
         if !line.rule.is_total() && !shapes.old.is_empty() && shapes.old != shapes.new {
-            line.remarks.push(Reason::OtherShapes(shapes));
+            let only = [shapes.new.difference(&shapes.old), shapes.old.difference(&shapes.new)].map(list_inline);
+            let [here, there] = only.map(|shapes| if shapes.is_empty() { "none".into() } else { shapes });
+            let words = format!("shapes (grid/workgroup) differ: {here} only here, {there} only in the baseline");
+            line.remarks.push(words.into());
         }
         if old.dispatches != new.dispatches && line.rule.target != Target::Step {
-            line.remarks.push(Reason::OtherCount(Sides { old: old.dispatches, new: new.dispatches }));
+            line.remarks
+                .push(format!("{} here, {} in the baseline", count(new.dispatches, "dispatch"), old.dispatches).into());
         }
     }
 }

@@ -5,7 +5,6 @@ use std::fmt::Display;
 
 use strum::IntoStaticStr;
 
-use crate::compare::caveat::Caveat;
 use crate::compare::mismatch::Mismatch;
 use crate::util::escape::{printable, quote};
 use crate::util::wording::{count, list_inline};
@@ -17,7 +16,7 @@ pub enum GateWarning {
     MatchesNoKernel { rule: String },
     RunsDisagree,
     Incomparable(Mismatch),
-    NoValue { rule: String, kernels: usize, first: Caveat },
+    NoValue { rule: String, kernels: usize, first: String },
 }
 
 impl Display for GateWarning {
@@ -43,13 +42,7 @@ impl Display for GateWarning {
                 write!(f, "rule {} matches no kernel, so `check` will not be able to judge it", quote(rule))
             }
             Self::NoValue { rule, kernels, first } => {
-                write!(
-                    f,
-                    "rule {} has no value for {}: {}",
-                    quote(rule),
-                    count(*kernels, "kernel"),
-                    printable(&first.to_string())
-                )
+                write!(f, "rule {} has no value for {}: {}", quote(rule), count(*kernels, "kernel"), printable(first))
             }
         }
     }

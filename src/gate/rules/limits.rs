@@ -6,7 +6,7 @@ use std::fmt::Display;
 
 use crate::compare::change::{Change, Direction, Scale};
 use crate::compare::matching::{Amount, Runs};
-use crate::util::wording::{amount, difference};
+use crate::util::wording::{amount, difference, percent, rounded};
 
 /// A change that only rounding puts over its tolerance is within it.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;
@@ -86,16 +86,36 @@ impl Decision {
         let size = |decision: &Self| decision.direction.sign() * decision.change.relative();
         self.assessment.cmp(&other.assessment).then(size(other).total_cmp(&size(self)))
     }
+
+    pub fn words(&self, unit: &str) -> String {
+        let Self { change, tolerance, .. } = self;
+        let size = |size: f64| match tolerance.is_percent && change.before != 0.0 {
+            true => format!("{}%", rounded(100.0 * size / change.before.abs())),
+            false => difference(size, unit),
+        };
+        let verb = if change.difference() < 0.0 { "dropped" } else { "rose" };
+        let how = if self.is_trimmed { " without the slowest dispatches" } else { "" };
+        let moved = format!("{verb} by {}{how}", size(change.difference().abs()));
+        let waived = |why: String| format!("waived: {moved}, but {why}");
+        match self.assessment {
+            Assessment::Over if change.before == 0.0 && tolerance.is_percent => {
+                moved + ", from nothing in the baseline"
+            }
+            Assessment::Over => format!("{moved}, more than {}", tolerance.words(unit)),
+            Assessment::Waived(Waiver::Small) => waived(format!("has {} of the time", percent(100.0 * change.share))),
+            Assessment::Waived(Waiver::Floor) => waived(format!("unchanged runs can differ by {}", size(change.floor))),
+            Assessment::Waived(Waiver::Spread) => {
+                waived(format!("the baseline's runs differ by {}", size(change.spread)))
+            }
+            Assessment::Gain => moved + ", a gain beyond the tolerance; to keep it, write the baseline again",
+            Assessment::Within => moved,
+        }
+    }
 }
 
 impl Limits {
     pub fn need_baseline(&self) -> bool {
         self.max_drop.is_some() || self.max_rise.is_some()
-    }
-
-    /// The bound that the value breaks.
-    pub fn broken_by(&self, value: f64) -> Option<f64> {
-        self.min.filter(|&min| value < min).or(self.max.filter(|&max| value > max))
     }
 
     /// The tolerances alone, `slack` times as wide. An absolute one is also taken once for each of `dispatches`.

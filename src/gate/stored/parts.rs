@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compare::caveat::Caveat;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::Summary;
 use crate::formula::ast::Formula;
@@ -61,13 +60,7 @@ impl<K> StoredRule<K> {
         let target = by.unwrap_or(if together.is_some() { Target::Together } else { Target::Kernel });
         let patterns = Patterns { kernel, exclude, operator, range };
         let parsed = Formula::parse(&formula).ok();
-        let entry = |(name, stored): (String, K)| {
-            let mut summary = summary(stored, parsed.as_ref());
-            if summary.dispatches == 0 {
-                summary.statistics = Err(Caveat::AllSkipped { skip });
-            }
-            (Kernel::new(&name), summary)
-        };
+        let entry = |(name, stored): (String, K)| (Kernel::new(&name), summary(stored, parsed.as_ref()));
         let kernels = kernels.into_iter().map(entry).collect();
         RuleStats { subject, formula, skip, patterns, target, together, kernels, ..RuleStats::default() }
     }
@@ -92,15 +85,6 @@ impl From<Statistics> for StoredStatistics {
     fn from(Statistics { median, mean, min, max, sum }: Statistics) -> Self {
         Self { median: Number(median), mean: Number(mean), min: Number(min), max: Number(max), sum: Number(sum) }
     }
-}
-
-pub fn statistics_or_problem(
-    statistics: Option<StoredStatistics>,
-    problem: Option<String>,
-) -> Result<Statistics, Caveat> {
-    statistics
-        .map(Statistics::from)
-        .ok_or_else(|| Caveat::Stored(problem.unwrap_or_else(|| "no reason is stored".into())))
 }
 
 /// The fields that must be equal for runs to be comparable.

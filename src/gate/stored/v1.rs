@@ -2,12 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::compare::caveat::Caveat;
 use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
 use crate::formula::ast::Formula;
 use crate::gate::snapshot::{Run, Snapshot};
-use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics, statistics_or_problem};
+use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics};
 
 #[derive(Deserialize)]
 pub struct BaselineFile {
@@ -33,17 +32,14 @@ impl From<BaselineFile> for Snapshot {
 }
 
 fn summary(stored: StoredKernel, formula: Option<&Formula>) -> Summary {
-    let statistics = statistics_or_problem(stored.statistics, stored.problem);
+    let statistics = stored.statistics.map(crate::compare::statistics::Statistics::from);
     Summary {
         dispatches: stored.dispatches as usize,
         incomplete: stored.incomplete as usize,
-        total_ns: statistics
-            .as_ref()
-            .ok()
-            .filter(|_| formula.is_some_and(Formula::is_nanoseconds))
-            .map(|times| times.sum),
+        total_ns: statistics.filter(|_| formula.is_some_and(Formula::is_nanoseconds)).map(|times| times.sum),
         statistics,
-        remarks: stored.remarks.into_iter().map(Caveat::Stored).collect(),
+        remarks: stored.remarks,
+        problem: stored.problem,
         skipped_ns: 0.0,
         devices: Vec::new(),
     }

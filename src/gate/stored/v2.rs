@@ -4,7 +4,6 @@ use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
-use crate::compare::caveat::Caveat;
 use crate::compare::mismatch::RunInfo;
 use crate::compare::statistics::{Statistics, trimmed_mean};
 use crate::compare::summary::{OnDevice, Summary};
@@ -12,7 +11,7 @@ use crate::compare::work::{Shape, ShapeValue, Work};
 use crate::formula::ast::Formula;
 use crate::formula::quantity::Kind;
 use crate::gate::snapshot::{Run, Snapshot};
-use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics, statistics_or_problem};
+use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics};
 use crate::util::collections::group_by;
 use crate::util::collections::order::Order;
 
@@ -66,25 +65,21 @@ impl From<BaselineFile> for Snapshot {
 }
 
 fn summary(stored: StoredKernel, formula: Option<&Formula>) -> Summary {
-    let statistics = statistics_or_problem(stored.statistics, stored.problem);
+    let statistics = stored.statistics.map(crate::compare::statistics::Statistics::from);
     let by_gpu = group_by(stored.groups, |group| group.gpu);
     let is_one_gpu = by_gpu.len() == 1;
     let on_gpu = |(gpu, groups): (u32, Vec<StoredGroup>)| {
         let mut shapes: Vec<ShapeValue> = groups.into_iter().map(|group| shape_value(group, formula)).collect();
         shapes.order_by_key(|known| known.shape);
-        OnDevice {
-            device: gpu as usize,
-            statistics: statistics.clone().ok().filter(|_| is_one_gpu),
-            shapes,
-            sample: Vec::new(),
-        }
+        OnDevice { device: gpu as usize, statistics: statistics.filter(|_| is_one_gpu), shapes, sample: Vec::new() }
     };
     Summary {
         dispatches: stored.dispatches as usize,
         incomplete: stored.incomplete as usize,
         devices: by_gpu.into_iter().map(on_gpu).collect(),
         statistics,
-        remarks: stored.remarks.into_iter().map(Caveat::Stored).collect(),
+        remarks: stored.remarks,
+        problem: stored.problem,
         total_ns: stored.durations_ns.map(|times| Statistics::from(times).sum),
         skipped_ns: stored.skipped_ns,
     }

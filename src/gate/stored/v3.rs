@@ -4,14 +4,13 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::compare::caveat::Caveat;
 use crate::compare::devices::{Device, DeviceId};
 use crate::compare::mismatch::RunInfo;
 use crate::compare::statistics::Statistics;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::compare::work::{KernelWork, Shape, ShapeValue, Work};
 use crate::gate::snapshot::{Filters, Run, Snapshot};
-use crate::gate::stored::parts::{Number, StoredGpu, StoredRule, StoredStatistics, statistics_or_problem};
+use crate::gate::stored::parts::{Number, StoredGpu, StoredRule, StoredStatistics};
 
 #[derive(Serialize, Deserialize)]
 pub struct BaselineFile {
@@ -135,8 +134,8 @@ impl From<StoredRun> for Run {
 
 impl From<StoredKernel> for Summary {
     fn from(stored: StoredKernel) -> Self {
-        let statistics = statistics_or_problem(stored.statistics.map(|line| line.0), stored.problem);
-        let of_only_device = statistics.clone().ok().filter(|_| stored.devices.len() == 1);
+        let statistics = stored.statistics.map(|line| Statistics::from(line.0));
+        let of_only_device = statistics.filter(|_| stored.devices.len() == 1);
         let shape = |StoredShape { kernel, grid, workgroup, dispatches, ns, value }| ShapeValue {
             shape: Shape { kernel: kernel.unwrap_or(0), grid, workgroup },
             work: Work { dispatches: dispatches.get() as usize, ns: ns.0 },
@@ -152,7 +151,8 @@ impl From<StoredKernel> for Summary {
             dispatches: stored.dispatches as usize,
             incomplete: stored.incomplete as usize,
             statistics,
-            remarks: stored.remarks.into_iter().map(Caveat::Stored).collect(),
+            remarks: stored.remarks,
+            problem: stored.problem,
             total_ns: stored.total_ns.map(|ns| ns.0),
             skipped_ns: stored.skipped_ns.0,
             devices: stored.devices.into_iter().map(on_device).collect(),
@@ -206,9 +206,9 @@ impl StoredKernel {
         Self {
             dispatches: summary.dispatches as u32,
             incomplete: summary.incomplete as u32,
-            problem: summary.statistics.as_ref().err().map(Caveat::to_string),
-            remarks: summary.remarks.iter().map(Caveat::to_string).collect(),
-            statistics: summary.statistics.as_ref().ok().map(|&statistics| Line(statistics.into())),
+            problem: summary.problem.clone(),
+            remarks: summary.remarks.clone(),
+            statistics: summary.statistics.map(|statistics| Line(statistics.into())),
             total_ns: summary.total_ns.map(Number),
             skipped_ns: Number(summary.skipped_ns),
             devices: summary.devices.iter().map(on_device).collect(),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::compare::mismatch::{Mismatch, RunInfo};
 use crate::compare::statistics::Statistic;
 use crate::gate::judge::Judgement;
-use crate::gate::reason::Reason;
+use crate::gate::reason::ReasonKind;
 use crate::gate::result::LineScope;
 use crate::profile::kernel_labels::lasting_label;
 use crate::util::collections::{HashMap, IndexMap};
@@ -24,10 +24,9 @@ pub fn render(judgement: &Judgement) -> String {
     let runs = judgement.chosen.runs.new.iter().map(|run| &run.info);
     let info = runs.min_by(|a, b| total(a).total_cmp(&total(b))).expect("there is a new run");
     let lacks_work = |mismatch: &Mismatch| matches!(mismatch, Mismatch::LessWork(_) | Mismatch::DeviceCount(_));
-    let findings = judgement.results.iter().flat_map(|line| &line.findings);
-    let of_rules =
-        findings.filter_map(|(_, reason)| if let Reason::Mismatch(found) = reason { Some(found) } else { None });
-    if info.invalid_reason.is_some() || judgement.chosen.mismatches.iter().chain(of_rules).any(lacks_work) {
+    let is_incomplete = judgement.chosen.mismatches.iter().any(lacks_work)
+        || judgement.results.iter().any(|line| line.has(ReasonKind::Incomplete));
+    if is_incomplete || info.invalid_reason.is_some() {
         return json::document(&[(); 0]);
     }
     let mut per_dispatch = HashMap::<u64, f64>::default();

@@ -1,6 +1,6 @@
 //! The results as people get them: each failure, the unjudged ones by their reason, and the passes by their rule.
 
-use crate::gate::reason::Reason;
+use crate::gate::reason::ReasonKind;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::gate::report::{Evidence, GateReport};
@@ -122,16 +122,13 @@ impl GateReport<'_> {
     }
 
     fn passes_of_rule<'r>(&'r self, lines: &[&'r RuleResult<'r>]) -> Entry<'r> {
-        let has_gain = |line: &RuleResult| line.remarks.iter().any(Reason::is_gain);
+        let has_gain = |line: &RuleResult| line.has(ReasonKind::Gain);
         // A pass on a value that is known to be partial must say so.
-        let caveat = lines.iter().flat_map(|line| &line.remarks).find(|remark| matches!(remark, Reason::Of(_)));
-        let caveat = caveat.map(|caveat| shorten(&caveat.words(""), 100));
+        let caveat = lines.iter().find_map(|line| Some(shorten(&line.find(ReasonKind::Caveat)?.words, 100)));
         // A renamed kernel's own result has no change. That is in the result of the added and removed kernels.
-        let is_renamed =
-            |line: &RuleResult| line.remarks.iter().any(|remark| matches!(remark, Reason::JudgedAsUnmatched));
-        let judged: Vec<&RuleResult> = lines.iter().copied().filter(|line| !is_renamed(line)).collect();
+        let judged: Vec<&RuleResult> = lines.iter().copied().filter(|line| !line.has(ReasonKind::Unmatched)).collect();
         if let ([only], _) | (_, [only]) = (lines, &judged[..]) {
-            let waiver = only.waiver().map(|waiver| waiver.words(only.unit));
+            let waiver = only.find(ReasonKind::Waiver).map(|waiver| waiver.words.clone());
             let gain = has_gain(only).then(|| "clearly better".to_owned());
             return Entry { comments: waiver.or(gain).into_iter().chain(caveat).collect(), ..self.entry(only) };
         }

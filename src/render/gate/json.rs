@@ -4,8 +4,6 @@ use serde::Serialize;
 
 use crate::compare::matching::Method;
 use crate::formula::quantity::Kind;
-use crate::gate::notes::RunNote;
-use crate::gate::reason::Reason;
 use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
 use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
@@ -24,7 +22,7 @@ struct Report<'a> {
     passed: usize,
     waived: usize,
     skipped: usize,
-    notes: Vec<String>,
+    notes: &'a [String],
     results: Vec<Line<'a>>,
 }
 
@@ -97,7 +95,7 @@ pub fn render(report: &GateReport) -> String {
         passed: report.count(Verdict::Pass),
         waived: report.waived(),
         skipped: report.skipped,
-        notes: report.notes.iter().map(RunNote::to_string).collect(),
+        notes: &report.notes,
         results: report.lines.iter().map(|result| line(result, &report.labels)).collect(),
     };
     json::report(&report.heading.warnings, body)
@@ -180,6 +178,6 @@ fn group(line: &RuleResult, device: &DeviceResult) -> Group {
         interval: [change.difference() - noise, change.difference() + noise],
         floor: change.floor,
         reason: matches!(assessment, Assessment::Over | Assessment::Waived(_))
-            .then(|| Reason::Decided(device.decision).words(line.unit)),
+            .then(|| device.decision.words(line.unit)),
     }
 }

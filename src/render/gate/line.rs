@@ -3,7 +3,7 @@
 use crate::compare::statistics::Statistic;
 use crate::formula::ast::DURATION;
 use crate::formula::quantity::Kind;
-use crate::gate::reason::Reason;
+use crate::gate::reason::ReasonKind;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::profile::kernel_labels::KernelLabels;
 use crate::util::escape::{printable, shorten};
@@ -35,7 +35,7 @@ impl RuleResult<'_> {
 
     /// A failure as a clause: `gemm is 14% slower`.
     pub(super) fn failure(&self, labels: &KernelLabels) -> String {
-        let is_slower = self.method.kind == Kind::Duration && self.reasons()[0].decision().is_some();
+        let is_slower = self.method.kind == Kind::Duration && self.reasons()[0].is_change();
         let slowdown = self.change_percent().filter(|&change| is_slower && change > 0.0);
         let (subject, verb) = match self.scope {
             LineScope::Together => ("the total".into(), "is"),
@@ -113,20 +113,18 @@ impl RuleResult<'_> {
     }
 
     pub(super) fn reason(&self) -> Option<String> {
-        let reasons: Vec<String> = self.reasons().iter().map(|reason| reason.words(self.unit)).collect();
+        let reasons: Vec<&str> = self.reasons().iter().map(|reason| reason.words.as_str()).collect();
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 
     pub(super) fn remark_words(&self) -> impl Iterator<Item = String> {
-        self.remarks.iter().map(|remark| remark.words(self.unit))
+        self.remarks.iter().map(|remark| remark.words.clone())
     }
 
     /// What its numbers do not already say.
     pub(super) fn comments(&self) -> Vec<String> {
-        let is_plain = |reason: &&Reason| matches!(reason, Reason::Decided(decision) if !decision.is_trimmed);
-        let reasons =
-            self.reasons().into_iter().filter(|reason| !is_plain(reason)).map(|reason| reason.words(self.unit));
+        let reasons = self.reasons().into_iter().filter(|reason| reason.kind != ReasonKind::Change { is_plain: true });
         let operator = self.operator.filter(|_| self.verdict() != Verdict::Pass).map(|name| format!("in {name}"));
-        reasons.chain(operator).chain(self.remark_words()).collect()
+        reasons.map(|reason| reason.words.clone()).chain(operator).chain(self.remark_words()).collect()
     }
 }

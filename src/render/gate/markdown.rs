@@ -24,7 +24,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
 
     let is_brief = verdict == Verdict::Pass && !shows_all;
     let room = if is_brief { MAX_GREEN_BYTES } else { MAX_BYTES };
-    let remarks = report.notes.iter().map(ToString::to_string).chain(heading.warning_lines());
+    let remarks = report.notes.iter().cloned().chain(heading.warning_lines());
     let remarks: Vec<String> =
         remarks.map(|line| format!("\n{}\n", cell(&shorten(&line, if is_brief { 240 } else { 800 })))).collect();
     let mut end = String::new();

@@ -2,7 +2,6 @@
 
 use crate::diff::{Diff, KernelDiff};
 use crate::gate::judge::Judgement;
-use crate::gate::notes::RunNote;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::profile::kernel_labels::KernelLabels;
 use crate::render::diagnosis::finding_words;
@@ -18,7 +17,7 @@ pub struct GateReport<'a> {
     pub heading: Heading,
     /// Failures first, and of those the most telling.
     pub lines: Vec<RuleResult<'a>>,
-    pub notes: Vec<RunNote>,
+    pub notes: Vec<String>,
     pub skipped: usize,
     pub labels: KernelLabels,
     /// By the position of a failed line.

@@ -23,7 +23,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
         text += &block(entry, indent, shows_all || position < FAILURES_WITH_EVIDENCE);
     }
 
-    let mut end: String = report.notes.iter().map(|note| paragraph(&note.to_string(), 0)).collect();
+    let mut end: String = report.notes.iter().map(|note| paragraph(note, 0)).collect();
     if !report.next_steps.is_empty() {
         end += if end.is_empty() { "" } else { "\n" };
         // A command stays on one line, so that it can be pasted.

@@ -46,7 +46,7 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
                 (link_to_all(&format!("{} with passes", count(passes.len() - MAX_PASSED_RULES, "more rule"))))
             }
         }
-        @for note in &report.notes { p.note { (note.to_string()) } }
+        @for note in &report.notes { p.note { (note) } }
     };
     let main = main_kernels(report);
     let rules = report.by_rule(|_| true);
