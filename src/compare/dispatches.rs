@@ -2,7 +2,7 @@
 
 use crate::compare::devices::{Device, DeviceId};
 use crate::compare::statistics::trimmed_mean;
-use crate::compare::work::{KernelWork, Shape, Work};
+use crate::compare::work::{Shape, Work};
 use crate::formula::quantity::Kind;
 use crate::profile::grouping::by_kernel;
 use crate::profile::impute::Imputation;
@@ -139,7 +139,7 @@ impl<'a> Kernels<'a> {
                     judged.push(each);
                 }
             }
-            by_kernel.push((if is_total { self.kernel(kernel).fingerprint() } else { 0 }, self.by_shape(&judged)));
+            by_kernel.push((is_total.then(|| self.kernel(kernel).fingerprint()), self.by_shape(&judged)));
         }
 
         let mut total_ns = None;
@@ -187,13 +187,14 @@ impl<'a> Kernels<'a> {
 
     /// The run's devices, from each selected kernel and its groups.
     pub fn devices<'g>(&self, kernels: impl IntoIterator<Item = (usize, &'g Grouped)>) -> Vec<Device> {
-        let mut devices: Vec<Device> = self.devices.iter().map(|&id| Device { id, work: Vec::new() }).collect();
+        let mut devices: Vec<Device> = self.devices.iter().map(|&id| Device { id, ..Device::default() }).collect();
         for (number, grouped) in kernels {
             let kernel = self.kernel(number).fingerprint();
             let is_collective = self.kernel(number).is_collective();
             for groups in grouped.by_device() {
-                let work = groups.iter().map(|group| group.work).sum();
-                devices[groups[0].device].work.push(KernelWork { kernel, is_collective, work });
+                let Work { dispatches, ns } = groups.iter().map(|group| group.work).sum();
+                let Device { kernels, collectives, .. } = &mut devices[groups[0].device];
+                if is_collective { collectives } else { kernels }.push((kernel, dispatches as u32, ns));
             }
         }
         devices
@@ -219,7 +220,7 @@ fn owners(profile: &Profile, key: DeviceKey) -> (Vec<u32>, Vec<(DeviceId, Option
         if is_new {
             let process = (key == DeviceKey::ProcessAndGpu).then_some(process);
             let pid = process.and(profile.field(each, Field::Pid));
-            places.push((DeviceId { rank: profile.rank(each), gpu, pid }, process));
+            places.push((DeviceId { rank: profile.rank(each), gpu_id: gpu, pid }, process));
         }
         *last = Some((process, number as u32));
         number as u32

@@ -1,5 +1,6 @@
 //! The statistics that a rule can name, and the trimmed mean that it gets otherwise.
 
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, VariantNames};
 
 use crate::formula::quantity::Kind;
@@ -15,12 +16,12 @@ pub enum Statistic {
     Sum,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Statistics {
-    pub max: f64,
-    pub mean: f64,
     pub median: f64,
+    pub mean: f64,
     pub min: f64,
+    pub max: f64,
     pub sum: f64,
 }
 

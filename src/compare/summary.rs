@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize, Serializer};
+
 use crate::compare::dispatches::Grouped;
 use crate::compare::statistics::{Statistic, Statistics, trimmed_mean};
 use crate::compare::work::{Shape, ShapeValue, Task, Work};
@@ -15,39 +17,51 @@ use crate::profile::store::ids::DispatchId;
 use crate::util::collections::order::Order;
 use crate::util::collections::partition::Partition;
 use crate::util::collections::{HashSet, IndexSet};
-use crate::util::stats;
 use crate::util::stats::kept_positions;
 use crate::util::wording::{count, list_inline};
+use crate::util::{json, stats};
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Summary {
     /// After warm-ups are dropped.
     pub dispatches: usize,
     /// How many of them have no value.
     pub incomplete: usize,
     /// Why there are no statistics.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
-    /// What to know about the values.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
+    #[serde(serialize_with = "json::one_line")]
     pub statistics: Option<Statistics>,
     /// The plain sum of the durations. `None` without timestamps.
     pub total_ns: Option<f64>,
     /// The time of the warm-ups.
+    #[serde(default)]
     pub skipped_ns: f64,
     /// A baseline of version 1 has none.
+    #[serde(default, serialize_with = "one_line_each")]
     pub devices: Vec<OnDevice>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct OnDevice {
     /// Its position among the run's devices.
     pub device: usize,
     /// `None` without values, and in a baseline of version 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub statistics: Option<Statistics>,
     /// Sorted.
     pub shapes: Vec<ShapeValue>,
-    /// For a chart: some values from all along the run, in order. A baseline file has none.
+    /// For a chart: some values from all along the run, in order.
+    #[serde(skip)]
     pub sample: Vec<f64>,
+}
+
+/// The statistics of an only device are those of its summary, and are not written twice.
+fn one_line_each<S: Serializer>(devices: &[OnDevice], serializer: S) -> Result<S::Ok, S::Error> {
+    let stored = |on: &OnDevice| OnDevice { statistics: on.statistics.filter(|_| devices.len() > 1), ..on.clone() };
+    serializer.collect_seq(devices.iter().map(|on| json::line(&stored(on))))
 }
 
 /// The values of the dispatches that have one, in the order of their groups.
@@ -203,7 +217,7 @@ impl Summary {
     /// All that an older baseline can be compared with: the whole kernel as one shape, trimmed by its largest value.
     pub fn as_one_device(&self) -> Vec<OnDevice> {
         let Some(statistics) = self.statistics else { return Vec::new() };
-        let others = (self.dispatches.saturating_sub(self.incomplete + 1)) as f64;
+        let others = self.dispatches as f64 - self.incomplete as f64 - 1.0;
         let value = if others > 0.0 { (statistics.sum - statistics.max) / others } else { statistics.mean };
         let work = Work { dispatches: self.dispatches, ns: self.total_ns.unwrap_or(0.0) };
         vec![OnDevice {
@@ -221,7 +235,7 @@ impl OnDevice {
     }
 
     /// One for each of its kernels. `key` tells this summary from the others of a run.
-    pub fn tasks<K: Copy>(&self, key: K) -> impl Iterator<Item = ((K, u64), Task<'_>)> {
+    pub fn tasks<K: Copy>(&self, key: K) -> impl Iterator<Item = ((K, Option<u64>), Task<'_>)> {
         let by_kernel = self.shapes.chunk_by(|a, b| a.shape.kernel == b.shape.kernel);
         by_kernel.map(move |shapes| {
             ((key, shapes[0].shape.kernel), Task { work: shapes.iter().map(|shape| shape.work).sum(), shapes })

@@ -5,6 +5,8 @@ use std::fmt;
 use std::fmt::Display;
 use std::hash::Hash;
 
+use serde::{Deserialize, Serialize};
+
 use crate::compare::pairing::Sides;
 use crate::util::collections::IndexMap;
 use crate::util::collections::order::Order;
@@ -14,7 +16,7 @@ const MAX_MISSING: f64 = 0.02;
 /// Missing work was replaced if new work has this share of its time.
 const MIN_REPLACEMENT: f64 = 0.5;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub dispatches: usize,
     /// Without the slowest dispatches. 0 without timestamps.
@@ -27,10 +29,11 @@ impl std::iter::Sum for Work {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shape {
-    /// The kernel's fingerprint where several kernels are judged as one, else 0.
-    pub kernel: u64,
+    /// The kernel's fingerprint where several kernels are judged as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<u64>,
     pub grid: Option<u64>,
     pub workgroup: Option<u64>,
 }
@@ -43,21 +46,14 @@ impl Display for Shape {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct ShapeValue {
+    #[serde(flatten)]
     pub shape: Shape,
+    #[serde(flatten)]
     pub work: Work,
     /// The trimmed mean. `None` if more than half of the dispatches have no value.
     pub value: Option<f64>,
-}
-
-/// The work of one kernel on one device.
-#[derive(Debug, Clone, Copy)]
-pub struct KernelWork {
-    /// Its fingerprint, as a name can take kilobytes in a baseline.
-    pub kernel: u64,
-    pub is_collective: bool,
-    pub work: Work,
 }
 
 /// What one kernel did on one device.

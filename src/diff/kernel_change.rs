@@ -1,9 +1,8 @@
 //! How one quantity of a kernel moved, by the gate's comparison.
 
 use crate::compare::change::{Change, Direction, MIN_SHARE, Scale};
-use crate::compare::devices::{Busiest, DeviceId};
+use crate::compare::devices::{DeviceId, RunInfo};
 use crate::compare::matching::{Method, Runs};
-use crate::compare::mismatch::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::formula::quantity::Kind;
@@ -39,9 +38,7 @@ pub struct Comparer<'a> {
 
 impl<'a> Comparer<'a> {
     pub fn new(runs: Sides<&'a RunInfo>) -> Self {
-        let busiest = runs.map(|run| Busiest::of(&run.devices));
-        let wanted = busiest.old.count().max(busiest.new.count());
-        Self { runs, is_main: busiest.map(|side| side.main(wanted)), total_ns: runs.old.compute_ns() }
+        Self { runs, is_main: runs.map(|run| run.is_main(runs.wanted_devices())), total_ns: runs.old.compute_ns() }
     }
 
     /// `threshold` is a share. `None` if a side has no value.

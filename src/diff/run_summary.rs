@@ -1,8 +1,8 @@
 //! All that a diff needs of one workload, so that the two are never in memory together.
 
 use crate::analysis::Analysis;
+use crate::compare::devices::RunInfo;
 use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
-use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
 use crate::diagnose::diagnosis::{Detail, Diagnosis};
 use crate::diff::quantity::{Quantity, counters, metrics};

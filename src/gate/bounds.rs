@@ -1,8 +1,7 @@
 //! Judges a kernel by `min` and `max`, and tells whether it has enough values to be judged at all.
 
 use crate::compare::change::MIN_SHARE;
-use crate::compare::devices::Busiest;
-use crate::compare::mismatch::RunInfo;
+use crate::compare::devices::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::Summary;
@@ -58,7 +57,7 @@ fn broken_bound(line: &RuleResult, statistic: Statistic, info: &RunInfo, summary
     if whole.is_some() || statistic == Statistic::Sum || summary.devices.len() < 2 || info.invalid_reason.is_some() {
         return whole;
     }
-    let is_main = Busiest::of(&info.devices).main(0);
+    let is_main = info.is_main(0);
     let main = || summary.devices.iter().filter(|on| is_main[on.device]);
     let mut offenders = main().filter_map(|on| Some((on.device, broken(on.statistics?.get(statistic))?)));
     let (device, (value, words)) = offenders.next()?;

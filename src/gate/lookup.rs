@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::compare::mismatch::RunInfo;
+use crate::compare::devices::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::summary::Summary;
 use crate::gate::equals::Agreement;

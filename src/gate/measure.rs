@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::Analysis;
+use crate::compare::devices::RunInfo;
 use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
-use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::Summary;
 use crate::eval::columns::Columns;
 use crate::eval::per_dispatch::PerDispatch;

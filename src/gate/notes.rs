@@ -1,12 +1,10 @@
 //! What holds for a comparison as a whole, such as the kernels and runs that it leaves out.
 
-use crate::compare::devices::{Busiest, Device};
 use crate::compare::pairing::Sides;
 use crate::gate::repeats::Chosen;
 use crate::gate::rules::{Rule, Rules};
 use crate::gpu::spec::Spec;
 use crate::profile::kernel::COLLECTIVES;
-use crate::util::stats;
 use crate::util::wording::{count, percent};
 
 /// `given` counts the runs of each side, chosen or not.
@@ -19,12 +17,12 @@ pub fn notes(rules: &Rules, chosen: &Chosen, given: Sides<usize>) -> Vec<String>
         let share = percent(100.0 * info.collective_share());
         notes.push(format!("Collectives (RCCL, NCCL) are left out. They have {share} of the GPU time."));
     }
-    let is_main = Busiest::of(&info.devices).main(chosen.main_devices());
-    let minor = info.devices.iter().zip(is_main).filter(|(device, is_main)| !is_main && !device.work.is_empty());
-    let minor: Vec<f64> = minor.map(|(device, _)| device.ns()).collect();
+    let is_main = info.is_main(chosen.main_devices());
+    let minor = info.devices.iter().zip(is_main).filter(|(device, is_main)| !is_main && device.total().dispatches > 0);
+    let minor: Vec<f64> = minor.map(|(device, _)| device.total().ns).collect();
     if !minor.is_empty() && runs.old.first().is_some_and(|old| !old.info.devices.is_empty()) {
         let devices = count(minor.len(), "device");
-        let share = percent(100.0 * (stats::sum(&minor) / info.devices.iter().map(Device::ns).sum::<f64>()));
+        let share = percent(100.0 * minor.iter().sum::<f64>() / info.total().ns);
         notes.push(format!("Not compared: {devices} with under 1% of the busiest one's time, and {share} of all."));
     }
     if given.both().any(|runs| runs > 1) {

@@ -1,6 +1,5 @@
 //! Which of several runs of a build are compared. A run that is incomplete or unlike the others is left out.
 
-use crate::compare::devices::Busiest;
 use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::compare::work::missing_share;
@@ -28,15 +27,15 @@ impl<'a> Chosen<'a> {
         };
         let candidates = preferring(preferring(new.iter().collect(), is_valid), |run| against_baseline(run).is_empty());
         // Among equals the first is taken.
-        let fullest = candidates.iter().rev().max_by_key(|run| run.info.dispatches()).expect("there is a new run");
+        let fullest =
+            candidates.iter().rev().max_by_key(|run| run.info.total().dispatches).expect("there is a new run");
         let mismatches = against_baseline(fullest);
         Self { mismatches, runs: Sides { new: resembling(fullest, &candidates), old } }
     }
 
     /// How many devices count.
     pub fn main_devices(&self) -> usize {
-        let firsts = self.runs.as_ref().both().filter_map(|side| side.first());
-        firsts.map(|run| Busiest::of(&run.info.devices).count()).max().unwrap_or(0)
+        self.runs.as_ref().map(|side| &side.first().unwrap_or(&self.runs.new[0]).info).wanted_devices()
     }
 }
 
@@ -54,7 +53,7 @@ pub fn complete_for_rule<'a>(runs: &[&'a Run], rule: usize) -> Vec<&'a Run> {
 
 fn choose_old(runs: &[Run]) -> Vec<&Run> {
     let mut valid = preferring(runs.iter().collect(), is_valid);
-    valid.order_by_key(|run| run.info.dispatches());
+    valid.order_by_key(|run| run.info.total().dispatches);
     let Some(middle) = valid.get(valid.len() / 2) else { return Vec::new() };
     let mut alike = resembling(middle, &valid);
     let time = |run: &Run| run.info.compute_ns().iter().sum::<f64>();

@@ -1,4 +1,5 @@
-//! All that the gate knows of one side: one or more runs of the same build. A baseline file stores this.
+//! All that the gate knows of one side: one or more runs of the same build. A baseline file stores this, so the
+//! fields that are serialized, here and in `compare/`, keep their names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -6,9 +7,8 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Options;
-use crate::compare::devices::DeviceId;
+use crate::compare::devices::{DeviceId, RunInfo};
 use crate::compare::dispatches::DeviceKey;
-use crate::compare::mismatch::RunInfo;
 use crate::compare::summary::{OnDevice, Summary};
 use crate::formula::quantity::Kind;
 use crate::gate::equals::Agreement;
@@ -48,24 +48,29 @@ pub struct Filters {
 }
 
 /// What one rule measured.
-#[derive(Default)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RuleStats {
     /// The metric or formula as the rule names it.
     pub subject: String,
     /// With its variables expanded.
     pub formula: String,
     pub skip: usize,
-
+    #[serde(flatten)]
     pub patterns: Patterns,
+    #[serde(rename = "by", default)]
     pub target: Target,
     /// If the kernels were measured as one: the patterns of `--kernel`, which cannot be applied later.
     pub together: Option<Vec<String>>,
     /// An operator or a range stands in the place of a kernel.
     pub kernels: BTreeMap<Kernel, Summary>,
-    /// For a rule with `equals`, by kernel. This and what follows is not stored.
+    /// For a rule with `equals`, by kernel.
+    #[serde(skip)]
     pub agreements: BTreeMap<Kernel, Agreement>,
+    #[serde(skip)]
     pub unit: String,
+    #[serde(skip)]
     pub kind: Kind,
+    #[serde(skip)]
     pub is_exact: bool,
 }
 
@@ -133,7 +138,7 @@ impl Snapshot {
             run.keep_kernels(&options.filter, &current.runs[0].info);
             let has_pid = |id: &DeviceId| id.pid.is_some_and(|pid| wanted.pid.contains(&pid));
             let lacks_all_pids = !run.info.devices.iter().any(|device| has_pid(&device.id));
-            run.keep_devices(|id| options.filter.admits_gpu(id.gpu) && (lacks_all_pids || has_pid(id)));
+            run.keep_devices(|id| options.filter.admits_gpu(id.gpu_id) && (lacks_all_pids || has_pid(id)));
         }
         let Some(stored) = &mut self.filters else { return };
         if is_narrower(&wanted.kernel, &stored.kernel) {
@@ -156,19 +161,17 @@ impl Run {
             return;
         }
         // A fingerprint cannot be matched, so a kernel stays only if one of the two runs shows that it is admitted.
-        let mut admitted: HashSet<u64> = current.work().map(|kernel| kernel.kernel).collect();
+        let mut admitted: HashSet<u64> = current.work().map(|(kernel, _)| kernel).collect();
         for rule in self.rules.iter_mut().filter(|rule| rule.together.is_none()) {
             rule.kernels.retain(|kernel, _| filter.admits_kernel(kernel));
             admitted.extend(rule.kernels.keys().map(Kernel::fingerprint));
         }
-        for device in &mut self.info.devices {
-            device.work.retain(|kernel| admitted.contains(&kernel.kernel));
-        }
+        self.info.devices.iter_mut().for_each(|device| device.keep_kernels(|kernel| admitted.contains(&kernel)));
     }
 
     fn keep_devices(&mut self, is_admitted: impl Fn(&DeviceId) -> bool) {
         let devices = &mut self.info.devices;
-        devices.iter_mut().filter(|device| !is_admitted(&device.id)).for_each(|device| device.work.clear());
+        devices.iter_mut().filter(|device| !is_admitted(&device.id)).for_each(|device| device.keep_kernels(|_| false));
         let is_kept = |on: &OnDevice| devices.get(on.device).is_none_or(|device| is_admitted(&device.id));
         for rule in &mut self.rules {
             rule.kernels.retain(|_, summary| summary.devices.is_empty() || summary.devices.iter().any(is_kept));

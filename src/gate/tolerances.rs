@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::compare::change::{MIN_SHARE, Scale};
-use crate::compare::devices::Busiest;
 use crate::compare::matching::{Amount, Matched, Method, Runs};
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
@@ -95,9 +94,8 @@ impl<'a, 'r> Comparison<'a, 'r> {
         is_whole: bool,
         main_devices: usize,
     ) -> Self {
-        let mut is_main = runs
-            .as_ref()
-            .map(|side| side.iter().map(|run| Busiest::of(&run.info.devices).main(main_devices)).collect::<Vec<_>>());
+        let mut is_main =
+            runs.as_ref().map(|side| side.iter().map(|run| run.info.is_main(main_devices)).collect::<Vec<_>>());
         let mut placed = runs.new[0].kernels.values().flat_map(|summary| &summary.devices);
         // A rule for a kernel of a minor device still judges it.
         let counts_all = is_main.old[0].is_empty() || !placed.any(|on| is_main.new[0][on.device]);
@@ -138,7 +136,7 @@ impl<'a, 'r> Comparison<'a, 'r> {
 
     /// The share of the rule's own work that the new run lacks, if that is too much.
     pub fn missing_share(&self, entries: &[KernelRuns<'a>]) -> Option<f64> {
-        let is_by_kernel = |on: &Cow<OnDevice>| on.shapes.iter().all(|known| known.shape.kernel != 0);
+        let is_by_kernel = |on: &Cow<OnDevice>| on.shapes.iter().all(|known| known.shape.kernel.is_some());
         let placed: Vec<_> =
             entries.iter().filter(|entry| entry.can_be_compared()).map(|entry| self.placed(entry)).collect();
         let mut tasks = Sides::<Vec<_>>::default();

@@ -7,13 +7,15 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use md5::{Digest, Md5};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 /// The kernels of RCCL and NCCL, whose time is mostly waiting for other ranks.
 pub const COLLECTIVES: &str = "(?i)nccl|rccl";
 const OPENMP_PREFIX: &str = "__omp_offloading_";
 
 /// A kernel under one of its recorded names. Two are equal if they are the same kernel, in one run or in two.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
 pub struct Kernel(Arc<Names>);
 
 #[derive(Debug)]
@@ -61,6 +63,18 @@ impl Kernel {
             || self.0.identity.is_some()
                 && [without_kd(self.name()), self.identity()].iter().any(|name| pattern.is_match(name))
             || pattern.is_match(self.short_name())
+    }
+}
+
+impl From<String> for Kernel {
+    fn from(recorded: String) -> Self {
+        Self::new(&recorded)
+    }
+}
+
+impl From<Kernel> for String {
+    fn from(kernel: Kernel) -> Self {
+        kernel.name().to_owned()
     }
 }
 

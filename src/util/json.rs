@@ -1,6 +1,7 @@
 //! The form of every JSON document that we write.
 
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use crate::util::escape::is_unprintable;
 use crate::util::warning::Warning;
@@ -40,6 +41,15 @@ pub fn document(value: &impl Serialize) -> String {
         }
     }
     safe
+}
+
+/// A part of a document that is not indented, which keeps a file short in a pull request.
+pub fn line(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("our documents have only text keys")
+}
+
+pub fn one_line<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+    line(value).serialize(serializer)
 }
 
 /// Writes a whole number without `.0`.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::compare::mismatch::RunInfo;
+use crate::compare::devices::RunInfo;
 use crate::formula::ast::DURATION;
 use crate::formula::quantity::Kind;
 use crate::gate::judge::judge;

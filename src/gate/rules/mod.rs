@@ -154,7 +154,7 @@ impl Rules {
 }
 
 /// The patterns of a rule, as it was written.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Patterns {
     pub kernel: Option<String>,
     pub exclude: Option<String>,

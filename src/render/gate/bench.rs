@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::compare::mismatch::{Mismatch, RunInfo};
+use crate::compare::devices::RunInfo;
+use crate::compare::mismatch::Mismatch;
 use crate::compare::statistics::Statistic;
 use crate::gate::judge::Judgement;
 use crate::gate::reason::ReasonKind;
@@ -30,9 +31,9 @@ pub fn render(judgement: &Judgement) -> String {
         return json::document(&[(); 0]);
     }
     let mut per_dispatch = HashMap::<u64, f64>::default();
-    for kernel in info.work() {
-        let slowest = per_dispatch.entry(kernel.kernel).or_default();
-        *slowest = slowest.max(kernel.work.ns / kernel.work.dispatches as f64);
+    for (kernel, work) in info.work() {
+        let slowest = per_dispatch.entry(kernel).or_default();
+        *slowest = slowest.max(work.ns / work.dispatches as f64);
     }
     let mut times = IndexMap::default();
     times.insert("Total GPU time".to_owned(), Some(total(info)));

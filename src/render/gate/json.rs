@@ -164,7 +164,7 @@ fn group(line: &RuleResult, device: &DeviceResult) -> Group {
         },
         waived: matches!(assessment, Assessment::Waived(_)),
         gpu_rank: device.position,
-        gpu_id: id.gpu,
+        gpu_id: id.gpu_id,
         rank: id.rank,
         pid: id.pid,
         grid: shape.grid,

@@ -1,37 +1,35 @@
-//! Version 2: a sample of values for each kernel, GPU and shape.
+//! Versions 1 and 2. Both have the statistics of each whole kernel, and version 2 has samples by GPU and shape.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use serde::Deserialize;
 
-use crate::compare::mismatch::RunInfo;
 use crate::compare::statistics::{Statistics, trimmed_mean};
 use crate::compare::summary::{OnDevice, Summary};
 use crate::compare::work::{Shape, ShapeValue, Work};
 use crate::formula::ast::Formula;
 use crate::formula::quantity::Kind;
 use crate::gate::snapshot::{Run, Snapshot};
-use crate::gate::stored::parts::{StoredGpu, StoredRule, StoredStatistics};
+use crate::gate::stored::run::StoredRun;
+use crate::profile::kernel::Kernel;
 use crate::util::collections::group_by;
 use crate::util::collections::order::Order;
 
+/// What only version 2 has.
 #[derive(Deserialize)]
-pub struct BaselineFile {
-    gpu: StoredGpu,
-    distrust: Option<String>,
-    rules: Vec<StoredRule<StoredKernel>>,
+struct Samples {
+    rules: Vec<RuleSamples>,
 }
 
 #[derive(Deserialize)]
-struct StoredKernel {
-    dispatches: u32,
-    incomplete: u32,
-    problem: Option<String>,
-    #[serde(default)]
-    remarks: Vec<String>,
-    statistics: Option<StoredStatistics>,
-    durations_ns: Option<StoredStatistics>,
-    skipped_ns: f64,
+struct RuleSamples {
+    kernels: BTreeMap<Kernel, KernelSamples>,
+}
+
+#[derive(Deserialize)]
+struct KernelSamples {
+    durations_ns: Option<Statistics>,
     groups: Vec<StoredGroup>,
 }
 
@@ -55,33 +53,31 @@ struct StoredSample {
     values: Vec<f64>,
 }
 
-impl From<BaselineFile> for Snapshot {
-    fn from(file: BaselineFile) -> Self {
-        let rules = file.rules.into_iter().map(|rule| rule.into_stats(summary)).collect();
-        let info =
-            RunInfo { gpu: file.gpu.into(), devices: Vec::new(), has_counters: None, invalid_reason: file.distrust };
-        Self { version: 2, filters: None, runs: vec![Run { info, rules, kernels: Default::default() }] }
+pub fn read(source: &str, version: u64) -> serde_json::Result<Snapshot> {
+    let mut run = Run::from(serde_json::from_str::<StoredRun>(source)?);
+    let samples = if version == 2 { serde_json::from_str::<Samples>(source)?.rules } else { Vec::new() };
+    let mut samples = samples.into_iter().flat_map(|rule| rule.kernels.into_values());
+    for rule in &mut run.rules {
+        let formula = Formula::parse(&rule.formula).ok();
+        let is_time = formula.as_ref().is_some_and(Formula::is_nanoseconds);
+        for summary in rule.kernels.values_mut() {
+            match samples.next() {
+                Some(samples) => add_samples(summary, samples, formula.as_ref()),
+                None => summary.total_ns = summary.statistics.filter(|_| is_time).map(|times| times.sum),
+            }
+        }
     }
+    Ok(Snapshot { version, filters: None, runs: vec![run] })
 }
 
-fn summary(stored: StoredKernel, formula: Option<&Formula>) -> Summary {
-    let statistics = stored.statistics.map(crate::compare::statistics::Statistics::from);
-    let by_gpu = group_by(stored.groups, |group| group.gpu);
-    let is_one_gpu = by_gpu.len() == 1;
-    let on_gpu = |(gpu, groups): (u32, Vec<StoredGroup>)| {
+fn add_samples(summary: &mut Summary, samples: KernelSamples, formula: Option<&Formula>) {
+    summary.total_ns = samples.durations_ns.map(|times| times.sum);
+    let by_gpu = group_by(samples.groups, |group| group.gpu);
+    let statistics = summary.statistics.filter(|_| by_gpu.len() == 1);
+    for (gpu, groups) in by_gpu {
         let mut shapes: Vec<ShapeValue> = groups.into_iter().map(|group| shape_value(group, formula)).collect();
         shapes.order_by_key(|known| known.shape);
-        OnDevice { device: gpu as usize, statistics: statistics.filter(|_| is_one_gpu), shapes, sample: Vec::new() }
-    };
-    Summary {
-        dispatches: stored.dispatches as usize,
-        incomplete: stored.incomplete as usize,
-        devices: by_gpu.into_iter().map(on_gpu).collect(),
-        statistics,
-        remarks: stored.remarks,
-        problem: stored.problem,
-        total_ns: stored.durations_ns.map(|times| Statistics::from(times).sum),
-        skipped_ns: stored.skipped_ns,
+        summary.devices.push(OnDevice { device: gpu as usize, statistics, shapes, sample: Vec::new() });
     }
 }
 
@@ -97,5 +93,5 @@ fn shape_value(group: StoredGroup, formula: Option<&Formula>) -> ShapeValue {
     let typical_ns =
         value.filter(|_| formula.is_some_and(Formula::is_nanoseconds)).or(group.time_ns.map(|[_, median]| median));
     let work = Work { dispatches, ns: typical_ns.unwrap_or(0.0) * dispatches as f64 };
-    ShapeValue { shape: Shape { kernel: 0, grid, workgroup }, work, value }
+    ShapeValue { shape: Shape { kernel: None, grid, workgroup }, work, value }
 }
