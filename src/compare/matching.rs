@@ -1,9 +1,11 @@
 //! Turns a kernel's values in several runs into amounts that stand for the same work.
 
+use std::borrow::Borrow;
+
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
 use crate::compare::summary::OnDevice;
-use crate::compare::work::{Shape, ShapeValue, Work};
+use crate::compare::work::{Shape, ShapeValue, Work, find_shape};
 use crate::formula::quantity::Kind;
 use crate::util::collections::IndexMap;
 use crate::util::collections::order::Order;
@@ -35,13 +37,24 @@ pub struct Matched {
     pub rest: Runs<Amount>,
 }
 
+impl<T> Sides<Vec<T>> {
+    pub fn by_run<'a, U>(&'a self, change: impl Fn(&'a T) -> U) -> Sides<Vec<U>> {
+        self.as_ref().map(|side| side.iter().map(&change).collect())
+    }
+
+    /// `other` has the same runs.
+    pub fn zip_runs<'a, O, U>(&'a self, other: &'a Sides<Vec<O>>, join: impl Fn(&'a T, &'a O) -> U) -> Sides<Vec<U>> {
+        self.as_ref().zip(other.as_ref()).map(|(a, b)| a.iter().zip(b).map(|(a, b)| join(a, b)).collect())
+    }
+}
+
 impl<T> Runs<T> {
     pub fn present(&self) -> impl Iterator<Item = &T> + Clone {
         self.old.iter().chain(&self.new).flatten()
     }
 
     pub fn each<U>(&self, change: impl Fn(&T) -> Option<U>) -> Runs<U> {
-        self.as_ref().map(|side| side.iter().map(|run| change(run.as_ref()?)).collect())
+        self.by_run(|run| change(run.as_ref()?))
     }
 
     pub fn is_in_every_run(&self) -> bool {
@@ -57,6 +70,11 @@ impl Method {
     /// Whether its values add up over dispatches and kernels.
     pub fn is_additive(self) -> bool {
         self.statistic.map_or(self.kind == Kind::Duration, |statistic| statistic == Statistic::Sum)
+    }
+
+    /// Kernels of other names can be launched more or less often, so only their total time compares.
+    pub fn for_unmatched(self) -> Self {
+        if self.kind == Kind::Duration && !self.is_additive() { Self { statistic: None, ..self } } else { self }
     }
 
     /// Durations add up. Other values are averaged, each weighted by its time, or else by its dispatches.
@@ -82,17 +100,23 @@ impl Method {
         }
     }
 
-    /// The amount of several kernels of one run. `None` without any.
-    pub fn pool(self, parts: &[Amount]) -> Option<Amount> {
-        let work = parts.iter().map(|part| part.work).sum();
-        let values = parts.iter().map(|part| part.value);
-        let value = match self.statistic {
-            _ if self.is_additive() => values.reduce(|a, b| a + b),
-            Some(Statistic::Min) => values.reduce(f64::min),
-            Some(Statistic::Max) => values.reduce(f64::max),
-            _ => return self.combine(parts.iter().map(|part| (part.value, part.work))),
-        };
-        Some(Amount { value: value?, work })
+    /// The amount of several kernels in each run. There must be a kernel.
+    pub fn pool(self, kernels: &[Runs<Amount>]) -> Runs<Amount> {
+        let mut by_run = kernels[0].by_run(|_| Vec::new());
+        for kernel in kernels {
+            by_run.old.iter_mut().zip(&kernel.old).for_each(|(parts, amount)| parts.extend(*amount));
+            by_run.new.iter_mut().zip(&kernel.new).for_each(|(parts, amount)| parts.extend(*amount));
+        }
+        by_run.by_run(|parts: &Vec<Amount>| {
+            let values = parts.iter().map(|part| part.value);
+            let value = match self.statistic {
+                _ if self.is_additive() => values.reduce(|a, b| a + b),
+                Some(Statistic::Min) => values.reduce(f64::min),
+                Some(Statistic::Max) => values.reduce(f64::max),
+                _ => return self.combine(parts.iter().map(|part| (part.value, part.work))),
+            };
+            Some(Amount { value: value?, work: parts.iter().map(|part| part.work).sum() })
+        })
     }
 
     /// Where the runs differ in their shapes or their numbers of dispatches, equally many of each common shape count.
@@ -110,10 +134,8 @@ impl Method {
 
         let runs = runs.each(|device| self.whole(device).map(|_| *device));
         let first = runs.present().next().expect("both sides have a run");
-        let find = |device: &OnDevice, shape: Shape| {
-            let found = device.shapes[device.shapes.binary_search_by_key(&shape, |known| known.shape).ok()?];
-            Some((found.value?, found.work))
-        };
+        let find =
+            |device: &OnDevice, shape| find_shape(&device.shapes, shape).and_then(|at| Some((at.value?, at.work)));
         let fewest = |shape| runs.present().map(|device| Some(find(device, shape)?.1.dispatches)).min().flatten();
         let common: IndexMap<Shape, usize> =
             first.shapes.iter().filter_map(|known| Some((known.shape, fewest(known.shape)?))).collect();
@@ -145,18 +167,15 @@ impl Method {
     }
 
     /// Pairs a kernel's devices by their sorted values, since PIDs, GPU IDs and file order change between runs.
-    pub fn pair_devices<'a>(self, runs: Sides<Vec<Vec<&'a OnDevice>>>) -> Vec<Runs<&'a OnDevice>> {
-        let sorted = |devices: Vec<&'a OnDevice>| {
-            let mut valued: Vec<_> =
-                devices.into_iter().filter_map(|device| Some((self.whole(device)?.value, device))).collect();
+    pub fn pair_devices(self, runs: &Sides<Vec<Vec<impl Borrow<OnDevice>>>>) -> Vec<Runs<&OnDevice>> {
+        let sorted = runs.by_run(|devices| {
+            let devices = devices.iter().map(Borrow::borrow);
+            let mut valued: Vec<_> = devices.filter_map(|on| Some((self.whole(on)?.value, on))).collect();
             valued.order_by(|a, b| b.0.total_cmp(&a.0));
             valued
-        };
-        let runs = runs.map(|side| side.into_iter().map(sorted).collect::<Vec<_>>());
-        let most = runs.as_ref().both().flatten().map(Vec::len).max().unwrap_or(0);
-        let at =
-            |position: usize| runs.as_ref().map(|side| side.iter().map(|run| Some(run.get(position)?.1)).collect());
-        (0..most).map(at).collect()
+        });
+        let most = sorted.as_ref().both().flatten().map(Vec::len).max().unwrap_or(0);
+        (0..most).map(|position| sorted.by_run(|run| Some(run.get(position)?.1))).collect()
     }
 
     /// A kernel's time is shown and limited per dispatch, which does not depend on how long the job ran.

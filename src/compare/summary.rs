@@ -215,17 +215,17 @@ impl Summary {
     }
 
     /// All that an older baseline can be compared with: the whole kernel as one shape, trimmed by its largest value.
-    pub fn as_one_device(&self) -> Vec<OnDevice> {
-        let Some(statistics) = self.statistics else { return Vec::new() };
+    pub fn as_one_device(&self) -> Option<OnDevice> {
+        let statistics = self.statistics?;
         let others = self.dispatches as f64 - self.incomplete as f64 - 1.0;
         let value = if others > 0.0 { (statistics.sum - statistics.max) / others } else { statistics.mean };
         let work = Work { dispatches: self.dispatches, ns: self.total_ns.unwrap_or(0.0) };
-        vec![OnDevice {
+        Some(OnDevice {
             device: 0,
             statistics: Some(statistics),
             shapes: vec![ShapeValue { shape: Shape::default(), work, value: Some(value) }],
             sample: self.devices.first().map(|first| first.sample.clone()).unwrap_or_default(),
-        }]
+        })
     }
 }
 

@@ -56,6 +56,11 @@ pub struct ShapeValue {
     pub value: Option<f64>,
 }
 
+/// `shapes` must be sorted.
+pub fn find_shape(shapes: &[ShapeValue], shape: Shape) -> Option<&ShapeValue> {
+    Some(&shapes[shapes.binary_search_by_key(&shape, |known| known.shape).ok()?])
+}
+
 /// What one kernel did on one device.
 #[derive(Clone, Copy, Default)]
 pub struct Task<'a> {
@@ -91,8 +96,7 @@ pub fn missing_share<K: Hash + Eq>(sides: Sides<Vec<(K, Task)>>) -> Option<f64> 
         more => weight(work) * more as f64 / work.dispatches as f64,
     };
     let shapes_beyond = |task: Task, other: Task| {
-        let partner = |shape| other.shapes.binary_search_by_key(&shape, |known| known.shape);
-        let work_of = |shape| partner(shape).map_or(Work::default(), |at| other.shapes[at].work);
+        let work_of = |shape| find_shape(other.shapes, shape).map_or(Work::default(), |found| found.work);
         task.shapes.iter().map(|known| beyond(known.work, work_of(known.shape))).sum()
     };
     let mut kernels = IndexMap::<K, Sides<Vec<Task>>>::default();

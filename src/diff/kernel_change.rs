@@ -46,9 +46,9 @@ impl<'a> Comparer<'a> {
         let method = Method { kind, statistic: None, is_total: false };
         let placed = summaries.zip(self.is_main.as_ref()).map(|(summary, is_main)| {
             let has_main = summary.devices.iter().any(|on| is_main[on.device]);
-            vec![summary.devices.iter().filter(|on| is_main[on.device] || !has_main).collect()]
+            vec![summary.devices.iter().filter(|on| is_main[on.device] || !has_main).collect::<Vec<_>>()]
         });
-        let pairs = method.pair_devices(placed);
+        let pairs = method.pair_devices(&placed);
         let on_pair = |pair: &Runs<&OnDevice>| {
             let devices = Sides { old: pair.old[0]?.device, new: pair.new[0]?.device };
             let amounts = method.matched(pair).common.unwrap_or_else(|| pair.each(|on| method.whole(on)));

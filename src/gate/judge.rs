@@ -1,6 +1,7 @@
 //! Judges the new runs by each rule. Whatever is not comparable is unjudged, never a pass.
 
 use crate::compare::change::MIN_SHARE;
+use crate::compare::devices::RunInfo;
 use crate::compare::matching::{Method, Runs};
 use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::{Sides, pair_kernels};
@@ -40,8 +41,10 @@ pub struct Judgement<'a> {
 struct Judge<'a> {
     chosen: Chosen<'a>,
     lookups: Vec<Lookup<'a>>,
-    baseline: Option<&'a Snapshot>,
-    current: &'a Snapshot,
+    /// Of the baseline.
+    version: u64,
+    /// How the baseline's filters differ.
+    other_filters: Option<String>,
     allows_less_work: bool,
     labels: KernelLabels,
 }
@@ -57,7 +60,9 @@ pub fn judge<'a>(
     let chosen = Chosen::new(old, &current.runs, allows_less_work);
     let lookups = chosen.runs.old.iter().map(|run| Lookup::new(run)).collect();
     let labels = KernelLabels::new(current.kernels().chain(baseline.into_iter().flat_map(Snapshot::kernels)));
-    let judge = Judge { chosen, lookups, baseline, current, allows_less_work, labels };
+    let version = baseline.map_or(NEWEST_VERSION, |baseline| baseline.version);
+    let other_filters = baseline.and_then(|baseline| baseline.filters.as_ref()?.difference(current.filters.as_ref()?));
+    let judge = Judge { chosen, lookups, version, other_filters, allows_less_work, labels };
     let mut notes = notes(rules, &judge.chosen, Sides { old: old.len(), new: current.runs.len() });
     let mut results = Vec::new();
     for (index, rule) in rules.list.iter().enumerate() {
@@ -108,16 +113,13 @@ impl<'a> Judge<'a> {
     fn judge_rule(&self, rule: &'a Rule, index: usize, old: Result<Vec<RunValues<'a>>, Reason>) -> Vec<RuleResult<'a>> {
         let stats = &self.chosen.runs.new[0].rules[index];
         // An older baseline has some values only for the whole kernel.
-        let version = self.baseline.map_or(NEWEST_VERSION, |baseline| baseline.version);
-        let is_whole = version == 1 || version == 2 && (rule.is_total() || rule.statistic.is_some());
+        let is_whole = self.version == 1 || self.version == 2 && (rule.is_total() || rule.statistic.is_some());
         let statistic = rule.statistic.or((is_whole || !rule.limits.need_baseline()).then_some(Statistic::Median));
         let method = Method { kind: stats.kind, statistic, is_total: rule.is_total() };
         let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
 
-        let new: Vec<RunValues> = complete_for_rule(&self.chosen.runs.new, index)
-            .into_iter()
-            .map(|run| RunValues::measured(run, index))
-            .collect();
+        let complete = complete_for_rule(&self.chosen.runs.new, index);
+        let new: Vec<RunValues> = complete.into_iter().map(|run| RunValues::measured(run, index)).collect();
         if new.iter().all(|run| run.kernels.is_empty()) {
             blank.leave_unjudged(why_no_kernel(stats));
             return vec![blank];
@@ -126,54 +128,59 @@ impl<'a> Judge<'a> {
         let runs = Sides { old, new };
         let kernels = start_lines(&blank, &runs, problem.as_ref());
 
-        let mut doubts = Vec::from_iter(
-            runs.new[0].info.invalid_reason.as_ref().map(|why| Reason::new(ReasonKind::Incomparable, why)),
-        );
-        let mut other_filters = None;
         let mut lines = if rule.limits.need_baseline() && problem.is_none() {
-            let comparison = Comparison::new(blank, stats, &runs, is_whole, self.chosen.main_devices());
-            let has_renaming = kernels
-                .iter()
-                .any(|kernel| kernel.names.old.zip(kernel.names.new).is_some_and(|(old, new)| old != new));
-            let invalid = runs.old[0].info.invalid_reason.as_ref();
-            doubts.extend(invalid.map(|why| format!("in the baseline, {why}").into()));
-            other_filters = self
-                .baseline
-                .and_then(|baseline| baseline.filters.as_ref()?.difference(self.current.filters.as_ref()?));
-            match &other_filters {
-                Some(words) => doubts.push(Reason::new(ReasonKind::Incomparable, words)),
-                None => doubts.extend(self.doubts(stats, has_renaming, comparison.missing_share(&kernels))),
-            }
-            comparison.judge(kernels, &self.labels)
+            self.compare(Comparison { blank, stats, runs: &runs, labels: &self.labels, is_whole }, kernels)
         } else {
-            kernels.into_iter().filter_map(|kernel| kernel.line).collect()
+            finish(kernels.into_iter().filter_map(|kernel| kernel.line).collect(), runs.new[0].info)
         };
-        waive_skipped(&mut lines);
         for line in &mut lines {
             line.operator = line.kernel().and_then(|kernel| self.chosen.runs.new[0].kernels.get(kernel)?.as_deref());
-            // A total over other dispatches says nothing, while the value of one dispatch still does.
-            if other_filters.is_some() && (line.method.is_total || statistic == Some(Statistic::Sum)) {
-                line.findings.retain(|(_, reason)| !reason.is_change());
-            }
-            doubts.iter().for_each(|doubt| line.leave_unjudged(doubt.clone()));
         }
         lines
     }
 
-    /// Why no tolerance of a rule can pass. `missing_share` is that of the rule's own kernels.
-    fn doubts(&self, stats: &RuleStats, has_renaming: bool, missing_share: Option<f64>) -> Vec<Reason> {
-        let applies = |mismatch: &&Mismatch| match mismatch {
-            Mismatch::CountersOnOneSide { .. } => stats.kind != Kind::Count,
-            // The whole run's work goes by names, and so would miss the renamed kernel.
-            Mismatch::LessWork(_) => !has_renaming,
-            _ => true,
-        };
-        let mut mismatches: Vec<Mismatch> = self.chosen.mismatches.iter().filter(applies).cloned().collect();
-        if mismatches.is_empty() && !self.allows_less_work {
-            mismatches.extend(missing_share.map(Mismatch::LessWork));
+    /// Judges the tolerances, none of which can pass unless the runs are comparable.
+    fn compare(&self, comparison: Comparison<'a, '_>, kernels: Vec<KernelRuns<'a>>) -> Vec<RuleResult<'a>> {
+        let has_renaming = kernels.iter().filter_map(|kernel| kernel.names.complete()).any(|pair| pair.old != pair.new);
+        let (lines, missing_share) = comparison.judge(kernels);
+        let mut lines = finish(lines, comparison.runs.new[0].info);
+        let invalid = comparison.runs.old[0].info.invalid_reason.iter();
+        let mut doubts: Vec<Reason> = invalid.map(|why| format!("in the baseline, {why}").into()).collect();
+        if let Some(words) = &self.other_filters {
+            doubts.push(Reason::new(ReasonKind::Incomparable, words));
+            // A total over other dispatches says nothing, while the value of one dispatch still does.
+            for line in
+                lines.iter_mut().filter(|line| line.method.is_total || line.rule.statistic == Some(Statistic::Sum))
+            {
+                line.findings.retain(|(_, reason)| !reason.is_change());
+            }
+        } else {
+            let applies = |mismatch: &&Mismatch| match mismatch {
+                Mismatch::CountersOnOneSide { .. } => comparison.stats.kind != Kind::Count,
+                // The whole run's work goes by names, and so would miss the renamed kernel.
+                Mismatch::LessWork(_) => !has_renaming,
+                _ => true,
+            };
+            let mut mismatches: Vec<Mismatch> = self.chosen.mismatches.iter().filter(applies).cloned().collect();
+            if mismatches.is_empty() && !self.allows_less_work {
+                mismatches.extend(missing_share.map(Mismatch::LessWork));
+            }
+            doubts.extend(mismatches.iter().map(because_of));
         }
-        mismatches.iter().map(because_of).collect()
+        for line in &mut lines {
+            doubts.iter().for_each(|doubt| line.leave_unjudged(doubt.clone()));
+        }
+        lines
     }
+}
+
+/// What holds for the lines of every rule, with or without a baseline.
+fn finish<'a>(mut lines: Vec<RuleResult<'a>>, new: &RunInfo) -> Vec<RuleResult<'a>> {
+    waive_skipped(&mut lines);
+    if let Some(why) = &new.invalid_reason {
+        lines.iter_mut().for_each(|line| line.leave_unjudged(Reason::new(ReasonKind::Incomparable, why)));
+    }
+    lines
 }
 
 fn because_of(mismatch: &Mismatch) -> Reason {
@@ -225,7 +232,9 @@ fn start_lines<'a>(
             side.iter().map(|run| run.kernels.get(&kernel?).copied()).collect()
         };
         let summaries: Runs<&Summary> = runs.as_ref().zip(names).map(of_side);
-        let Some(kernel) = names.new else { return KernelRuns { names, summaries, line: None } };
+        let Some(kernel) = names.new else {
+            return KernelRuns { names, summaries, line: None, placed: Sides::default() };
+        };
         let scope = match rule.target {
             Target::Kernel => LineScope::Kernel(kernel),
             Target::Together => LineScope::Together,
@@ -233,12 +242,10 @@ fn start_lines<'a>(
             Target::Range => LineScope::Range(kernel.name()),
             Target::Step => LineScope::Step,
         };
-        let mut line = RuleResult::new(rule, blank.unit, blank.method, scope);
+        let mut line = RuleResult { scope, ..blank.clone() };
         line.summaries.old = summaries.old.iter().flatten().copied().next();
-        judge_bounds(
-            &mut line,
-            runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?))),
-        );
+        let in_new = runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?)));
+        judge_bounds(&mut line, in_new);
         judge_equals(&mut line, runs.new.iter().filter_map(|run| run.agreements?.get(kernel)));
         if rule.limits.need_baseline()
             && !line.is_doubted()
@@ -246,7 +253,7 @@ fn start_lines<'a>(
         {
             line.leave_unjudged(reason);
         }
-        KernelRuns { names, summaries, line: Some(line) }
+        KernelRuns { names, summaries, line: Some(line), placed: Sides::default() }
     };
     let covered = kernels.old.iter().copied().filter(|kernel| rule.is_total() || rule.covers(kernel));
     pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()).into_iter().map(start).collect()
@@ -276,7 +283,7 @@ fn waive_skipped(lines: &mut [RuleResult]) {
             line.findings.clear();
             let share = percent(100.0 * share);
             let words = format!("waived: `skip` leaves no dispatch of this kernel, which has {share} of the time");
-            line.remarks.push(Reason::new(ReasonKind::Waiver, words));
+            line.remark(ReasonKind::Waiver, words);
         }
     }
 }

@@ -17,13 +17,15 @@ pub fn notes(rules: &Rules, chosen: &Chosen, given: Sides<usize>) -> Vec<String>
         let share = percent(100.0 * info.collective_share());
         notes.push(format!("Collectives (RCCL, NCCL) are left out. They have {share} of the GPU time."));
     }
-    let is_main = info.is_main(chosen.main_devices());
-    let minor = info.devices.iter().zip(is_main).filter(|(device, is_main)| !is_main && device.total().dispatches > 0);
-    let minor: Vec<f64> = minor.map(|(device, _)| device.total().ns).collect();
-    if !minor.is_empty() && runs.old.first().is_some_and(|old| !old.info.devices.is_empty()) {
-        let devices = count(minor.len(), "device");
-        let share = percent(100.0 * minor.iter().sum::<f64>() / info.total().ns);
-        notes.push(format!("Not compared: {devices} with under 1% of the busiest one's time, and {share} of all."));
+    if let Some(old) = runs.old.first().filter(|old| !old.info.devices.is_empty()) {
+        let is_main = info.is_main(Sides { old: &old.info, new: info }.wanted_devices());
+        let minor = info.devices.iter().zip(is_main).filter(|(_, is_main)| !is_main).map(|(device, _)| device.total());
+        let minor: Vec<f64> = minor.filter(|work| work.dispatches > 0).map(|work| work.ns).collect();
+        if !minor.is_empty() {
+            let devices = count(minor.len(), "device");
+            let share = percent(100.0 * minor.iter().sum::<f64>() / info.total().ns);
+            notes.push(format!("Not compared: {devices} with under 1% of the busiest one's time, and {share} of all."));
+        }
     }
     if given.both().any(|runs| runs > 1) {
         notes.push(on_repeats(given, runs.as_ref().map(Vec::len)));

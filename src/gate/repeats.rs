@@ -32,11 +32,6 @@ impl<'a> Chosen<'a> {
         let mismatches = against_baseline(fullest);
         Self { mismatches, runs: Sides { new: resembling(fullest, &candidates), old } }
     }
-
-    /// How many devices count.
-    pub fn main_devices(&self) -> usize {
-        self.runs.as_ref().map(|side| &side.first().unwrap_or(&self.runs.new[0]).info).wanted_devices()
-    }
 }
 
 /// Those of the new runs that have all of one rule's work. A run that lacks little of the job can lack most of that.

@@ -39,6 +39,7 @@ pub enum LineScope<'a> {
     NoKernel,
 }
 
+#[derive(Clone)]
 pub struct RuleResult<'a> {
     pub rule: &'a Rule,
     /// The rule's, or wider ones for a line that is only a safety net.
@@ -122,6 +123,10 @@ impl<'a> RuleResult<'a> {
         self.findings.push((Verdict::Unjudged, reason.into()));
     }
 
+    pub fn remark(&mut self, kind: ReasonKind, words: impl Into<String>) {
+        self.remarks.push(Reason::new(kind, words));
+    }
+
     pub fn worst_device(&self) -> Option<&DeviceResult> {
         self.devices.iter().min_by(|a, b| a.decision.worst_first(&b.decision))
     }
@@ -147,8 +152,8 @@ impl<'a> RuleResult<'a> {
         let is_plain = id.is_none() && !decision.is_trimmed;
         match decision.assessment {
             Assessment::Over => self.findings.push((if_over, Reason::new(ReasonKind::Change { is_plain }, words))),
-            Assessment::Gain => self.remarks.push(Reason::new(ReasonKind::Gain, words)),
-            _ => self.remarks.push(Reason::new(ReasonKind::Waiver, words)),
+            Assessment::Gain => self.remark(ReasonKind::Gain, words),
+            _ => self.remark(ReasonKind::Waiver, words),
         }
     }
 
