@@ -185,4 +185,22 @@ proptest! {
         new[stopped % ranks].steps = steps;
         once(3, &vec![USUAL; ranks], &new, "");
     }
+
+    /// Each size is a grid of its own, with its dispatches and their microseconds.
+    #[test]
+    fn a_sweep_that_lacks_over_two_percent_of_its_time_is_unjudged(
+        sizes in prop::collection::vec((1..200_usize, 10..100_u64), 1..5),
+        last_us in 1_000..100_000_u64,
+        lost in 1..4_usize,
+    ) {
+        let sizes = sizes.into_iter().chain([(3, last_us)]).zip(1..);
+        let rows: Vec<_> = sizes.flat_map(|((count, us), grid)| vec![(1000 * us, format!("k,{grid}")); count]).collect();
+        let kept = &rows[..rows.len() - lost];
+        let time = |rows: &[(u64, String)]| rows.iter().map(|(ns, _)| ns).sum::<u64>();
+        prop_assume!(100 * time(kept) < 98 * time(&rows));
+        let sandbox = Sandbox::empty();
+        sandbox.write_launches("old.csv", "Kernel_Name,Grid_Size", rows.clone());
+        sandbox.write_launches("new.csv", "Kernel_Name,Grid_Size", kept.to_vec());
+        sandbox.expect(3, "pmcdump check new.csv --baseline old.csv");
+    }
 }
