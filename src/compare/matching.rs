@@ -1,6 +1,6 @@
 //! Turns a kernel's values in several runs into amounts that stand for the same work.
 
-use std::borrow::Borrow;
+use std::borrow::Cow;
 
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
@@ -167,10 +167,9 @@ impl Method {
     }
 
     /// Pairs a kernel's devices by their sorted values, since PIDs, GPU IDs and file order change between runs.
-    pub fn pair_devices(self, runs: &Sides<Vec<Vec<impl Borrow<OnDevice>>>>) -> Vec<Runs<&OnDevice>> {
+    pub fn pair_devices<'a>(self, runs: &'a Sides<Vec<Cow<[OnDevice]>>>) -> Vec<Runs<&'a OnDevice>> {
         let sorted = runs.by_run(|devices| {
-            let devices = devices.iter().map(Borrow::borrow);
-            let mut valued: Vec<_> = devices.filter_map(|on| Some((self.whole(on)?.value, on))).collect();
+            let mut valued: Vec<_> = devices.iter().filter_map(|on| Some((self.whole(on)?.value, on))).collect();
             valued.order_by(|a, b| b.0.total_cmp(&a.0));
             valued
         });

@@ -1,5 +1,6 @@
 //! One quantity of one kernel in one run, reduced to what a comparison needs.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -208,6 +209,12 @@ impl Summary {
 
     pub fn value(&self, statistic: Statistic) -> Option<f64> {
         Some(self.statistics?.get(statistic))
+    }
+
+    /// Those of its devices that count. `is_main` has an entry for each device of the run.
+    pub fn main_devices(&self, is_main: &[bool]) -> Cow<'_, [OnDevice]> {
+        let main = || self.devices.iter().filter(|on| is_main[on.device]);
+        if main().count() == self.devices.len() { Cow::Borrowed(&self.devices) } else { main().cloned().collect() }
     }
 
     pub fn shapes(&self) -> BTreeSet<Shape> {

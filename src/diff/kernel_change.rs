@@ -1,5 +1,7 @@
 //! How one quantity of a kernel moved, by the gate's comparison.
 
+use std::borrow::Cow;
+
 use crate::compare::change::{Change, Direction, MIN_SHARE, Scale};
 use crate::compare::devices::{DeviceId, RunInfo};
 use crate::compare::matching::{Method, Runs};
@@ -45,8 +47,8 @@ impl<'a> Comparer<'a> {
     pub fn compare(&self, summaries: Sides<&Summary>, kind: Kind, threshold: f64) -> Option<KernelChange> {
         let method = Method { kind, statistic: None, is_total: false };
         let placed = summaries.zip(self.is_main.as_ref()).map(|(summary, is_main)| {
-            let has_main = summary.devices.iter().any(|on| is_main[on.device]);
-            vec![summary.devices.iter().filter(|on| is_main[on.device] || !has_main).collect::<Vec<_>>()]
+            let main = summary.main_devices(is_main);
+            vec![if main.is_empty() { Cow::from(&summary.devices) } else { main }]
         });
         let pairs = method.pair_devices(&placed);
         let on_pair = |pair: &Runs<&OnDevice>| {

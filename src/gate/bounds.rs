@@ -57,12 +57,11 @@ fn broken_bound(line: &RuleResult, statistic: Statistic, info: &RunInfo, summary
     if whole.is_some() || statistic == Statistic::Sum || summary.devices.len() < 2 || info.invalid_reason.is_some() {
         return whole;
     }
-    let is_main = info.is_main(0);
-    let main = || summary.devices.iter().filter(|on| is_main[on.device]);
-    let mut offenders = main().filter_map(|on| Some((on.device, broken(on.statistics?.get(statistic))?)));
+    let main = summary.main_devices(&info.is_main(0));
+    let mut offenders = main.iter().filter_map(|on| Some((on.device, broken(on.statistics?.get(statistic))?)));
     let (device, (value, words)) = offenders.next()?;
     let id = info.devices[device].id;
-    Some((value, format!("on {id}, {words} ({} of {} devices)", 1 + offenders.count(), main().count())))
+    Some((value, format!("on {id}, {words} ({} of {} devices)", 1 + offenders.count(), main.len())))
 }
 
 /// Why the rule cannot be judged on this summary.

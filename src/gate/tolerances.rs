@@ -43,7 +43,7 @@ pub struct KernelRuns<'a> {
     /// `None` if only the baseline has the kernel.
     pub line: Option<RuleResult<'a>>,
     /// For each run, the devices that are compared.
-    pub placed: Sides<Vec<Vec<Cow<'a, OnDevice>>>>,
+    pub placed: Sides<Vec<Cow<'a, [OnDevice]>>>,
 }
 
 /// The tolerances of one rule.
@@ -143,14 +143,10 @@ impl<'a> Comparison<'a, '_> {
         for kernel in kernels {
             kernel.placed = kernel.summaries.zip_runs(&is_main, |summary, is_main| {
                 match summary.filter(|summary| lacking_values(self.blank.rule, summary).is_none()) {
-                    Some(summary) if self.is_whole => Vec::from_iter(summary.as_one_device().map(Cow::Owned)),
-                    Some(summary) => summary
-                        .devices
-                        .iter()
-                        .filter(|on| counts_all || is_main[on.device])
-                        .map(Cow::Borrowed)
-                        .collect(),
-                    None => Vec::new(),
+                    Some(summary) if self.is_whole => summary.as_one_device().into_iter().collect(),
+                    Some(summary) if counts_all => Cow::from(&summary.devices),
+                    Some(summary) => summary.main_devices(is_main),
+                    None => Cow::default(),
                 }
             });
         }
@@ -289,7 +285,7 @@ impl KernelRuns<'_> {
 }
 
 fn missing_work(kernels: &[KernelRuns]) -> Option<f64> {
-    let is_by_kernel = |on: &Cow<OnDevice>| on.shapes.iter().all(|known| known.shape.kernel.is_some());
+    let is_by_kernel = |on: &OnDevice| on.shapes.iter().all(|known| known.shape.kernel.is_some());
     let mut tasks = Sides::<Vec<_>>::default();
     for (number, kernel) in kernels.iter().filter(|kernel| kernel.can_be_compared()).enumerate() {
         let Sides { old, new } = kernel.placed.as_ref().map(|side| &side[0]);
