@@ -14,7 +14,7 @@ use crate::gate::lookup;
 use crate::gate::lookup::{Lookup, RunValues, WRITE_AGAIN};
 use crate::gate::notes::notes;
 use crate::gate::reason::{Reason, ReasonKind};
-use crate::gate::repeats::{Chosen, complete_for_rule};
+use crate::gate::repeats::Chosen;
 use crate::gate::result::{LineScope, RuleResult, Verdict};
 use crate::gate::rules::{Patterns, Rule, Rules, Target};
 use crate::gate::snapshot::{NEWEST_VERSION, RuleStats, Snapshot};
@@ -118,8 +118,7 @@ impl<'a> Judge<'a> {
         let method = Method { kind: stats.kind, statistic, is_total: rule.is_total() };
         let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
 
-        let complete = complete_for_rule(&self.chosen.runs.new, index);
-        let new: Vec<RunValues> = complete.into_iter().map(|run| RunValues::measured(run, index)).collect();
+        let new: Vec<RunValues> = self.chosen.runs.new.iter().map(|run| RunValues::measured(run, index)).collect();
         if new.iter().all(|run| run.kernels.is_empty()) {
             blank.leave_unjudged(why_no_kernel(stats));
             return vec![blank];

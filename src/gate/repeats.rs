@@ -34,18 +34,6 @@ impl<'a> Chosen<'a> {
     }
 }
 
-/// Those of the new runs that have all of one rule's work. A run that lacks little of the job can lack most of that.
-pub fn complete_for_rule<'a>(runs: &[&'a Run], rule: usize) -> Vec<&'a Run> {
-    let lacks_work_of = |run: &Run, other: &Run| {
-        let tasks = Sides { old: other, new: run }.map(|run| {
-            let kernels = run.rules[rule].kernels.iter();
-            kernels.flat_map(|(kernel, summary)| summary.devices.iter().flat_map(move |on| on.tasks(kernel))).collect()
-        });
-        missing_share(tasks).is_some()
-    };
-    preferring(runs.to_vec(), |run| !runs.iter().any(|other| lacks_work_of(run, other)))
-}
-
 fn choose_old(runs: &[Run]) -> Vec<&Run> {
     let mut valid = preferring(runs.iter().collect(), is_valid);
     valid.order_by_key(|run| run.info.total().dispatches);
@@ -74,6 +62,18 @@ fn preferring(runs: Vec<&Run>, test: impl Fn(&Run) -> bool) -> Vec<&Run> {
 
 /// `model`, then the other runs that can be compared with it.
 fn resembling<'a>(model: &'a Run, runs: &[&'a Run]) -> Vec<&'a Run> {
-    let others = runs.iter().copied().filter(|run| !std::ptr::eq(*run, model) && between(model, run).is_empty());
-    [model].into_iter().chain(others).collect()
+    let is_alike = |run: &&Run| between(model, run).is_empty() && !lacks_work_of_a_rule(model, run);
+    [model].into_iter().chain(runs.iter().copied().filter(|run| !std::ptr::eq(*run, model)).filter(is_alike)).collect()
+}
+
+/// The rules know the shapes too, and a run that lacks little of the job can lack most of one rule's work.
+fn lacks_work_of_a_rule(model: &Run, run: &Run) -> bool {
+    model.rules.iter().zip(&run.rules).any(|(old, new)| {
+        let tasks = Sides { old, new }.map(|rule| {
+            let kernels = rule.kernels.iter();
+            kernels.flat_map(|(kernel, summary)| summary.devices.iter().flat_map(move |on| on.tasks(kernel))).collect()
+        });
+        // Runs from several baseline files can have other rules.
+        (&old.patterns, old.target, old.skip) == (&new.patterns, new.target, new.skip) && missing_share(tasks).is_some()
+    })
 }

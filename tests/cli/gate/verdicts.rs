@@ -149,6 +149,11 @@ fn a_sweep_that_dies_at_its_largest_size_is_incomplete() {
     write(&sandbox, "new.csv", &sweep(1000, 1));
     sandbox.expect(3, "pmcdump check new.csv --baseline old.csv --bench-json times.json");
     assert_eq!(sandbox.read("times.json"), "[]\n");
+    // Such a run is left out of a baseline, and out of the advice to store one.
+    sandbox.ok("pmcdump check old.csv --baseline new.csv --baseline old.csv");
+    write(&sandbox, "slow.csv", &[sweep(1000, 0), times(10, ("k", 0, 4096, 1_200_000, 1))].concat());
+    let advice = sandbox.expect(1, "pmcdump check new.csv slow.csv --baseline old.csv").stdout;
+    assert!(advice.ends_with("pmcdump baseline slow.csv -o baseline.json\n"), "{advice}");
 }
 
 #[test]
