@@ -78,6 +78,7 @@ fn a_pass_over_its_limit_says_why() {
 fn an_incomplete_run_is_unjudged_unless_it_fails() {
     let short = Rank { steps: 1, ..USUAL };
     let crashed = once(3, &[USUAL], &[short], "");
+    assert!(!crashed.contains("write the baseline"));
     once(0, &[USUAL], &[short], "--allow-less-work");
     let mut one_short = [USUAL; 60];
     one_short[7].steps = 19;
