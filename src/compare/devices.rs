@@ -111,9 +111,10 @@ impl RunInfo {
 
     /// For each device, whether it counts beside a run in which `wanted` do. Without times, dispatches are counted.
     pub fn is_main(&self, wanted: usize) -> Vec<bool> {
-        let has_times = self.total().ns > 0.0;
-        let load = |work: Work| if has_times { work.ns } else { work.dispatches as f64 };
-        let loads: Vec<f64> = self.devices.iter().map(|device| load(device.total())).collect();
+        let totals: Vec<Work> = self.devices.iter().map(Device::total).collect();
+        let has_times = totals.iter().any(|work| work.ns > 0.0);
+        let loads: Vec<f64> =
+            totals.iter().map(|work| if has_times { work.ns } else { work.dispatches as f64 }).collect();
         let most = stats::max(&loads);
         let mut busiest_first = Vec::from_iter(0..loads.len());
         busiest_first.order_by(|&a, &b| loads[b].total_cmp(&loads[a]));

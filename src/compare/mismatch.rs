@@ -34,7 +34,8 @@ pub fn mismatches(runs: Sides<&RunInfo>) -> Vec<Mismatch> {
     if runs.old.devices.is_empty() {
         return found;
     }
-    let devices = runs.map(|run| run.main_devices(runs.wanted_devices()));
+    let wanted = runs.wanted_devices();
+    let devices = runs.map(|run| run.main_devices(wanted));
     if devices.old.len() != devices.new.len() {
         found.push(Mismatch::DeviceCount(devices.map(|devices| devices.len())));
         return found;

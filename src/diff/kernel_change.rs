@@ -40,7 +40,8 @@ pub struct Comparer<'a> {
 
 impl<'a> Comparer<'a> {
     pub fn new(runs: Sides<&'a RunInfo>) -> Self {
-        Self { runs, is_main: runs.map(|run| run.is_main(runs.wanted_devices())), total_ns: runs.old.compute_ns() }
+        let wanted = runs.wanted_devices();
+        Self { runs, is_main: runs.map(|run| run.is_main(wanted)), total_ns: runs.old.compute_ns() }
     }
 
     /// `threshold` is a share. `None` if a side has no value.

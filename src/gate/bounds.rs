@@ -4,7 +4,7 @@ use crate::compare::change::MIN_SHARE;
 use crate::compare::devices::RunInfo;
 use crate::compare::pairing::Sides;
 use crate::compare::statistics::Statistic;
-use crate::compare::summary::Summary;
+use crate::compare::summary::{OnDevice, Summary};
 use crate::gate::reason::{Reason, ReasonKind};
 use crate::gate::result::{RuleResult, Verdict};
 use crate::gate::rules::Rule;
@@ -57,8 +57,11 @@ fn broken_bound(line: &RuleResult, statistic: Statistic, info: &RunInfo, summary
     if whole.is_some() || statistic == Statistic::Sum || summary.devices.len() < 2 || info.invalid_reason.is_some() {
         return whole;
     }
+    let offence = |on: &OnDevice| Some((on.device, broken(on.statistics?.get(statistic))?));
+    // Ranking the devices goes through all kernels of the run, so it waits until one breaks a bound.
+    summary.devices.iter().find_map(offence)?;
     let main = summary.main_devices(&info.is_main(0));
-    let mut offenders = main.iter().filter_map(|on| Some((on.device, broken(on.statistics?.get(statistic))?)));
+    let mut offenders = main.iter().filter_map(offence);
     let (device, (value, words)) = offenders.next()?;
     let id = info.devices[device].id;
     Some((value, format!("on {id}, {words} ({} of {} devices)", 1 + offenders.count(), main.len())))
