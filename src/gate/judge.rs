@@ -241,7 +241,7 @@ fn start_lines<'a>(
             Target::Range => LineScope::Range(kernel.name()),
             Target::Step => LineScope::Step,
         };
-        let mut line = RuleResult { scope, ..blank.clone() };
+        let mut line = RuleResult::new(rule, blank.unit, blank.method, scope);
         line.summaries.old = summaries.old.iter().flatten().copied().next();
         let in_new = runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?)));
         judge_bounds(&mut line, in_new);

@@ -39,7 +39,6 @@ pub enum LineScope<'a> {
     NoKernel,
 }
 
-#[derive(Clone)]
 pub struct RuleResult<'a> {
     pub rule: &'a Rule,
     /// The rule's, or wider ones for a line that is only a safety net.

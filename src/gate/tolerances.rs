@@ -150,7 +150,7 @@ impl<'a> Comparison<'a, '_> {
                 }
             });
         }
-        let counts = firsts.map(|run| run.main_devices(wanted).len());
+        let counts = is_main.map(|side| side[0].iter().filter(|is_main| **is_main).count());
         if counts_all { usize::MAX } else { counts.old.min(counts.new) }
     }
 
@@ -227,7 +227,7 @@ impl<'a> Comparison<'a, '_> {
     }
 
     fn judge_pool(&self, scope: LineScope<'a>, pool: &Pool, pools: &Pools) -> RuleResult<'a> {
-        let RuleResult { rule, limits, method, .. } = self.blank;
+        let RuleResult { rule, unit, limits, method, .. } = self.blank;
         let is_unmatched = scope == LineScope::Unmatched;
         let method = if is_unmatched { method.for_unmatched() } else { method };
         let slack = match scope {
@@ -245,8 +245,8 @@ impl<'a> Comparison<'a, '_> {
             let decision = limits.decide(&amounts, self.scale(pools.time_at(position)))?;
             Some(DeviceResult { position, devices: Sides::default(), id: None, shape: None, dispatches, decision })
         });
-        let method = Method { is_total: true, ..method };
-        let mut line = RuleResult { scope, method, limits: limits.widened(slack, 1), ..self.blank.clone() };
+        let mut line = RuleResult::new(rule, unit, Method { is_total: true, ..method }, scope);
+        line.limits = limits.widened(slack, 1);
         // Other values of different kernels need not agree, so a difference only shows that a person must look.
         let is_sure = !is_unmatched || self.is_zero_if_absent();
         line.conclude(results.collect(), if is_sure { Verdict::Fail } else { Verdict::Unjudged });
