@@ -8,6 +8,7 @@ use crate::config::definitions::Definitions;
 use crate::config::delta::stale::check_deltas;
 use crate::config::dir::{ConfigDir, DirKind, delta_target};
 use crate::config::fault::{Fault, Place};
+use crate::config::sets;
 use crate::config::variables::{NormalUnit, Variables};
 use crate::config::warning::ConfigWarning;
 use crate::formula::ast::Formula;
@@ -32,14 +33,16 @@ impl Findings {
     /// Drops the faults that `old` has too, and gives their number. Lines and file names do not count, as they move.
     pub fn keep_new(&mut self, dir: &ConfigDir, old: &ConfigDir, counter_defs: Option<&Path>) -> Result<usize> {
         let key = |dir: &ConfigDir, fault: &Fault| {
-            let within = fault.place.file.strip_prefix(&dir.root).ok().filter(|_| dir.kind != DirKind::Panels);
+            let within = fault.place.file.strip_prefix(&dir.root).ok();
+            let within = within.filter(|path| dir.kind != DirKind::Panels && !path.starts_with(".."));
             (within.and_then(Path::parent).map(Path::to_owned), fault.metric.clone(), fault.cause.clone())
         };
-        // A copy of the panels alone has no list of counters.
+        // A copy of the panels alone has no list of counters and no sets.
         let counter_defs =
             counter_defs.map(Path::to_owned).or_else(|| old.counter_defs()).or_else(|| dir.counter_defs());
+        let with_sets = if old.root.join("../profile_configs/sets").is_dir() { old } else { dir };
         let mut known = HashMap::<_, usize>::default();
-        for fault in lint(old, None, counter_defs.as_deref())?.faults {
+        for fault in lint_beside(old, None, counter_defs.as_deref(), with_sets)?.faults {
             *known.entry(key(old, &fault)).or_default() += 1;
         }
         let all = self.faults.len();
@@ -50,6 +53,16 @@ impl Findings {
 }
 
 pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) -> Result<Findings> {
+    lint_beside(dir, only, counter_defs, dir)
+}
+
+/// The metric sets are those beside `with_sets`.
+fn lint_beside(
+    dir: &ConfigDir,
+    only: Option<&str>,
+    counter_defs: Option<&Path>,
+    with_sets: &ConfigDir,
+) -> Result<Findings> {
     let mut warnings = Vec::new();
     let beside = || dir.counter_defs();
     let counters = counter_defs.map(Path::to_owned).or_else(beside).map(|path| CounterDefs::load(&path));
@@ -69,7 +82,12 @@ pub fn lint(dir: &ConfigDir, only: Option<&str>, counter_defs: Option<&Path>) ->
         if counters.omits(arch) {
             warnings.push(ConfigWarning::CountersNotChecked { arch: arch.to_owned() });
         }
-        faults.extend(check(load(dir.arch_config(arch)?)?, arch, &counters));
+        let definitions = load(dir.arch_config(arch)?)?;
+        // Where a panel cannot be read, its metrics are missing for that reason.
+        if !definitions.faults.iter().any(|fault| fault.is_fatal && fault.metric.is_none()) {
+            faults.extend(sets::check(with_sets, arch, &definitions.metrics)?);
+        }
+        faults.extend(check(definitions, arch, &counters));
 
         // A delta is checked even where its target has panels of its own, which leave it unused.
         let deltas =

@@ -13,5 +13,6 @@ pub mod locate;
 pub mod metric;
 pub mod panel;
 pub mod selector;
+pub mod sets;
 pub mod variables;
 pub mod warning;

@@ -1,5 +1,6 @@
 //! `pmcdump deltas update`: writes the stale deltas again.
 
+use pmcdump::config::delta::patch::patch;
 use pmcdump::config::delta::stale::check_deltas;
 use pmcdump::config::delta::write::write;
 use pmcdump::config::dir::ConfigDir;
@@ -28,7 +29,10 @@ pub fn update(target: &DeltaTarget) -> Result<Outcome> {
     let mut files = Vec::new();
     let mut text = String::new();
     for delta in checked.iter().filter(|delta| delta.has_faults || !delta.differences.is_empty()) {
-        files.push(outputs.create(delta.path, "DIR")?.with(&write(&delta.source, &delta.target))?);
+        let old_text = String::from_utf8(dir.read_yaml(delta.path)?).ok();
+        let patched = old_text.and_then(|text| patch(&text, &delta.source, &delta.target));
+        let new_text = patched.unwrap_or_else(|| write(&delta.source, &delta.target));
+        files.push(outputs.create(delta.path, "DIR")?.with(&new_text)?);
         let metrics: IndexSet<&String> = delta.differences.iter().filter_map(|fault| fault.metric.as_ref()).collect();
         let why = if metrics.is_empty() { String::new() } else { format!(", for {}", list_inline(metrics)) };
         text += &format!("wrote {}{why}\n", show_path(delta.path));

@@ -31,6 +31,15 @@ impl<'a> RowEdit<'a> {
         let keeps_all = old.fields.keys().all(|key| new.fields.contains_key(key));
         keeps_all.then(|| new.fields.iter().filter(differs).map(|(_, cell)| cell).collect())
     }
+
+    /// The cells that each section of a delta has for this row, in the order in which the sections apply.
+    pub fn cells_by_section(&self) -> [Option<Vec<&'a PanelCell>>; 3] {
+        let whole = |row: Option<&'a PanelRow>| row.map(|row| row.fields.values().collect());
+        match self.modified_cells() {
+            Some(cells) => [None, Some(cells).filter(|cells| !cells.is_empty()), None],
+            None => [whole(self.old), None, whole(self.new)],
+        }
+    }
 }
 
 pub fn difference<'a>(old: &'a Panels, new: &'a Panels) -> Vec<TableEdit<'a>> {
@@ -44,7 +53,15 @@ pub fn difference<'a>(old: &'a Panels, new: &'a Panels) -> Vec<TableEdit<'a>> {
     ids.into_iter().map(edit).filter(|edit| edit.rows.as_ref().is_none_or(|rows| !rows.is_empty())).collect()
 }
 
-fn has_same_frame(old: &PanelTable, new: &PanelTable) -> bool {
+/// The text that each section of a delta has for the description with this panel and name.
+pub fn description_by_section<'a>(key: &(u32, String), old: &'a Panels, new: &'a Panels) -> [Option<&'a String>; 3] {
+    match (old.descriptions.get(key), new.descriptions.get(key)) {
+        (Some(before), Some(text)) => [None, Some(text).filter(|text| *text != before), None],
+        (before, text) => [before, None, text],
+    }
+}
+
+pub fn has_same_frame(old: &PanelTable, new: &PanelTable) -> bool {
     let has_same_range = match (&old.range, &new.range) {
         (Some(old), Some(new)) => old.0 == new.0 && is_same(&old.1.value, &new.1.value),
         (old, new) => old.is_none() && new.is_none(),

@@ -2,5 +2,6 @@
 
 pub mod apply;
 pub mod difference;
+pub mod patch;
 pub mod stale;
 pub mod write;

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::delta::difference::{TableEdit, difference};
+use crate::config::delta::difference::{TableEdit, description_by_section, difference};
 use crate::config::panel::{PanelCell, PanelTable, Panels};
 use crate::util::yaml;
 
 /// The lines of one section, by panel ID.
 #[derive(Default)]
-struct Section(BTreeMap<u32, PanelLines>);
+pub(super) struct Section(BTreeMap<u32, PanelLines>);
 
 #[derive(Default)]
 struct PanelLines {
@@ -24,31 +24,23 @@ pub fn write(old: &Panels, new: &Panels) -> String {
             new.inspect(|table| addition.add_table(id, table, &whole_table(table)));
             continue;
         };
-        let [mut deleted, mut modified, mut added] = <[String; 3]>::default();
+        let mut lists = <[String; 3]>::default();
         for edit in rows {
-            match edit.modified_cells() {
-                Some(cells) => modified += &listed_row(edit.name, cells),
-                None => {
-                    deleted.extend(edit.old.map(|row| listed_row(edit.name, row.fields.values())));
-                    added.extend(edit.new.map(|row| listed_row(edit.name, row.fields.values())));
-                }
+            for (list, cells) in lists.iter_mut().zip(edit.cells_by_section()) {
+                list.extend(cells.map(|cells| row("- ", edit.name, cells)));
             }
         }
-        for (section, rows) in [(&mut deletion, deleted), (&mut modification, modified), (&mut addition, added)] {
+        for (section, rows) in [&mut deletion, &mut modification, &mut addition].into_iter().zip(lists) {
             if !rows.is_empty() {
-                section.add_table(id, table, &format!("          metrics:\n{rows}"));
+                section.add_rows(id, table, &rows);
             }
         }
     }
     for key in old.descriptions.keys().chain(new.descriptions.keys()).collect::<BTreeSet<_>>() {
-        let (section, text) = match (old.descriptions.get(key), new.descriptions.get(key)) {
-            (None, Some(text)) => (&mut addition, text),
-            (Some(text), None) => (&mut deletion, text),
-            (Some(before), Some(text)) if before != text => (&mut modification, text),
-            _ => continue,
-        };
-        section.0.entry(key.0).or_default().descriptions +=
-            &format!("      {}: {}\n", yaml::scalar(&key.1), yaml::scalar(text));
+        let texts = description_by_section(key, old, new);
+        for (section, text) in [&mut deletion, &mut modification, &mut addition].into_iter().zip(texts) {
+            text.inspect(|text| section.add_description(key.0, &description(&key.1, text)));
+        }
     }
     let sections = [("Addition", addition), ("Deletion", deletion), ("Modification", modification)];
     let sections = sections.map(|(name, section)| format!("{name}:\n{}", section.text([new, old])));
@@ -56,14 +48,26 @@ pub fn write(old: &Panels, new: &Panels) -> String {
 }
 
 impl Section {
-    fn add_table(&mut self, id: u32, table: &PanelTable, body: &str) {
+    pub fn add_rows(&mut self, id: u32, table: &PanelTable, rows: &str) {
+        self.add_table(id, table, &format!("          metrics:\n{rows}"));
+    }
+
+    pub fn add_description(&mut self, panel: u32, line: &str) {
+        self.0.entry(panel).or_default().descriptions += line;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add_table(&mut self, id: u32, table: &PanelTable, body: &str) {
         let title = yaml::scalar(&table.title);
         self.0.entry(table.panel).or_default().tables +=
             &format!("      - metric_table:\n          id: {id}\n          title: {title}\n{body}");
     }
 
     /// A panel gets its title from the first of `sides` that has it.
-    fn text(&self, sides: [&Panels; 2]) -> String {
+    pub fn text(&self, sides: [&Panels; 2]) -> String {
         let mut text = String::new();
         for (id, PanelLines { tables, descriptions }) in &self.0 {
             let title = sides.iter().find_map(|panels| panels.titles.get(id)).map_or("", String::as_str);
@@ -79,7 +83,7 @@ impl Section {
 }
 
 /// As in a panel, with its rows in a map under `metric`.
-fn whole_table(table: &PanelTable) -> String {
+pub(super) fn whole_table(table: &PanelTable) -> String {
     let heading = table
         .heading
         .iter()
@@ -89,11 +93,11 @@ fn whole_table(table: &PanelTable) -> String {
     format!("{}          metric:{}\n{rows}", heading.collect::<String>(), if rows.is_empty() { " {}" } else { "" })
 }
 
-fn listed_row<'a>(name: &str, cells: impl IntoIterator<Item = &'a PanelCell>) -> String {
-    row("- ", name, cells)
+pub(super) fn description(name: &str, text: &str) -> String {
+    format!("      {}: {}\n", yaml::scalar(name), yaml::scalar(text))
 }
 
-fn row<'a>(marker: &str, name: &str, cells: impl IntoIterator<Item = &'a PanelCell>) -> String {
+pub(super) fn row<'a>(marker: &str, name: &str, cells: impl IntoIterator<Item = &'a PanelCell>) -> String {
     let cell = |cell: &PanelCell| format!("                {}: {}\n", yaml::scalar(&cell.key), cell.value.to_flow());
     let cells: String = cells.into_iter().map(cell).collect();
     format!("            {marker}{}:{}\n{cells}", yaml::scalar(name), if cells.is_empty() { " {}" } else { "" })

@@ -73,6 +73,34 @@ fn only_faults_that_are_new_block_a_commit() {
 }
 
 #[test]
+fn an_update_leaves_the_other_lines_of_a_delta_alone() {
+    let sandbox = tree();
+    let (panels, delta) =
+        (format!("{CONFIGS}/gfx942/0300.yaml"), format!("{CONFIGS}/gfx942/config_delta/gfx950_diff.yaml"));
+    let by_hand = "# Kept.\nDeletion:\n  []\nAddition:\n- Panel Config: {id: 300}\n  metric_table:\n    id: 301\n    metrics:\n    \
+                   - Stalls:\n        value: |\n          D\n    - Writes: {value: C}  # So is this.\n";
+    sandbox.write(&delta, by_hand);
+    let mut shown = String::new();
+    for rows in [&[ROWS[0], ROWS[1]][..], &[ROWS[0], ROWS[1], ROWS[4], "Extra: {value: E}"], &ROWS] {
+        sandbox.write(&panels, panel(rows));
+        shown += &sandbox
+            .ok(&format!("cp {delta} before; pmcdump deltas update > /dev/null; diff before {delta}; echo"))
+            .stdout;
+    }
+    assert_snapshot!(shown + &sandbox.read(&delta));
+}
+
+#[test]
+fn lint_finds_the_sets_that_a_removed_metric_has_moved() {
+    let sandbox = tree();
+    let sets = "sets:\n- set_option: memory\n  metric:\n  - 3.1.0: Hits\n  - 3.1.2: Reads\n  - 3.1.3: Writes\n  - 3.1.9: Gone\n";
+    sandbox.write("profile_configs/sets/gfx942_sets.yaml", sets);
+    sandbox.ok(&format!("mkdir old && cp -r {CONFIGS} old && pmcdump lint --since old"));
+    sandbox.write(&format!("{CONFIGS}/gfx942/0300.yaml"), panel(&[&ROWS[..2], &ROWS[3..]].concat()));
+    assert_snapshot!(sandbox.show(1, "pmcdump deltas update > /dev/null; pmcdump lint --since old"));
+}
+
+#[test]
 fn nothing_is_written_while_a_panel_is_broken() {
     let sandbox = tree();
     sandbox.write(&format!("{CONFIGS}/gfx950/0300.yaml"), "Panel Config: [");
@@ -108,12 +136,14 @@ proptest! {
 
     /// `config-diff` is the independent judge: it compares parsed metrics, where the writer compares text.
     #[test]
-    fn the_first_panels_and_the_written_delta_give_the_second(first in tables(), second in tables()) {
+    fn the_first_panels_and_the_written_delta_give_the_second(earlier in tables(), first in tables(), second in tables()) {
         let sandbox = Sandbox::empty();
-        write_panels(&sandbox, "both/gfx942", &first);
+        write_panels(&sandbox, "both/gfx942", &earlier);
         write_panels(&sandbox, "both/gfx950", &second);
-        sandbox.write("both/gfx942/config_delta/gfx950_diff.yaml", "");
-        sandbox.ok("pmcdump deltas update both && pmcdump lint both && mkdir alone && cp -r both/gfx942 alone");
+        sandbox.write("both/gfx942/config_delta/gfx950_diff.yaml", "# Mine.\n");
+        sandbox.ok("pmcdump deltas update both");
+        write_panels(&sandbox, "both/gfx942", &first);
+        sandbox.ok("pmcdump deltas update both && grep Mine both/gfx942/config_delta/* && pmcdump lint both && mkdir alone && cp -r both/gfx942 alone");
         let run = sandbox.run("pmcdump config-diff both alone --arch gfx950 --json");
         prop_assert!(run.code < 2, "{}", run.stderr);
         let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
