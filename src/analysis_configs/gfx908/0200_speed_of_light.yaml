@@ -117,7 +117,21 @@ Panel Config:
           value: SUM(SQ_IFETCH_LEVEL_ACCUM) / SUM(SQ_IFETCH)
           unit: Cycles
           coll_level: SQ_IFETCH_LEVEL
+  - metric_table:
+      id: 202
+      title: Total Bandwidth
+      header: {metric: Metric, value: Avg, unit: Unit, peak: Peak, pct_of_peak: Pct of Peak}
+      metric:
+        L2-Fabric Total BW:
+          value: >-
+            SUM(32 * TCC_EA0_RDREQ_32B_sum + 64 * (TCC_EA0_RDREQ_sum - TCC_EA0_RDREQ_32B_sum) + 64 *
+            TCC_EA0_WRREQ_64B_sum + 32 * (TCC_EA0_WRREQ_sum - TCC_EA0_WRREQ_64B_sum)) / SUM(End_Timestamp -
+            Start_Timestamp)
+          unit: GB/s
+          peak: $hbmBandwidth
+          pct_of_peak: true
   metrics_description:
+    L2-Fabric Total BW: Rate of L2's reads and writes to HBM and other devices together. Both share the memory's peak.
     Active CUs: An estimate, from their busy cycles, of how many compute units had work.
     SALU Utilization: Share of all CU cycles in which the scalar unit ran an instruction.
     VALU Utilization: Share of all CU cycles in which a vector ALU ran an instruction.

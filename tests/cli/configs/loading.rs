@@ -58,7 +58,7 @@ fn builtin_ids_mean_the_same_on_every_architecture() {
     let sandbox = Sandbox::new();
     let mut earlier = BTreeSet::new();
     for (arch, count) in
-        [("gfx908", 62), ("gfx90a", 79), ("gfx940", 80), ("gfx941", 80), ("gfx942", 80), ("gfx950", 81)]
+        [("gfx908", 63), ("gfx90a", 80), ("gfx940", 81), ("gfx941", 81), ("gfx942", 81), ("gfx950", 82)]
     {
         sandbox.ok(&format!("pmcdump -p fixtures/mi325x --name x -d 0 --specs-correction gpu_arch:{arch}"));
         let distinct =

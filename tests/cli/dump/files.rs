@@ -23,7 +23,7 @@ fn the_fixture_with_the_builtin_metrics() {
         sandbox.columns("fixtures/mi325x/pmc_perf.csv", &["End_Timestamp", "TCC_HIT_sum"])
     );
     assert_snapshot!("fixture_kernel_info", sandbox.read("out/fixtures_mi325x_kernel_info.csv"));
-    assert_eq!(sandbox.rows("out/fixtures_mi325x_metrics.csv").len(), 25 * 80);
+    assert_eq!(sandbox.rows("out/fixtures_mi325x_metrics.csv").len(), 25 * 81);
     sandbox.ok("pmcdump -p fixtures/mi325x -o out -d 0");
     assert_snapshot!("fixture_metrics", sandbox.read("out/fixtures_mi325x_metrics.csv"));
 }

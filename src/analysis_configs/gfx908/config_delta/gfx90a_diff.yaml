@@ -20,6 +20,15 @@ Modification:
         value: SUM(TCC_EA_RDREQ_LEVEL_sum) / SUM(TCC_EA_RDREQ_sum)
     - L2-Fabric Write Latency:
         value: SUM(TCC_EA_WRREQ_LEVEL_sum) / SUM(TCC_EA_WRREQ_sum)
+- Panel Config: {id: 200}
+  metric_table:
+    id: 202
+    metrics:
+    - L2-Fabric Total BW:
+        value: >-
+          SUM(32 * TCC_EA_RDREQ_32B_sum + 64 * (TCC_EA_RDREQ_sum - TCC_EA_RDREQ_32B_sum) + 64 *
+          TCC_EA_WRREQ_64B_sum + 32 * (TCC_EA_WRREQ_sum - TCC_EA_WRREQ_64B_sum)) / SUM(End_Timestamp -
+          Start_Timestamp)
 - Panel Config: {id: 1700}
   metric_table:
     id: 1701

@@ -22,6 +22,15 @@ Modification:
         peak: $max_sclk / 1000 * $cu_per_gpu * 8192
     - MFMA FLOPs (F8):
         peak: $max_sclk / 1000 * $cu_per_gpu * 8192
+- Panel Config: {id: 200}
+  metric_table:
+    id: 202
+    metrics:
+    - L2-Fabric Total BW:
+        value: >-
+          SUM(128 * TCC_EA0_RDREQ_128B_sum + 64 * TCC_EA0_RDREQ_64B_sum + 32 * TCC_EA0_RDREQ_32B_sum + 64 *
+          TCC_EA0_WRREQ_64B_sum + 32 * (TCC_EA0_WRREQ_sum - TCC_EA0_WRREQ_64B_sum)) / SUM(End_Timestamp -
+          Start_Timestamp)
 - Panel Config: {id: 1700}
   metric_table:
     id: 1701
