@@ -93,7 +93,7 @@ impl Diagnosis {
                 let only_if = (detail == Detail::Findings).then_some(&findings::NEEDED[..]);
                 (KeyMetricTable::evaluate(analysis, &configs, &main, only_if)?, None)
             }
-            Err(_) if gpu.is_unknown() => {
+            Err(_) if gpu.can_be_named() => {
                 (KeyMetricTable::default(), Some("no file describes the GPU; name it, as in `--gpu MI325X`".into()))
             }
             Err(error) => (KeyMetricTable::default(), Some(format!("{}; {}", error.cause, error.next_step))),

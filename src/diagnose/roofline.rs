@@ -44,12 +44,6 @@ impl RooflinePoint {
         // What can be left out is a kind of matrix instruction.
         let has_no_matrix_work = values.get(KeyMetric::MatrixInstructions) == Some(0.0);
         let left_out = if has_no_matrix_work { Vec::new() } else { values.left_out(KeyMetric::Flops).to_vec() };
-        let rate = |metric| values.get(metric).unwrap_or(0.0);
-        // Matrix instructions of no counted kind are of the kind that is left out.
-        let is_uncounted = rate(KeyMetric::MatrixInt8) == 0.0 && MATRIX.iter().all(|(metric, _)| rate(*metric) == 0.0);
-        if !left_out.is_empty() && rate(KeyMetric::MatrixInstructions) > 0.0 && is_uncounted {
-            return None;
-        }
         let by_measurement = measured
             .and_then(|file| Some((file.peak("HBMBw").filter(|&peak| peak > 0.0)?, ceiling(values, Some(file))?)));
         let (bandwidth, ceiling) =

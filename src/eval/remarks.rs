@@ -19,11 +19,14 @@ bitflags::bitflags! {
         const NEGATIVE = 1 << 11;
         /// An input is from a pass in which counting failed, or which has only zeros.
         const NOT_COUNTED = 1 << 12;
+        /// It adds up matrix operations, and those of the dispatch are of a kind that no counter has.
+        const UNKNOWN_FLOPS = 1 << 13;
     }
 }
 
 impl Remarks {
-    const WORDS: [(Self, &str); 11] = [
+    const WORDS: [(Self, &str); 12] = [
+        (Self::UNKNOWN_FLOPS, "uncounted matrix operations"),
         (Self::NOT_COUNTED, "its pass counted nothing"),
         (Self::ZERO_DENOMINATOR, "zero denominator"),
         (Self::NO_FORMULA, "no formula"),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::eval::compile::{Extent, Output, Program, Step, StepId};
 use crate::eval::remarks::Remarks;
 use crate::formula::missing::Missing;
+use crate::profile::plausibility::MatrixCounters;
 use crate::profile::store::ids::DispatchId;
 use crate::profile::view::{Column, View};
 use crate::util::collections::partition::Partition;
@@ -106,6 +107,7 @@ impl Program {
         if view.profile.has_uncounted() {
             self.mark_uncounted(view, batch, scratch);
         }
+        self.mark_unknown_flops(view, batch, scratch);
         self.compute(batch, scratch);
 
         results.groups = batch.groups();
@@ -177,6 +179,25 @@ impl Program {
         }
     }
 
+    /// The count of one kind of matrix operation is still true, so only a total of several kinds has no value.
+    fn mark_unknown_flops(&self, view: View, batch: Batch, scratch: &mut Scratch) {
+        let Some(matrix) = view.profile.matrix_counters() else { return };
+        let is_kind = |&&input: &&StepId| matches!(self.steps[input].0, Step::Read(Column::Counter { id, .. }) if matrix.counts_operations(id));
+        let mut unknown = None;
+        for (needs, states) in self.needs.iter().zip(&mut scratch.states) {
+            if needs.iter().filter(is_kind).count() >= MatrixCounters::KINDS_IN_A_TOTAL {
+                let is_unknown = |&dispatch: &DispatchId| {
+                    matrix.miss_the_work(|id| Some(view.read(Column::Counter { id, prefer: None }, dispatch)?.value))
+                };
+                let unknown: &Vec<bool> =
+                    unknown.get_or_insert_with(|| batch.dispatches.iter().map(is_unknown).collect());
+                for (state, &is_unknown) in states.iter_mut().zip(unknown) {
+                    *state |= (Remarks::UNKNOWN_FLOPS | Remarks::LACKS_INPUT).when(is_unknown);
+                }
+            }
+        }
+    }
+
     fn compute(&self, batch: Batch, scratch: &mut Scratch) {
         let groups = 0..batch.groups();
         let last_uses =
@@ -233,8 +254,8 @@ impl Program {
         let (count, mut remarks) =
             counted().fold((0, Remarks::empty()), |(count, all), lane| (count + 1, all | states[lane]));
         if count == 0 {
-            let is_uncounted = states[lanes].iter().any(|state| state.contains(Remarks::NOT_COUNTED));
-            return (f64::NAN, Remarks::LACKS_INPUT | Remarks::NOT_COUNTED.when(is_uncounted));
+            let all = states[lanes].iter().fold(Remarks::empty(), |all, state| all | *state);
+            return (f64::NAN, Remarks::LACKS_INPUT | all & (Remarks::NOT_COUNTED | Remarks::UNKNOWN_FLOPS));
         }
         remarks |= Remarks::PARTIAL.when(count < lanes.len());
         remarks |= Remarks::CLAMPED.when(output.clamped.iter().any(|&step| match self.steps[step].1 {

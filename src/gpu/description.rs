@@ -10,6 +10,7 @@ use crate::gpu::corrections::Corrections;
 use crate::gpu::spec::{Spec, SpecKey, SpecValue, Specs};
 use crate::util::collections::order::Order;
 use crate::util::error::{Error, Result};
+use crate::util::escape::quote;
 use crate::util::wording::list_lines;
 
 #[derive(Debug, Default, Clone)]
@@ -71,6 +72,11 @@ impl Gpu {
         self.arch_name().is_none() && self.chips.is_empty()
     }
 
+    /// Whether `--gpu` could supply the architecture. Every chip that it knows has wavefronts of 64.
+    pub fn can_be_named(&self) -> bool {
+        self.is_unknown() && self.number(Spec::WaveSize) != Some(32.0)
+    }
+
     /// Metrics depend on the chip, so they cannot cover two.
     pub fn require_one_chip(&self) -> Result<()> {
         if self.chips.is_empty() {
@@ -84,6 +90,11 @@ impl Gpu {
     pub fn require_arch(&self) -> Result<String> {
         self.require_one_chip()?;
         self.arch_name().ok_or_else(|| {
+            if !self.can_be_named() {
+                let model = self.model().unwrap_or("another GPU".into());
+                let cause = format!("the metrics are for AMD Instinct GPUs, and the workload ran on {}", quote(&model));
+                return Error::new(cause, "work with its times, as in `--dump-values counter,kernel`");
+            }
             let next_step = "name it, as in `--gpu MI325X`, or describe it with --specs-correction \
              'gpu_arch:gfx942,cu_per_gpu:304,...'";
             Error::new("metrics need the GPU's architecture, and no sysinfo.csv or agent_info.csv gives it", next_step)

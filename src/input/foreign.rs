@@ -8,7 +8,7 @@ use crate::util::error::Error;
 use crate::util::paths::file_name;
 use crate::util::peek;
 
-const USE_ROCPROFV3: &str = "profile with `rocprofv3 --output-format csv` or `--output-format rocpd`";
+const USE_ROCPROFV3: &str = "profile with `rocprofv3 --kernel-trace --output-format csv`";
 
 pub struct Foreign {
     /// What to say if it is given as a workload.
@@ -33,6 +33,9 @@ pub fn recognize(path: &Path) -> Option<Foreign> {
     }
     if has_ending(&[".otf2"]) {
         return Some(Foreign::profile(path, "an OTF2 trace"));
+    }
+    if has_ending(&[".xplane.pb"]) {
+        return Some(Foreign::profile(path, "an XPlane profile of JAX or TensorFlow"));
     }
     let start = peek::text_at_start(path).ok()?;
     let first_key = start.trim_start().strip_prefix('{')?.trim_start();

@@ -102,7 +102,8 @@ pub fn read_all(
 pub fn read_records(file: &DataFile, parallelism: Parallelism, warnings: &mut Vec<InputWarning>) -> Result<Records> {
     let mut records = Records::default();
     read_all(std::slice::from_ref(file), parallelism, warnings, |_, contents| {
-        records = contents.records;
+        let counters: Vec<_> = contents.records.counter_names().map(|name| records.add_counter(name)).collect();
+        records.append(contents.records, &counters);
         Ok(())
     })?;
     Ok(records)

@@ -9,6 +9,7 @@ pub mod formats;
 pub mod machine;
 pub mod passes;
 pub mod pasted_times;
+pub mod range_path;
 pub mod rocpd;
 pub mod settings;
 pub mod stale;
@@ -121,9 +122,13 @@ fn read_files(
 ) -> Result<Vec<InputFile>> {
     let mut files = Vec::new();
     let mut joined = Vec::new();
-    let mut of_traces = Vec::new();
+    let mut of_contents = Vec::new();
     formats::read_all(found, parallelism, warnings, |file, mut contents| {
-        let trace = supply_times(file, &mut contents.records, parallelism, &mut of_traces)?;
+        let trace = supply_times(file, &mut contents.records, parallelism, &mut of_contents)?;
+        let dispatches = contents.records.discard_impossible_sizes();
+        if dispatches > 0 {
+            of_contents.push(InputWarning::ImpossibleWorkgroups { file: file.name.clone(), dispatches });
+        }
         if !file.joined_from.is_empty() {
             joined.push((file.clone(), stale::Claims::of(&contents.records)));
         }
@@ -140,7 +145,7 @@ fn read_files(
         });
         Ok(())
     })?;
-    warnings.append(&mut of_traces);
+    warnings.append(&mut of_contents);
     for (file, claims) in joined {
         // A pass that was cut off is itself a sign of a run that never came to its join.
         if claims.are_stale(&file.joined_from, parallelism).unwrap_or(true) {

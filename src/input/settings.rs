@@ -16,10 +16,11 @@ pub fn read(folder: &Path, chosen_policy: Option<Policy>, recording: &mut Record
     let document = yaml::load(&path)?;
     let setting = |key: &str| {
         let node = document.get(key).filter(|node| !matches!(node.value, YamlValue::Null | YamlValue::Bool(false)))?;
-        let word = node.text().unwrap_or("this value").to_lowercase();
+        let word = node.scalar().unwrap_or("this value").to_lowercase();
         (!matches!(word.as_str(), "" | "none")).then_some((word, node.line))
     };
     recording.policy = match (chosen_policy, setting("iteration_multiplexing")) {
+        (None, Some((word, _))) if word == "true" => Some(Policy::KernelLaunchParams),
         (None, Some((word, line))) => Some(word.parse().map_err(|_| {
             let cause = format!("{} is not a known iteration_multiplexing policy", quote(&word));
             Error::at(&path, line, cause, "pass --iteration-multiplexing kernel, kernel_launch_params or off")

@@ -52,6 +52,11 @@ pub enum InputWarning {
         dropped: usize,
     },
     NoLineEnd(String),
+    SwappedSizes(String),
+    ImpossibleWorkgroups {
+        file: String,
+        dispatches: usize,
+    },
     NullValues {
         file: String,
         sums: usize,
@@ -134,7 +139,7 @@ impl Display for InputWarning {
             ),
             Self::LeftOut { file, dispatches } => write!(
                 f,
-                "left out {} of {} for which there are no counters; for their times, profile with --kernel-trace alone",
+                "left out {} of {} for which there are no counters; for their times, profile with a kernel trace alone",
                 count(*dispatches, "dispatch"),
                 printable(file)
             ),
@@ -149,6 +154,18 @@ impl Display for InputWarning {
                 "rocprof-compute dropped {} from {} and gave {} the times of others, so times are taken by ID and kernel \
                  from the files beside it; profile with `--join-type kernel` to keep every row",
                 count(*dropped, "row"),
+                printable(file),
+                count(*dispatches, "dispatch")
+            ),
+            Self::SwappedSizes(file) => write!(
+                f,
+                "{} has workgroups of over 1,024 work-items and no grid that large, so the tracer swapped the two; \
+                 pmcdump swapped them back",
+                printable(file)
+            ),
+            Self::ImpossibleWorkgroups { file, dispatches } => write!(
+                f,
+                "{} has a workgroup of over 1,024 work-items in {}, so the grid and the workgroup count as missing",
                 printable(file),
                 count(*dispatches, "dispatch")
             ),

@@ -2,6 +2,9 @@
 
 use crate::util::collections::IndexSet;
 
+/// What stands between the names of nested ranges.
+pub const RANGE_SEPARATOR: &str = " > ";
+
 /// A kind of text that dispatches can be grouped by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
 pub enum LabelKind {

@@ -5,9 +5,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use md5::{Digest, Md5};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+
+use crate::util::digest::fingerprint;
 
 /// The kernels of RCCL and NCCL, whose time is mostly waiting for other ranks.
 pub const COLLECTIVES: &str = "(?i)nccl|rccl";
@@ -47,9 +48,8 @@ impl Kernel {
         self.0.short.get_or_init(|| short_name(self.name()))
     }
 
-    /// A short stand-in for its identity. Baselines store it, so it must never change.
     pub fn fingerprint(&self) -> u64 {
-        Md5::digest(self.identity()).iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
+        fingerprint(self.identity())
     }
 
     pub fn is_collective(&self) -> bool {

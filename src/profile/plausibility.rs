@@ -1,19 +1,22 @@
 //! Finds the values that are readable but cannot be true, before the passes are joined.
 
 use crate::profile::counter_name::total_of;
-use crate::profile::store::ids::RecordId;
+use crate::profile::store::ids::{CounterId, RecordId};
 use crate::profile::store::recording::Recording;
 use crate::profile::store::records::Records;
-use crate::profile::store::timestamp::{Span, Time, Timestamp};
+use crate::profile::store::timestamp::{MAX_DURATION_NS, Span, Time, Timestamp};
 use crate::profile::warning::ProfileWarning;
 use crate::util::collections::HashMap;
 
-/// A clock counts from the machine's start, and no kernel runs this long.
-const MAX_DURATION_NS: f64 = 60e9;
+/// A clock counts from the machine's start, so a dispatch that seems to run from 0 for this long has no real start.
+const MAX_NS_FROM_ZERO: f64 = 60e9;
 /// A trace in whole microseconds has some durations of 0, but not this share of them.
 const MAX_ZERO_SHARE: f64 = 0.9;
 /// In such a trace, a process with fewer dispatches can have only tiny ones, and is judged with the whole workload.
 const MIN_DISPATCHES: usize = 10;
+
+/// A dispatch that has waves takes at least one cycle.
+const CLOCKS: [&str; 2] = ["GRBM_COUNT", "SQ_WAVE_CYCLES"];
 
 fn processes(recording: &Recording) -> impl Iterator<Item = &[RecordId]> + Clone {
     recording.passes.iter().flat_map(|pass| &pass.processes).map(|process| &process.records[..])
@@ -22,7 +25,7 @@ fn processes(recording: &Recording) -> impl Iterator<Item = &[RecordId]> + Clone
 /// Makes them absent, so that another pass can supply the times.
 pub fn discard_impossible_times(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
     let records = &recording.records;
-    if !records.spans.has_zeros {
+    if !records.spans.has_extremes {
         return;
     }
     let mut zero_starts = Vec::new();
@@ -41,6 +44,14 @@ pub fn discard_impossible_times(recording: &mut Recording, warnings: &mut Vec<Pr
     let mut spans = HashMap::default();
     spans.extend(zero_durations.iter().map(|&record| (record, Span::ABSENT)));
     spans.extend(zero_starts.iter().map(|&record| (record, Span { start: Timestamp::Absent, ..records.span(record) })));
+    let is_endless = |record: &&RecordId| {
+        records.span(**record).duration().is_some_and(|ns| ns > MAX_DURATION_NS as f64) && !spans.contains_key(*record)
+    };
+    let endless: Vec<&RecordId> = processes(recording).flatten().filter(is_endless).collect();
+    spans.extend(endless.iter().map(|&&record| (record, Span { end: Timestamp::Absent, ..records.span(record) })));
+    if !endless.is_empty() {
+        warnings.push(ProfileWarning::EndlessDurations(endless.len()));
+    }
     if !zero_durations.is_empty() {
         warnings.push(ProfileWarning::ZeroDurations(zero_durations.len()));
     }
@@ -74,7 +85,7 @@ fn false_starts(records: &Records, process: &[RecordId]) -> Vec<RecordId> {
             let offset = first.since(Time::ZERO);
             offset > last.since(first) && duration > offset
         });
-        duration > MAX_DURATION_NS || is_among_others
+        duration > MAX_NS_FROM_ZERO || is_among_others
     };
     process.iter().copied().filter(starts_at_zero).filter(is_false).collect()
 }
@@ -84,7 +95,7 @@ fn false_starts(records: &Records, process: &[RecordId]) -> Vec<RecordId> {
 pub enum Counting {
     Worked,
     /// Its zeros may be real. Either its process has only zeros in this pass and no witness, as is usual for a pass of
-    /// LDS counters, or it has no waves although its cycles were counted.
+    /// LDS counters, or one of the counters that no dispatch leaves at 0 was counted and another was not.
     Unproven,
     Failed,
 }
@@ -95,6 +106,8 @@ pub fn judge_counting(recording: &Recording) -> Vec<Counting> {
     // The witnesses: no dispatch can leave them at 0.
     let [waves, cycles] =
         ["SQ_WAVES", "GRBM_GUI_ACTIVE"].map(|name| Some(records.values_of(recording.find_counter(name)?)));
+    let clocks: Vec<_> =
+        CLOCKS.iter().filter_map(|name| Some(records.values_of(recording.find_counter(name)?))).collect();
     let is_all_zero = |process: &[RecordId]| {
         let mut values = process.iter().flat_map(|&record| records.pairs(record)).peekable();
         values.peek().is_some() && values.all(|(_, value)| value == 0.0)
@@ -107,6 +120,9 @@ pub fn judge_counting(recording: &Recording) -> Vec<Counting> {
             let of_record = match [&waves, &cycles].map(|read| read.as_ref().and_then(|read| read(record))) {
                 [_, Some(0.0)] | [Some(0.0), None] => Counting::Failed,
                 [Some(0.0), Some(_)] => Counting::Unproven,
+                _ if of_process == Counting::Worked && clocks.iter().any(|read| read(record) == Some(0.0)) => {
+                    Counting::Unproven
+                }
                 _ => of_process,
             };
             if of_record != Counting::Worked {
@@ -122,21 +138,57 @@ fn has_counts(records: &Records) -> bool {
     records.all().flat_map(|record| records.pairs(record)).any(|(_, value)| value != 0.0)
 }
 
-/// A wave is in flight for at least one cycle, so the total of that level is 0 only if it was not accumulated.
-pub fn discard_empty_wave_totals(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
-    let Some(total) = recording.find_counter(&total_of("SQ_LEVEL_WAVES")) else { return };
-    let records = &recording.records;
-    let read_total = records.values_of(total);
-    let read_waves = recording.find_counter("SQ_WAVES").map(|waves| records.values_of(waves));
+/// A wave is in flight for at least one cycle, so its cycles and the total of its level are 0 only if they were not counted.
+pub fn discard_empty_cycles(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) {
+    let total = total_of("SQ_LEVEL_WAVES");
+    for name in CLOCKS.into_iter().chain([total.as_str()]) {
+        let Some(counter) = recording.find_counter(name) else { continue };
+        let empty = zeros_beside_waves(recording, counter);
+        if !empty.is_empty() && has_counts(&recording.records) {
+            warnings.push(match CLOCKS.iter().find(|clock| **clock == name) {
+                Some(counter) => ProfileWarning::EmptyCycles { counter, dispatches: empty.len() },
+                None => ProfileWarning::EmptyWaveTotals(empty.len()),
+            });
+            recording.records.values.discard(counter, &empty);
+        }
+    }
+}
+
+fn zeros_beside_waves(recording: &Recording, counter: CounterId) -> Vec<RecordId> {
+    let read = recording.records.values_of(counter);
+    let read_waves = recording.find_counter("SQ_WAVES").map(|waves| recording.records.values_of(waves));
     let had_waves = |record| read_waves.as_ref().and_then(|read| read(record)) != Some(0.0);
-    let empty: Vec<RecordId> = processes(recording)
-        .flatten()
-        .copied()
-        .filter(|&record| read_total(record) == Some(0.0) && had_waves(record))
-        .collect();
-    if !empty.is_empty() && has_counts(records) {
-        drop((read_total, read_waves));
-        warnings.push(ProfileWarning::EmptyWaveTotals(empty.len()));
-        recording.records.values.discard(total, &empty);
+    processes(recording).flatten().copied().filter(|&record| read(record) == Some(0.0) && had_waves(record)).collect()
+}
+
+/// The counters that show matrix work which none of them measures, such as TF32 on gfx942.
+pub struct MatrixCounters {
+    /// Each is above 0 if matrix instructions ran.
+    witnesses: Vec<CounterId>,
+    operations: Vec<CounterId>,
+}
+
+impl MatrixCounters {
+    /// Every architecture with these counters has F16, BF16, F32 and F64.
+    pub const KINDS_IN_A_TOTAL: usize = 4;
+
+    /// `None` if the workload has too few of them to tell.
+    pub fn find(counter: impl Fn(&str) -> Option<CounterId>) -> Option<Self> {
+        let kinds =
+            ["I8", "F6F4", "F8", "F16", "BF16", "F32", "F64"].map(|kind| format!("SQ_INSTS_VALU_MFMA_MOPS_{kind}"));
+        let operations: Vec<CounterId> = kinds.iter().filter_map(|name| counter(name)).collect();
+        let witnesses: Vec<CounterId> =
+            ["SQ_INSTS_MFMA", "SQ_VALU_MFMA_BUSY_CYCLES"].into_iter().filter_map(counter).collect();
+        (operations.len() >= Self::KINDS_IN_A_TOTAL && !witnesses.is_empty()).then_some(Self { witnesses, operations })
+    }
+
+    pub fn counts_operations(&self, counter: CounterId) -> bool {
+        self.operations.contains(&counter)
+    }
+
+    /// `value` gives those of one dispatch.
+    pub fn miss_the_work(&self, value: impl Fn(CounterId) -> Option<f64>) -> bool {
+        let is_above_zero = |&counter: &CounterId| value(counter) > Some(0.0);
+        self.witnesses.iter().any(is_above_zero) && self.operations.iter().all(|&counter| value(counter) == Some(0.0))
     }
 }

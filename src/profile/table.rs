@@ -7,7 +7,9 @@ use crate::profile::annotations::Annotations;
 use crate::profile::counter_name::{Spellings, is_accumulator, split_channel};
 use crate::profile::join::Joined;
 use crate::profile::kernel::Kernel;
-use crate::profile::plausibility::{Counting, discard_empty_wave_totals, discard_impossible_times, judge_counting};
+use crate::profile::plausibility::{
+    Counting, MatrixCounters, discard_empty_cycles, discard_impossible_times, judge_counting,
+};
 use crate::profile::store::ids::{
     ConfigId, CounterId, DispatchId, FileId, KernelId, NameId, ProcessId, RecordId, SetId,
 };
@@ -41,6 +43,7 @@ pub struct Profile {
     has_ranks: bool,
     /// By record. Empty if counting always worked.
     counting: Vec<Counting>,
+    matrix_counters: Option<MatrixCounters>,
     is_from_rocprofv3: bool,
 }
 
@@ -49,7 +52,7 @@ impl Profile {
     pub fn new(mut recording: Recording, warnings: &mut Vec<ProfileWarning>) -> Self {
         discard_impossible_times(&mut recording, warnings);
         let counting = judge_counting(&recording);
-        discard_empty_wave_totals(&mut recording, warnings);
+        discard_empty_cycles(&mut recording, warnings);
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
         let Recording { records, annotations, spellings, files, policy, is_from_rocprofv3, .. } = recording;
@@ -65,7 +68,8 @@ impl Profile {
             .filter(|(_, by_pass)| mem::take(&mut is_new[records.config_id(by_pass[0]).index()]));
         let examples = firsts.map(|(dispatch, _)| DispatchId::new(dispatch)).take(records.configs().len()).collect();
         let has_times = joined.records.iter().any(|by_pass| first_span(&records, by_pass).times().is_some());
-        let profile = Self {
+        let mut profile = Self {
+            matrix_counters: None,
             first_records: places::first_records(&records),
             has_ranks: joined.ranks.iter().any(|&rank| rank > 0),
             records,
@@ -82,6 +86,7 @@ impl Profile {
             counting,
             is_from_rocprofv3,
         };
+        profile.matrix_counters = MatrixCounters::find(|name| profile.find_counter(name));
         profile.warn(warnings);
         profile
     }
@@ -104,6 +109,13 @@ impl Profile {
             let has_failed =
                 |passes: &&[RecordId]| passes.iter().any(|record| self.counting[record.index()] == Counting::Failed);
             warn_of(self.joined.records.iter().filter(has_failed).count(), ProfileWarning::NotCounted);
+        }
+        if let Some(matrix) = &self.matrix_counters {
+            let is_unknown = |&dispatch: &DispatchId| {
+                let value = |counter| Some(self.measured(counter, None, dispatch)?.value);
+                matrix.miss_the_work(value)
+            };
+            warn_of(self.all().filter(is_unknown).count(), ProfileWarning::UnknownFlops);
         }
         let orphans: Vec<String> =
             self.counters().map(|(_, name)| name).filter(|name| is_accumulator(name)).map(str::to_owned).collect();
@@ -279,6 +291,10 @@ impl Profile {
 
     pub fn file_of(&self, record: RecordId) -> FileId {
         FileId::new(self.files.partition_point(|file| file.range.end <= record))
+    }
+
+    pub fn matrix_counters(&self) -> Option<&MatrixCounters> {
+        self.matrix_counters.as_ref()
     }
 
     pub fn has_uncounted(&self) -> bool {

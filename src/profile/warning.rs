@@ -20,9 +20,15 @@ pub enum ProfileWarning {
     ReversedTimes(usize),
     ZeroStarts(usize),
     ZeroDurations(usize),
+    EndlessDurations(usize),
+    UnknownFlops(usize),
     SizesDiffer(usize),
     NotCounted(usize),
     EmptyWaveTotals(usize),
+    EmptyCycles {
+        counter: &'static str,
+        dispatches: usize,
+    },
     AccumulatorsWithoutLevel(Vec<String>),
     LooksMultiplexed,
     /// A number of kernels.
@@ -76,6 +82,23 @@ impl Display for ProfileWarning {
             Self::ZeroDurations(dispatches) => write!(
                 f,
                 "nearly every duration is 0, so the times of {} count as missing; the profiler probably took none",
+                which(dispatches)
+            ),
+            Self::EndlessDurations(dispatches) => write!(
+                f,
+                "End_Timestamp is over a day after Start_Timestamp in {}, so the duration counts as missing",
+                which(dispatches)
+            ),
+            Self::EmptyCycles { counter, dispatches } => write!(
+                f,
+                "{counter} is 0 in {} that had waves, so it counts as missing, and no rule judges the other zeros of \
+                 its pass; profile again",
+                which(dispatches)
+            ),
+            Self::UnknownFlops(dispatches) => write!(
+                f,
+                "matrix instructions ran in {} with every MFMA_MOPS counter at 0, as with TF32 on gfx942, so the \
+                 total FLOPs count as missing",
                 which(dispatches)
             ),
             Self::SizesDiffer(dispatches) => write!(

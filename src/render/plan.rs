@@ -20,8 +20,7 @@ pub const DEFINITIONS_FILE: &str = "extra_counters.yaml";
 /// rocprofv3 hands the definitions over in one environment variable, which Linux limits with its name.
 const MAX_DEFINITION_BYTES: usize = (128 << 10) - 64;
 
-pub const TRACE_IS_ENOUGH: &str =
-    "No counter is needed, so 1 pass with a kernel trace is enough:\n    rocprofv3 --kernel-trace -d DIR -- PROGRAM\n";
+pub const TRACE_IS_ENOUGH: &str = "No counter is needed, so 1 pass with a kernel trace is enough:\n    rocprofv3 --kernel-trace --output-format csv -d DIR -- PROGRAM\n";
 
 pub fn jobs(plan: &Plan, kernel_filter: Option<&str>) -> String {
     // Jobs inherit nothing from each other.
@@ -72,5 +71,8 @@ pub fn terminal(plan: &Plan, folder: &Path, kernel_filter: Option<&str>) -> Stri
     text.extend([split, filter].iter().flatten().flat_map(|line| grid::wrap(line, WIDTH)).map(|line| line + "\n"));
     let path = |name| shell_word(&folder.join(name).to_string_lossy());
     let extra = plan.extra_counters.first().map(|_| format!(" -E {}", path(DEFINITIONS_FILE))).unwrap_or_default();
-    text + &format!("Profile with:\n    rocprofv3 -i {}{extra} -d DIR -- PROGRAM\n", path(JOBS_FILE))
+    text + &format!(
+        "Profile with:\n    rocprofv3 -i {}{extra} --output-format csv -d DIR -- PROGRAM\n",
+        path(JOBS_FILE)
+    )
 }

@@ -1,16 +1,22 @@
-//! SHA-256 as hexadecimal text.
+//! Hashes of files and names.
 
 use std::fs::File;
 use std::io;
 use std::io::Read;
 use std::path::Path;
 
+use md5::Md5;
 use sha2::{Digest, Sha256};
 
 use crate::util::error::{Error, Result};
 
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A short stand-in for a name. Baselines store it, so it must never change.
+pub fn fingerprint(name: &str) -> u64 {
+    Md5::digest(name).iter().take(6).fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -26,7 +26,7 @@ pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
     let old = summarize(old, "old", true)?;
     let new = summarize(new, "new", false)?;
     if old.lacks_metrics || new.lacks_metrics {
-        let remedy = if new.info.gpu.is_unknown() { "; try --gpu MODEL" } else { "" };
+        let remedy = if new.info.gpu.can_be_named() { "; try --gpu MODEL" } else { "" };
         session
             .note(format!("hint: there are no metrics for this GPU, so only times and counters are compared{remedy}"));
     }

@@ -108,7 +108,7 @@ fn write(mut files: DumpFiles, analysis: &Analysis, name: &str, flags: &Dump, se
 fn default_name(path: &Path, found: &WorkloadFiles) -> String {
     if !path.is_dir() {
         let name = file_name(path);
-        let name = Path::new(name.strip_suffix(".gz").unwrap_or(&name));
+        let name = Path::new(name.trim_end_matches(".gz").trim_end_matches(".zst"));
         return name.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
     // Links keep their names, unless a `..` makes it necessary to follow them.

@@ -128,7 +128,10 @@ impl DefaultRules {
         self.entries.retain(|_| fits.next() == Some(true));
         if self.entries.is_empty() {
             let cause = "the workload has no times, scratch sizes or instruction counts to base a rule on";
-            return Err(Error::new(cause, "trace the program with `rocprofv3 --kernel-trace`, and pass that"));
+            return Err(Error::new(
+                cause,
+                "trace the program with `rocprofv3 --kernel-trace --output-format csv`, and pass that",
+            ));
         }
         Ok(do_times_differ)
     }

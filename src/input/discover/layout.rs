@@ -238,7 +238,7 @@ impl Folder<'_> {
 
 /// Whether its ending is that of a profile, so that a look inside is worth the time.
 pub fn may_hold_dispatches(path: &Path) -> bool {
-    const ENDINGS: [&str; 7] = ["csv", "db", "json", "pftrace", "perfetto-trace", "otf2", "rpd"];
+    const ENDINGS: [&str; 8] = ["csv", "db", "json", "pftrace", "perfetto-trace", "otf2", "rpd", "xplane"];
     file_name(path).to_lowercase().split('.').skip(1).any(|ending| ENDINGS.contains(&ending))
         && !names::is_auxiliary(path)
 }

@@ -67,7 +67,7 @@ impl KnownProcesses {
 
     /// Whether the records of one process have more than what has been read of it.
     fn insert(&mut self, guid: u64, records: &Records) -> bool {
-        let has_counters = records.all().any(|record| !records.counters_in(records.set(record)).is_empty());
+        let has_counters = has_counters(records);
         let known = self.0.entry(guid).or_default();
         let is_more = (has_counters, records.len()) > (known.has_counters, known.dispatches);
         if is_more {
@@ -75,6 +75,10 @@ impl KnownProcesses {
         }
         is_more
     }
+}
+
+fn has_counters(records: &Records) -> bool {
+    records.all().any(|record| !records.counters_in(records.set(record)).is_empty())
 }
 
 /// The dispatches of its processes, other than the `known` ones.
@@ -109,8 +113,9 @@ pub fn read(
     }
     let agents = agents.into_iter().collect::<Result<Vec<_>>>().map(|all| all.into_iter().flatten().collect());
     Ok(FileContents {
+        // The database of a kernel trace has the same tables, and no value in them.
+        is_long: has_counters(&all),
         records: all,
-        is_long: true,
         is_from_rocprofv3: true,
         agents,
         annotations: Annotations::default(),

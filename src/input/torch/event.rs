@@ -1,10 +1,9 @@
 //! One event of a trace. Only the fields that are named here are ever read.
 
-use serde::Deserialize;
-use serde::de::{Error, IgnoredAny};
-use serde_json::value::RawValue;
+use std::borrow::Cow;
 
-use crate::input::torch::stream::{Parsed, parse_start};
+use crate::input::torch::scan::{Raw, Scanner, Stop};
+use crate::profile::store::timestamp::MAX_DURATION_NS;
 
 const STEP_PREFIX: &str = "ProfilerStep#";
 
@@ -15,6 +14,12 @@ pub struct Interval {
     pub end: u64,
 }
 
+impl Interval {
+    pub fn is_possible(&self) -> bool {
+        self.end - self.start <= MAX_DURATION_NS
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Activity {
     Kernel,
@@ -22,108 +27,165 @@ pub enum Activity {
     Memset,
 }
 
-#[derive(Default, Deserialize)]
-pub struct GpuArgs {
-    pub correlation: Option<u64>,
-    pub device: Option<u64>,
-    pub stream: Option<u64>,
+/// The sizes of a launch along each axis, as the trace has them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Sizes {
     pub grid: Option<[u32; 3]>,
     pub block: Option<[u32; 3]>,
 }
 
-pub struct Event {
-    pub name: String,
-    pub kind: Kind,
+#[derive(Default)]
+pub struct GpuArgs {
+    pub correlation: Option<u64>,
+    pub device: Option<u64>,
+    pub stream: Option<u64>,
+    pub sizes: Sizes,
 }
 
-pub enum Kind {
+pub struct Event<'a> {
+    pub name: Cow<'a, str>,
+    /// What a merged trace puts before each process ID, such as `TP00-PP01`. Empty in other traces.
+    pub rank_label: &'a [u8],
+    pub kind: Kind<'a>,
+}
+
+pub enum Kind<'a> {
     OnGpu(Activity, Option<Interval>, GpuArgs),
     /// With the process and the thread, as the trace writes them.
-    OnCpu(Role, Interval, (String, String)),
+    OnCpu(CpuActivity, Interval, [&'a [u8]; 2]),
 }
 
-pub enum Role {
+pub enum CpuActivity {
     /// A call into the GPU's runtime, with its correlation ID.
-    Call(u64),
+    Call(u64, Sizes),
     Operator,
     Range,
     Step(u32),
 }
 
 /// Nothing is converted before the category is known.
-#[derive(Deserialize)]
+#[derive(Default)]
 struct RawEvent<'a> {
-    #[serde(borrow)]
-    cat: Option<&'a RawValue>,
-    name: Option<&'a RawValue>,
-    pid: Option<&'a RawValue>,
-    tid: Option<&'a RawValue>,
-    ts: Option<&'a RawValue>,
-    dur: Option<&'a RawValue>,
-    args: Option<&'a RawValue>,
+    cat: Raw<'a>,
+    name: Raw<'a>,
+    pid: Raw<'a>,
+    tid: Raw<'a>,
+    ts: Raw<'a>,
+    dur: Raw<'a>,
+    args: Raw<'a>,
 }
 
-impl Event {
-    /// The event that `text` starts with, if it matters.
+impl<'a> Event<'a> {
+    /// The next event, if it matters.
     ///
     /// A kernel that cannot be read is an error. Other events only give labels, and are skipped then.
-    pub fn parse(text: &str) -> Parsed<Option<Self>> {
-        // The fast path: most events are Python frames, and the profiler writes the category near the start.
-        let fields = text.strip_prefix('{').unwrap_or_default().trim_ascii_start();
-        if fields.starts_with(r#""ph": "X", "cat": "python_function""#) {
-            return parse_start(text).map(|(IgnoredAny, length)| (None, length));
-        }
-        let (raw, length): (RawEvent, _) = parse_start(text)?;
+    pub fn parse(scanner: &mut Scanner<'a>) -> Result<Option<Self>, Stop> {
+        scanner.peek()?;
+        let start = scanner.at;
+        let mut raw = RawEvent::default();
+        scanner.fields(|key, scanner| {
+            let value = scanner.value()?;
+            match key {
+                b"cat" => raw.cat = value,
+                b"name" => raw.name = value,
+                b"pid" => raw.pid = value,
+                b"tid" => raw.tid = value,
+                b"ts" => raw.ts = value,
+                b"dur" => raw.dur = value,
+                b"args" => raw.args = value,
+                _ => {}
+            }
+            Ok(())
+        })?;
         // The capitalized categories are those of PyTorch before 1.12.
-        let event = match bare(raw.cat) {
-            "kernel" | "Kernel" => Some(raw.on_gpu(Activity::Kernel).ok_or_else(|| Error::custom("a bad kernel"))?),
-            "gpu_memcpy" | "Memcpy" => raw.on_gpu(Activity::Copy),
-            "gpu_memset" | "Memset" => raw.on_gpu(Activity::Memset),
-            "cuda_runtime" | "cuda_driver" | "Runtime" => raw.correlation().and_then(|id| raw.on_cpu(Role::Call(id))),
-            "cpu_op" | "Operator" => raw.on_cpu(Role::Operator),
-            "user_annotation" => raw.on_cpu(Role::Range),
+        Ok(match raw.cat.bare() {
+            b"kernel" | b"Kernel" => {
+                let kernel = raw.on_gpu(Activity::Kernel);
+                if kernel.is_none() {
+                    scanner.at = start;
+                    return Err(Stop::Unexpected);
+                }
+                kernel
+            }
+            b"gpu_memcpy" | b"Memcpy" => raw.on_gpu(Activity::Copy),
+            b"gpu_memset" | b"Memset" => raw.on_gpu(Activity::Memset),
+            b"cuda_runtime" | b"cuda_driver" | b"Runtime" => raw.call(),
+            b"cpu_op" | b"Operator" => raw.on_cpu(CpuActivity::Operator),
+            b"user_annotation" => raw.on_cpu(CpuActivity::Range),
             _ => None,
+        })
+    }
+}
+
+impl<'a> RawEvent<'a> {
+    fn on_gpu(&self, activity: Activity) -> Option<Event<'a>> {
+        let (rank_label, pid) = self.process();
+        let [correlation, device, stream, grid, block] = self.args()?;
+        let args = GpuArgs {
+            correlation: optional(correlation)?,
+            device: optional(device)?.or_else(|| Raw(pid).parse()),
+            stream: optional(stream)?,
+            sizes: sizes(grid, block)?,
         };
-        Ok((event, length))
-    }
-}
-
-impl RawEvent<'_> {
-    fn on_gpu(&self, activity: Activity) -> Option<Event> {
-        let mut args: GpuArgs = serde_json::from_str(self.args.map_or("{}", RawValue::get)).ok()?;
-        args.device = args.device.or_else(|| bare(self.pid).parse().ok());
-        let name = text(self.name).filter(|name| !name.is_empty())?;
-        Some(Event { name, kind: Kind::OnGpu(activity, interval(self), args) })
+        let name = self.name.text().filter(|name| !name.is_empty())?;
+        Some(Event { name, rank_label, kind: Kind::OnGpu(activity, self.interval(), args) })
     }
 
-    fn on_cpu(&self, role: Role) -> Option<Event> {
-        let name = text(self.name)?;
-        let role = name.strip_prefix(STEP_PREFIX).and_then(|number| number.parse().ok()).map_or(role, Role::Step);
-        let thread = (bare(self.pid).to_owned(), bare(self.tid).to_owned());
-        Some(Event { name, kind: Kind::OnCpu(role, interval(self)?, thread) })
+    fn on_cpu(&self, activity: CpuActivity) -> Option<Event<'a>> {
+        let (rank_label, pid) = self.process();
+        let name = self.name.text()?;
+        let step = name.strip_prefix(STEP_PREFIX).and_then(|number| number.parse().ok());
+        let time = self.interval().filter(Interval::is_possible)?;
+        let kind = Kind::OnCpu(step.map_or(activity, CpuActivity::Step), time, [pid, self.tid.bare()]);
+        Some(Event { name, rank_label, kind })
     }
 
-    fn correlation(&self) -> Option<u64> {
-        #[derive(Deserialize)]
-        struct CallArgs {
-            correlation: u64,
+    /// The tracer writes a correlation ID of 0 where it does not know the ID, so that links nothing.
+    fn call(&self) -> Option<Event<'a>> {
+        let [correlation, _, _, grid, block] = self.args()?;
+        let id = correlation.parse().filter(|id| *id > 0)?;
+        self.on_cpu(CpuActivity::Call(id, sizes(grid, block).unwrap_or_default()))
+    }
+
+    fn args(&self) -> Option<[Raw<'a>; 5]> {
+        const KEYS: [&[u8]; 5] = [b"correlation", b"device", b"stream", b"grid", b"block"];
+        let mut values = [Raw::default(); 5];
+        if !self.args.is_absent() {
+            let keep = |key: &[u8], scanner: &mut Scanner<'a>| {
+                let value = scanner.value()?;
+                KEYS.iter().position(|known| *known == key).inspect(|&at| values[at] = value);
+                Ok(())
+            };
+            Scanner::new(self.args.0).fields(keep).ok()?;
         }
-        serde_json::from_str(self.args?.get()).ok().map(|CallArgs { correlation }| correlation)
+        Some(values)
+    }
+
+    /// The rank's label and the process ID, which a merged trace writes as `[TP00-PP01] 4100`.
+    fn process(&self) -> (&'a [u8], &'a [u8]) {
+        let pid = self.pid.bare();
+        match pid.starts_with(b"[").then(|| memchr::memchr(b']', pid)).flatten() {
+            Some(end) => (&pid[1..end], pid[end + 1..].trim_ascii_start()),
+            None => (&[], pid),
+        }
+    }
+
+    fn interval(&self) -> Option<Interval> {
+        let [start, duration] = [self.ts, self.dur].map(|raw| nanoseconds(str::from_utf8(raw.bare()).ok()?));
+        let start = start.filter(|start| *start < u64::MAX)?;
+        Some(Interval { start, end: start.saturating_add(duration?) })
     }
 }
 
-/// A word or a number, with or without quotes. Empty if it is absent.
-fn bare(value: Option<&RawValue>) -> &str {
-    value.map_or("", |value| value.get().trim_matches('"'))
+/// The outer `None` is for a value of another type.
+fn optional<T: serde::de::DeserializeOwned>(raw: Raw) -> Option<Option<T>> {
+    if raw.is_absent() { Some(None) } else { raw.parse().map(Some) }
 }
 
-fn text(value: Option<&RawValue>) -> Option<String> {
-    serde_json::from_str(value?.get()).ok()
-}
-
-fn interval(event: &RawEvent) -> Option<Interval> {
-    let start = nanoseconds(bare(event.ts))?;
-    Some(Interval { start, end: start.checked_add(nanoseconds(bare(event.dur))?)? })
+/// The tracer writes zeros for the sizes that it does not know.
+fn sizes(grid: Raw, block: Raw) -> Option<Sizes> {
+    let known = |raw| Some(optional::<[u32; 3]>(raw)?.filter(|sizes| !sizes.contains(&0)));
+    Some(Sizes { grid: known(grid)?, block: known(block)? })
 }
 
 /// From the digits, since a float cannot hold the nanoseconds of a timestamp.
@@ -132,13 +194,13 @@ fn nanoseconds(microseconds: &str) -> Option<u64> {
         return microseconds
             .parse::<f64>()
             .ok()
-            .filter(|value| (0.0..1e16).contains(value))
+            .filter(|value| *value >= 0.0)
             .map(|value| (1e3 * value).round() as u64);
     }
     let (whole, decimals) = microseconds.split_once('.').unwrap_or((microseconds, ""));
     let mut digits = decimals.chars().chain(['0'; 4]).take(4);
     let tenths_of_ns = digits.try_fold(0, |number, digit| Some(10 * number + u64::from(digit.to_digit(10)?)))?;
-    whole.parse::<u64>().ok()?.checked_mul(1000)?.checked_add((tenths_of_ns + 5) / 10)
+    Some(whole.parse::<u64>().ok()?.saturating_mul(1000).saturating_add((tenths_of_ns + 5) / 10))
 }
 
 #[cfg(test)]

@@ -6,6 +6,12 @@ use crate::gpu::description::Gpu;
 use crate::gpu::spec::{Spec, SpecValue};
 use crate::input::torch::trace::DeviceProperties;
 
+/// For an older trace, which has calls into CUDA and no description.
+pub fn any_of_nvidia() -> Gpu {
+    let specs = [(Spec::GpuModel, SpecValue::Text("NVIDIA GPU".into())), (Spec::WaveSize, SpecValue::Number(32.0))];
+    Gpu::as_recorded(specs.into_iter().map(|(spec, value)| (spec.into(), Some(value))).collect())
+}
+
 /// `None` if the trace has none, or has unlike ones and does not say which ran.
 pub fn describe(devices: &[DeviceProperties], id: Option<u64>) -> Option<Gpu> {
     // ROCm numbers the events by node, with the CPUs first, so the ID only helps where the GPUs differ.

@@ -6,29 +6,26 @@
 pub mod enclosing;
 pub mod event;
 pub mod gpu;
+pub mod kernels;
 pub mod labels;
+pub mod ranks;
+pub mod scan;
 pub mod steps;
 pub mod stream;
 pub mod trace;
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use crate::input::file::{DataFile, FileContents};
-use crate::input::machine::agents::Agent;
-use crate::input::torch::event::Activity;
-use crate::input::torch::stream::{JsonFault, JsonStream};
-use crate::input::torch::trace::{GpuEvent, Trace};
+use crate::input::torch::ranks::RankTrace;
+use crate::input::torch::scan::Stop;
+use crate::input::torch::stream::{JsonFault, JsonStream, MAX_VALUE_BYTES};
+use crate::input::torch::trace::{Timeline, Trace};
 use crate::input::warning::InputWarning;
-use crate::profile::annotations::Annotations;
-use crate::profile::store::launch::{Field, Fields, ProcessKey};
-use crate::profile::store::records::Records;
-use crate::profile::store::timestamp::{Span, Time, Timestamp};
 use crate::util::collections::order::Order;
-use crate::util::collections::{HashMap, HashSet};
-use crate::util::decode::{decoder, unzipped};
+use crate::util::decode::{decoder, unpacked};
 use crate::util::error::{Error, Result};
 use crate::util::parallel;
 use crate::util::progress::Parallelism;
@@ -37,14 +34,12 @@ use crate::util::progress::Parallelism;
 const SNIFFED_BYTES: u64 = 4 << 20;
 /// Other profilers write Chrome traces too, and have none of these.
 const MARKS: [&str; 6] = ["deviceProperties", "schemaVersion", "cpu_op", "python_function", "cuda_runtime", "kernel"];
-/// After these calls the grid counts work-items, and after all others workgroups.
-const CALLS_IN_WORK_ITEMS: [&str; 2] = ["hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel"];
 pub const NO_KERNELS: &str =
     "profile with `activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]`, also on AMD GPUs";
 
 /// `None` unless it is JSON. Then whether it is a trace of torch.profiler.
 pub fn recognize(path: &Path) -> Option<bool> {
-    let mut file = decoder(File::open(path).and_then(unzipped).ok()?);
+    let mut file = decoder(File::open(path).and_then(unpacked).ok()?);
     let mut start = Vec::new();
     // What was read before a fault still tells what the file is.
     _ = file.by_ref().take(256).read_to_end(&mut start);
@@ -64,14 +59,7 @@ pub fn not_a_trace(path: &Path) -> Error {
     )
 }
 
-/// One trace, and the rank that it names.
-struct RankedFile<'a> {
-    file: &'a DataFile,
-    rank: Option<u32>,
-    contents: FileContents,
-}
-
-/// Hands the traces to `take` in the order of their ranks.
+/// Hands each process's trace to `take`, in the order of their ranks.
 pub fn read_all(
     files: &[DataFile],
     parallelism: Parallelism,
@@ -79,106 +67,60 @@ pub fn read_all(
     mut take: impl FnMut(&DataFile, FileContents) -> Result<()>,
 ) -> Result<()> {
     let threads_each = parallelism.threads.div_ceil(files.len());
-    let read = parallel::map(parallelism.threads, files, |file| read(&file.path, threads_each));
-    let traces =
-        files.iter().zip(read).map(|(file, read)| read.map(|(rank, contents)| RankedFile { file, rank, contents }));
-    let mut traces: Vec<RankedFile> = traces.collect::<Result<_>>()?;
-    // A server's front end writes a trace without kernels or a rank, and `x.json.gz` can lie beside `x.json`.
-    let has_kernels = |trace: &RankedFile| !trace.contents.records.is_empty();
-    if traces.iter().any(has_kernels) {
-        traces.retain(|trace| has_kernels(trace) || trace.rank.is_some());
+    let mut traces = Vec::new();
+    for read in parallel::map(parallelism.threads, &Vec::from_iter(files), |file| read(file, threads_each)) {
+        let (of_file, warning) = read?;
+        traces.extend(of_file);
+        warnings.extend(warning);
     }
-    let mut seen = HashSet::default();
-    traces.retain(|RankedFile { file, rank, contents }| {
-        let spans: Vec<Span> = contents.records.all().map(|record| contents.records.span(record)).collect();
-        seen.insert((file.rank, *rank, contents.records.configs().next().map(ProcessKey::of), spans))
-    });
-
-    traces.order_by_key(|trace| trace.rank);
-    let repeated = traces.windows(2).find(|pair| pair[0].rank.unwrap_or(0) == pair[1].rank.unwrap_or(0));
-    let is_numbered_here = repeated.is_some() && files[0].is_one_rank;
-    if let Some([first, second]) = repeated.filter(|_| !is_numbered_here) {
-        warnings.push(InputWarning::RepeatedRank { first: first.file.name.clone(), second: second.file.name.clone() });
-    }
-    for (number, RankedFile { file, rank, contents }) in (0..).zip(traces) {
-        take(&DataFile { rank: if is_numbered_here { number } else { rank.unwrap_or(0) }, ..file.clone() }, contents)?;
+    for RankTrace { file, rank, contents, .. } in ranks::arrange(traces, warnings) {
+        take(&DataFile { rank: rank.unwrap_or(0), ..file.clone() }, contents)?;
     }
     Ok(())
 }
 
-fn read(path: &Path, threads: usize) -> Result<(Option<u32>, FileContents)> {
-    let mut stream =
-        JsonStream::new(File::open(path).and_then(unzipped).map_err(|error| Error::reading(path, &error))?);
-    let mut trace = Trace::read(&mut stream, threads).map_err(|fault| match fault {
-        JsonFault::Io(error) => Error::reading(path, &error),
-        JsonFault::Cut => Error::at(
-            path,
-            stream.line(),
-            "the trace is cut off",
-            "let the profiler finish writing it, or copy it again",
-        ),
-        JsonFault::Invalid => Error::at(
-            path,
-            stream.line(),
-            "the trace is not valid JSON",
-            "export it again; if Python frames have odd names, profile without `with_stack`",
-        ),
-        JsonFault::Unexpected => Error::at(
-            path,
-            stream.line(),
-            "a kernel needs a name, and integers for its device, stream, correlation, grid and block",
-            "pass the trace as torch.profiler wrote it",
-        ),
-    })?;
+fn read(file: &DataFile, threads: usize) -> Result<(Vec<RankTrace<'_>>, Option<InputWarning>)> {
+    let path = &file.path;
+    let source = File::open(path).and_then(unpacked).map_err(|error| Error::reading(path, &error))?;
+    let mut stream = JsonStream::new(decoder(source));
+    let trace = Trace::read(&mut stream, threads).map_err(|fault| error_at(path, stream.line(), fault))?;
     if !trace.has_event_list {
         return Err(not_a_trace(path));
     }
-    trace.on_gpu.order_by_key(|event| event.time.map(|time| time.start));
-    let mut annotations = Annotations::default();
-    let labels = labels::label(&mut trace, &mut annotations.texts);
-    annotations.steps.push(steps::steps(&trace, &labels));
-
-    let mut records = Records::default();
-    let first_call = trace.on_gpu.iter().find_map(|event| trace.calls.get(&event.args.correlation?));
-    let pid = first_call.and_then(|call| trace.threads[call.thread as usize].0.parse().ok());
-    let mut names = HashMap::default();
-    for (event, labels) in trace.on_gpu.iter().zip(labels).filter(|(event, _)| event.activity == Activity::Kernel) {
-        let name =
-            *names.entry(event.name).or_insert_with(|| records.add_name(trace.names[event.name as usize].clone()));
-        let at = |ns| Timestamp::At(Time::from_ns(ns));
-        let span = event.time.map_or(Span::ABSENT, |time| Span { start: at(time.start), end: at(time.end) });
-        let launch = records.new_launch(name, &fields(event, &trace, pid), span);
-        records.push(&launch, &[], &[]);
-        annotations.labels.push(labels);
+    let is_swapped = trace.timelines.values().any(kernels::has_swapped_sizes);
+    let mut timelines = Vec::from_iter(trace.timelines);
+    timelines.order_by_key(|(label, _)| (ranks::place_in(label), label.clone()));
+    if timelines.is_empty() {
+        timelines.push((Vec::new(), Timeline::default()));
     }
-    let gpus: BTreeSet<Option<u64>> = records.configs().map(|config| config.get(Field::Gpu)).collect();
-    let agent =
-        |id| Some(Agent { id, gpu: gpu::describe(&trace.devices, id)?, file: path.to_owned(), other_chip: None });
-    let agents = Ok(gpus.into_iter().filter_map(agent).collect());
-    Ok((trace.rank, FileContents { records, is_long: false, is_from_rocprofv3: false, agents, annotations }))
+    let of_rank = |(number, (label, timeline)): (u32, (Vec<u8>, Timeline))| RankTrace {
+        file,
+        // A merged trace has kept only the description of its first rank.
+        rank: if label.is_empty() { trace.rank } else { Some(number) },
+        is_from_merged_file: !label.is_empty(),
+        contents: kernels::contents(timeline, &trace.devices, path),
+    };
+    let traces = (0..).zip(timelines).map(of_rank).collect();
+    Ok((traces, is_swapped.then(|| InputWarning::SwappedSizes(file.name.clone()))))
 }
 
-fn fields(event: &GpuEvent, trace: &Trace, pid: Option<u64>) -> Fields {
-    let args = &event.args;
-    let mut fields = Fields::default();
-    fields.set(Field::Pid, pid);
-    fields.set(Field::Gpu, args.device);
-    fields.set(Field::Queue, args.stream);
-    fields.set(Field::CorrelationId, args.correlation);
-    let call =
-        args.correlation.and_then(|id| trace.calls.get(&id)).map(|call| trace.names[call.name as usize].as_str());
-    let [grid, block] = [args.grid, args.block].map(|sizes| sizes.filter(|sizes| !sizes.contains(&0)));
-    for axis in 0..3 {
-        let block = block.map(|sizes| u64::from(sizes[axis]));
-        // Without the call, or inside a HIP graph, nothing says what the grid counts.
-        let factor = match call {
-            Some(call) if CALLS_IN_WORK_ITEMS.contains(&call) => Some(1),
-            Some(call) if !call.starts_with("hipGraph") => block,
-            _ => None,
-        };
-        fields.set(Field::WORKGROUP_PARTS[axis], block);
-        fields.set(Field::GRID_PARTS[axis], grid.zip(factor).map(|(grid, factor)| u64::from(grid[axis]) * factor));
-    }
-    fields.multiply_axes();
-    fields
+fn error_at(path: &Path, line: u64, fault: JsonFault) -> Error {
+    let too_long = format!("an event or a string is over the limit of {} MiB", MAX_VALUE_BYTES >> 20);
+    let as_written = "pass the trace as torch.profiler wrote it";
+    let (cause, next_step) = match fault {
+        JsonFault::Io(error) if error.raw_os_error().is_some() => return Error::reading(path, &error),
+        JsonFault::Io(_) => ("the compressed trace is cut off or damaged", "copy it again, or profile again"),
+        JsonFault::TooLong => (too_long.as_str(), as_written),
+        JsonFault::Stopped(Stop::End) => {
+            ("the trace is cut off", "let the profiler finish writing it, or copy it again")
+        }
+        JsonFault::Stopped(Stop::Invalid) => (
+            "the trace is not valid JSON",
+            "export it again; if Python frames have odd names, profile without `with_stack`",
+        ),
+        JsonFault::Stopped(Stop::Unexpected) => {
+            ("a kernel needs a name, and integers for its device, stream, correlation, grid and block", as_written)
+        }
+    };
+    Error::at(path, line, cause, next_step)
 }

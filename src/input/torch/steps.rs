@@ -2,17 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use crate::input::torch::event::Activity;
-use crate::input::torch::trace::{CpuEvent, GpuEvent, Trace};
+use crate::input::torch::event::{Activity, Interval};
+use crate::input::torch::trace::{CpuEvent, GpuEvent, Timeline};
 use crate::profile::annotations::{DispatchLabels, Step};
 use crate::profile::kernel::Kernel;
 use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet, group_by};
 
 /// Those that launched a kernel. Where a process uses several GPUs, the busiest stands for it.
-pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
-    let stepped =
-        || trace.on_gpu.iter().zip(labels).filter_map(|(event, labels)| Some((labels.step?, event, event.time?)));
+pub fn steps(timeline: &Timeline, labels: &[DispatchLabels]) -> Vec<Step> {
+    let stepped = || {
+        timeline
+            .on_gpu
+            .iter()
+            .zip(labels)
+            .filter_map(|(event, labels)| Some((labels.step?, event, event.time.filter(Interval::is_possible)?)))
+    };
     let mut busy = BTreeMap::<Option<u64>, u64>::new();
     for (_, event, time) in stepped() {
         let total = busy.entry(event.args.device).or_default();
@@ -21,7 +26,7 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
     let Some((&gpu, _)) = busy.iter().max_by_key(|(_, ns)| **ns) else { return Vec::new() };
     let is_collective: HashMap<u32, bool> =
         (stepped().map(|(_, event, _)| event.name).collect::<HashSet<_>>().into_iter())
-            .map(|name| (name, Kernel::new(&trace.names[name as usize]).is_collective()))
+            .map(|name| (name, Kernel::new(timeline.name(name)).is_collective()))
             .collect();
     let mut by_step = group_by(stepped().filter(|(_, event, _)| event.args.device == gpu), |(step, ..)| *step);
 
@@ -52,7 +57,7 @@ pub fn steps(trace: &Trace, labels: &[DispatchLabels]) -> Vec<Step> {
             idle: span as f64 - busy,
         })
     };
-    let mut in_order: Vec<&CpuEvent> = trace.steps.iter().collect();
+    let mut in_order: Vec<&CpuEvent> = timeline.steps.iter().collect();
     in_order.order_by_key(|step| step.time.start);
     in_order.into_iter().filter_map(step).collect()
 }

@@ -1,108 +1,76 @@
-//! Walks through a JSON object that is too large for memory, and hands its values to `serde_json`.
-//!
-//! Its own reader of streams is several times slower than its reader of slices.
+//! Walks through a trace that is too large for memory, a chunk at a time.
 
 use std::io;
 use std::io::Read;
+use std::sync::{Mutex, PoisonError};
 
-use serde_json::value::RawValue;
-
+use crate::input::torch::event::Event;
+use crate::input::torch::scan::{Scanner, Stop};
 use crate::util::parallel;
 
 const CHUNK_BYTES: usize = 2 << 20;
-/// About how much of a list one thread parses at a time.
+/// About how much of the list of events one thread parses at a time.
 const PIECE_BYTES: usize = 64 << 10;
+/// A few megabytes of gzip can hold a string that fills the memory.
+pub const MAX_VALUE_BYTES: usize = 16 << 20;
 
 /// It never has any of the file's text, which can hold secrets.
 pub enum JsonFault {
     Io(io::Error),
-    Cut,
-    Invalid,
-    /// Valid JSON that the parser of the value did not accept.
-    Unexpected,
+    Stopped(Stop),
+    TooLong,
 }
 
 impl From<io::Error> for JsonFault {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::UnexpectedEof { Self::Cut } else { Self::Io(error) }
+        if error.kind() == io::ErrorKind::UnexpectedEof { Self::Stopped(Stop::End) } else { Self::Io(error) }
     }
 }
 
 pub struct JsonStream<R> {
     source: R,
-    decoder: encoding_rs::Decoder,
-    buffer: String,
+    buffer: Vec<u8>,
     /// What comes before this has been read.
     at: usize,
-    /// The buffer without a number at its end, which may go on in the next chunk.
-    parsable: usize,
     is_chunk_new: bool,
-    has_all: bool,
     /// The line ends that have left the buffer.
     past_lines: u64,
 }
 
-/// A value from the start of a text, and how long it was.
-pub type Parsed<T> = Result<(T, usize), serde_json::Error>;
-
-pub fn parse_start<'a, T: serde::Deserialize<'a>>(text: &'a str) -> Parsed<T> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let value = values.next().unwrap_or_else(|| serde_json::from_str(""))?;
-    Ok((value, values.byte_offset()))
-}
-
-impl<R: Read> JsonStream<R> {
+impl<R: Read + Send> JsonStream<R> {
     pub fn new(source: R) -> Self {
-        let decoder = encoding_rs::UTF_8.new_decoder();
-        Self {
-            source,
-            decoder,
-            buffer: String::new(),
-            at: 0,
-            parsable: 0,
-            is_chunk_new: false,
-            has_all: false,
-            past_lines: 0,
-        }
+        Self { source, buffer: Vec::new(), at: 0, is_chunk_new: false, past_lines: 0 }
     }
 
     pub fn line(&self) -> u64 {
-        1 + self.past_lines + memchr::memchr_iter(b'\n', &self.buffer.as_bytes()[..self.at]).count() as u64
+        1 + self.past_lines + memchr::memchr_iter(b'\n', &self.buffer[..self.at]).count() as u64
     }
 
-    /// At least doubles what is left, so that a large value is parsed only a few times.
-    fn refill(&mut self) -> Result<(), JsonFault> {
-        if self.has_all {
-            return Err(JsonFault::Cut);
-        }
+    /// Gives how many bytes came.
+    fn refill(&mut self) -> io::Result<usize> {
         self.past_lines = self.line() - 1;
         self.buffer.drain(..std::mem::take(&mut self.at));
-        let wanted = self.buffer.len().max(CHUNK_BYTES);
-        let mut bytes = Vec::with_capacity(wanted);
-        self.has_all = self.source.by_ref().take(wanted as u64).read_to_end(&mut bytes)? < wanted;
-        self.buffer.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        _ = self.decoder.decode_to_string(&bytes, &mut self.buffer, self.has_all);
-        self.parsable = self.buffer.trim_end_matches(|letter| "0123456789+-.eE".contains(letter)).len();
         self.is_chunk_new = true;
-        Ok(())
+        read_chunk(&mut self.source, &mut self.buffer)
     }
 
-    /// The next byte that is no white space, without taking it.
-    fn peek(&mut self) -> Result<u8, JsonFault> {
+    /// Runs `read` on what comes next, and again with more text if that ends too early.
+    pub fn scan<T>(&mut self, mut read: impl FnMut(&mut Scanner) -> Result<T, Stop>) -> Result<T, JsonFault> {
         loop {
-            match self.buffer.as_bytes().get(self.at) {
-                Some(byte) if byte.is_ascii_whitespace() => self.at += 1,
-                Some(&byte) => return Ok(byte),
-                None => self.refill()?,
+            self.at = self.buffer.len() - self.buffer[self.at..].trim_ascii_start().len();
+            let mut scanner = Scanner::new(&self.buffer[self.at..]);
+            let result = read(&mut scanner);
+            if result.as_ref().err() != Some(&Stop::End) {
+                self.at += scanner.at;
+                return result.map_err(JsonFault::Stopped);
+            }
+            if self.buffer.len() - self.at > MAX_VALUE_BYTES {
+                return Err(JsonFault::TooLong);
+            }
+            if self.refill()? == 0 {
+                return Err(JsonFault::Stopped(Stop::End));
             }
         }
-    }
-
-    /// Takes `mark` if it comes next.
-    pub fn take(&mut self, mark: u8) -> Result<bool, JsonFault> {
-        let is_next = self.peek()? == mark;
-        self.at += usize::from(is_next);
-        Ok(is_next)
     }
 
     /// Calls `each` at the start of every item of the list or object that `open` begins and `close` ends.
@@ -111,99 +79,101 @@ impl<R: Read> JsonStream<R> {
         [open, close]: [u8; 2],
         mut each: impl FnMut(&mut Self) -> Result<(), JsonFault>,
     ) -> Result<(), JsonFault> {
-        if !self.take(open)? {
-            return Err(JsonFault::Invalid);
-        }
-        while !self.take(close)? {
+        self.scan(|scanner| scanner.expect(open))?;
+        while !self.scan(|scanner| scanner.take(close))? {
             each(self)?;
-            if !self.take(b',')? && self.peek()? != close {
-                return Err(JsonFault::Invalid);
+            if !self.scan(|scanner| scanner.take(b','))? {
+                return self.scan(|scanner| scanner.expect(close));
             }
         }
         Ok(())
     }
 
-    /// Hands `add` what `parse` makes of the objects of a list, in order.
-    pub fn list<T: Send>(
-        &mut self,
-        threads: usize,
-        parse: impl Fn(&str) -> Parsed<Option<T>> + Sync,
-        mut add: impl FnMut(T),
-    ) -> Result<(), JsonFault> {
+    /// Hands `add` the events of a list, in order.
+    pub fn events(&mut self, threads: usize, mut add: impl FnMut(Event)) -> Result<(), JsonFault> {
         self.items(*b"[]", |stream| {
-            // Objects begin where a piece ends only if it parses to its very end. So the first piece that does not,
-            // and the rest of the chunk, are left to the plain path, which also finds the place of a fault.
             if std::mem::take(&mut stream.is_chunk_new) {
-                let pieces = pieces(&stream.buffer[stream.at..]);
-                let parsed = parallel::map(threads, &pieces, |piece| Some((parse_piece(piece, &parse)?, piece.len())));
-                for (objects, length) in parsed.into_iter().map_while(|piece| piece) {
-                    objects.into_iter().for_each(&mut add);
-                    stream.at += length;
-                }
+                stream.events_in_parallel(threads, &mut add)?;
             }
-            stream.value(&parse).map(|object| object.into_iter().for_each(&mut add))
+            stream.scan(|scanner| Event::parse(scanner).map(|event| event.into_iter().for_each(&mut add)))
         })
     }
 
-    /// `parse` is called again with more text if it ends too early.
-    pub fn value<T>(&mut self, mut parse: impl FnMut(&str) -> Parsed<T>) -> Result<T, JsonFault> {
-        self.peek()?;
+    /// Parses each chunk in pieces while the next one is read.
+    ///
+    /// A piece ends where an event does only if it parses to its very end. So the first piece that does not, and the
+    /// rest of its chunk, are left to the plain path, which also finds the place of a fault.
+    fn events_in_parallel(&mut self, threads: usize, mut add: impl FnMut(Event)) -> Result<(), JsonFault> {
+        let mut next = Vec::new();
         loop {
-            match parse(&self.buffer[self.at..self.parsable.max(self.at)]) {
-                Ok((value, length)) => {
-                    self.at += length;
-                    return Ok(value);
-                }
-                Err(error) if !error.is_eof() => {
-                    self.past_lines += error.line().saturating_sub(1) as u64;
-                    return Err(if error.is_data() { JsonFault::Unexpected } else { JsonFault::Invalid });
-                }
-                _ => self.refill()?,
+            let (pieces, rest) = pieces(&self.buffer[self.at..]);
+            if pieces.is_empty() {
+                return Ok(());
+            }
+            next.clear();
+            next.extend_from_slice(rest);
+            let reader = Mutex::new((&mut self.source, &mut next));
+            let read_ahead = || {
+                let (source, next) = &mut *reader.lock().unwrap_or_else(PoisonError::into_inner);
+                read_chunk(source, next)
+            };
+            let (read, parsed) = parallel::beside(threads, read_ahead, &pieces, |piece| parse_piece(piece));
+            let is_whole = parsed.iter().all(Option::is_some);
+            for (events, piece) in parsed.into_iter().map_while(|events| events).zip(&pieces) {
+                events.into_iter().for_each(&mut add);
+                self.at += piece.len();
+            }
+            let read = read?;
+            if !is_whole {
+                self.buffer.extend_from_slice(&next[next.len() - read..]);
+                return Ok(());
+            }
+            self.past_lines = self.line() - 1;
+            self.at = 0;
+            std::mem::swap(&mut self.buffer, &mut next);
+        }
+    }
+
+    /// Whether only white space is left. Reading to the end also checks a compressed stream.
+    pub fn is_at_end(&mut self) -> Result<bool, JsonFault> {
+        while self.buffer[self.at..].trim_ascii_start().is_empty() {
+            self.at = self.buffer.len();
+            if self.refill()? == 0 {
+                return Ok(true);
             }
         }
-    }
-
-    /// The next value, if it has this type.
-    pub fn owned<T: serde::de::DeserializeOwned>(&mut self) -> Result<Option<T>, JsonFault> {
-        self.value(|text| {
-            parse_start::<&RawValue>(text).map(|(raw, length)| (serde_json::from_str(raw.get()).ok(), length))
-        })
-    }
-
-    /// Whether only white space is left. Reading to the end also checks a gzip stream.
-    pub fn is_at_end(&mut self) -> Result<bool, JsonFault> {
-        match self.peek() {
-            Err(JsonFault::Cut) if self.has_all => Ok(true),
-            other => other.map(|_| false),
-        }
+        Ok(false)
     }
 }
 
-/// Cuts the text where an object seems to follow another. What is left after the last such place is no piece.
-fn pieces(mut text: &str) -> Vec<&str> {
-    let next_end = |text: &str| {
-        let after = text.ceil_char_boundary(PIECE_BYTES);
-        let mut ends = text[after..].match_indices("},").map(|(at, _)| after + at + 2);
-        ends.find(|&end| text[end..].trim_ascii_start().starts_with('{'))
+fn read_chunk(source: impl Read, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    buffer.reserve(CHUNK_BYTES);
+    source.take(CHUNK_BYTES as u64).read_to_end(buffer)
+}
+
+/// Cuts the text where an object seems to follow another. Also gives what is left after the last such place.
+fn pieces(mut text: &[u8]) -> (Vec<&[u8]>, &[u8]) {
+    let next_end = |text: &[u8]| {
+        let mut ends = memchr::memmem::find_iter(text.get(PIECE_BYTES..)?, b"},").map(|at| PIECE_BYTES + at + 2);
+        ends.find(|&end| text[end..].trim_ascii_start().starts_with(b"{"))
     };
     let mut pieces = Vec::new();
     while let Some(end) = next_end(text) {
         pieces.push(&text[..end]);
         text = &text[end..];
     }
-    pieces
+    (pieces, text)
 }
 
-/// `None` unless the piece is whole values, each with its comma.
-fn parse_piece<T>(mut piece: &str, parse: impl Fn(&str) -> Parsed<Option<T>>) -> Option<Vec<T>> {
-    let mut objects = Vec::new();
-    while !piece.is_empty() {
-        piece = piece.trim_ascii_start();
-        let (object, length) = parse(piece).ok()?;
-        objects.extend(object);
-        piece = piece[length..].trim_ascii_start().strip_prefix(',')?;
+/// `None` unless the piece is whole events, each with its comma.
+fn parse_piece(piece: &[u8]) -> Option<Vec<Event<'_>>> {
+    let mut scanner = Scanner::new(piece);
+    let mut events = Vec::new();
+    while scanner.at < piece.len() {
+        events.extend(Event::parse(&mut scanner).ok()?);
+        scanner.expect(b',').ok()?;
     }
-    Some(objects)
+    Some(events)
 }
 
 #[cfg(test)]
@@ -211,21 +181,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_looks_like_the_start_of_an_object_need_not_be_one() {
-        #[derive(serde::Deserialize)]
-        struct Numbered {
-            number: Option<usize>,
-        }
-        let traps = ["0", r#""}, {\"number\": 0}, {""#, r#"[{"number": 0}, {"number": 0}, {}]"#];
+    fn what_looks_like_the_start_of_an_event_need_not_be_one() {
+        let traps = ["0", r#""}, {\"cat\": \"kernel\"}, {""#, r#"[{}, {"cat": "kernel", "name": "0"}, {}]"#];
         for trap in traps {
-            let object = |number: usize| {
-                format!(r#"{{"number": {number}, "pad": "{}", "trap": {trap}}}"#, "é".repeat(number % 200))
+            let event = |number: usize| {
+                format!(
+                    r#"{{"cat": "kernel", "name": "{number}", "pad": "{}", "trap": {trap}}}"#,
+                    "é".repeat(number % 200)
+                )
             };
-            let text = format!("[{}], [{{}}, {{}}]", (0..20_000).map(object).collect::<Vec<_>>().join(",\n"));
-            let mut numbers = Vec::new();
-            let parse = |text: &str| parse_start(text).map(|(Numbered { number }, length)| (number, length));
-            assert!(JsonStream::new(text.as_bytes()).list(3, parse, |number| numbers.push(number)).is_ok());
+            let text = format!("[{}], [{{}}, {{}}]", (0..20_000).map(event).collect::<Vec<_>>().join(",\n"));
+            let mut numbers = Vec::<usize>::new();
+            let mut stream = JsonStream::new(text.as_bytes());
+            assert!(stream.events(3, |event| numbers.push(event.name.parse().unwrap())).is_ok());
             assert!(numbers.into_iter().eq(0..20_000), "{trap}");
+            assert_eq!(stream.line(), 20_000);
         }
     }
 
@@ -234,9 +204,9 @@ mod tests {
         let list = r#"[-1.5e+3, {"a\"": [true, 2.25]}, "é\u00e9", 10]"#;
         for offset in 0..list.len() {
             let text = " ".repeat(CHUNK_BYTES - offset) + list;
-            let mut values = Vec::new();
+            let mut values = Vec::<serde_json::Value>::new();
             let read = JsonStream::new(text.as_bytes())
-                .items(*b"[]", |stream| stream.owned::<serde_json::Value>().map(|value| values.extend(value)));
+                .items(*b"[]", |stream| stream.scan(|scanner| scanner.value().map(|raw| values.extend(raw.parse()))));
             assert!(read.is_ok(), "{offset}");
             assert_eq!(serde_json::json!(values), serde_json::json!([-1500.0, {"a\"": [true, 2.25]}, "éé", 10]));
         }

@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use crate::input::torch::event::{Activity, Event, GpuArgs, Interval, Kind, Role};
-use crate::input::torch::stream::{JsonFault, JsonStream, parse_start};
-use crate::util::collections::{HashMap, IndexSet};
+use crate::input::torch::event::{Activity, CpuActivity, Event, GpuArgs, Interval, Kind, Sizes};
+use crate::input::torch::scan::Stop;
+use crate::input::torch::stream::{JsonFault, JsonStream};
+use crate::util::collections::{HashMap, IndexMap, IndexSet};
 
-/// Names go by their position in `Trace::names`, and threads by theirs in `Trace::threads`.
+/// Names go by their position in `Timeline::names`, and threads by theirs in `Timeline::threads`.
 pub struct GpuEvent {
     pub activity: Activity,
     pub name: u32,
@@ -24,6 +24,8 @@ pub struct Call {
     pub thread: u32,
     /// Its middle, which is safest where the clocks of the runtime and of PyTorch differ a little.
     pub at: u64,
+    /// By position in `Timeline::call_sizes`.
+    pub sizes: u32,
 }
 
 /// An operator, a range or a step. The `name` of a step is its number.
@@ -49,60 +51,87 @@ pub struct Trace {
     pub has_event_list: bool,
     pub rank: Option<u32>,
     pub devices: Vec<DeviceProperties>,
+    /// By the rank's label. Only a merged trace has several, and each of them counts its correlation IDs anew.
+    pub timelines: IndexMap<Vec<u8>, Timeline>,
+}
+
+/// The events of one process.
+#[derive(Default)]
+pub struct Timeline {
     pub names: IndexSet<String>,
-    /// The process and the thread, as the trace writes them.
-    pub threads: IndexSet<(String, String)>,
+    /// The ID of each thread's process, by the process and the thread as the trace writes them.
+    pub threads: IndexMap<Vec<u8>, Option<u64>>,
     pub on_gpu: Vec<GpuEvent>,
     /// By correlation ID.
     pub calls: HashMap<u64, Call>,
+    pub call_sizes: IndexSet<Sizes>,
     pub operators: Vec<CpuEvent>,
     pub ranges: Vec<CpuEvent>,
     pub steps: Vec<CpuEvent>,
 }
 
 impl Trace {
-    pub fn read(stream: &mut JsonStream<impl Read>, threads: usize) -> Result<Self, JsonFault> {
+    pub fn read(stream: &mut JsonStream<impl Read + Send>, threads: usize) -> Result<Self, JsonFault> {
         #[derive(Deserialize)]
         struct Distributed {
             rank: u32,
         }
         let mut trace = Self::default();
         stream.items(*b"{}", |stream| {
-            let key: String = stream.owned()?.ok_or(JsonFault::Invalid)?;
-            if !stream.take(b':')? {
-                return Err(JsonFault::Invalid);
-            }
-            match key.as_str() {
-                "traceEvents" => {
+            match &stream.scan(|scanner| scanner.key().map(<[u8]>::to_vec))?[..] {
+                b"traceEvents" => {
                     trace.has_event_list = true;
-                    stream.list(threads, Event::parse, |event| trace.add(event))?;
+                    stream.events(threads, |event| trace.add(event))?;
                 }
-                "deviceProperties" => trace.devices = stream.owned()?.unwrap_or_default(),
-                "distributedInfo" => trace.rank = stream.owned()?.map(|info: Distributed| info.rank),
-                _ => _ = stream.value(|text| parse_start::<IgnoredAny>(text))?,
+                b"deviceProperties" => {
+                    trace.devices = stream.scan(|scanner| Ok(scanner.value()?.parse()))?.unwrap_or_default();
+                }
+                b"distributedInfo" => {
+                    let info: Option<Distributed> = stream.scan(|scanner| Ok(scanner.value()?.parse()))?;
+                    trace.rank = info.map(|info| info.rank);
+                }
+                _ => stream.scan(|scanner| scanner.value().map(drop))?,
             }
             Ok(())
         })?;
-        if stream.is_at_end()? { Ok(trace) } else { Err(JsonFault::Invalid) }
+        if stream.is_at_end()? { Ok(trace) } else { Err(JsonFault::Stopped(Stop::Invalid)) }
     }
 
     fn add(&mut self, event: Event) {
-        let name = self.names.insert_full(event.name).0 as u32;
+        match self.timelines.get_mut(event.rank_label) {
+            Some(timeline) => timeline.add(event),
+            None => self.timelines.entry(event.rank_label.to_vec()).or_default().add(event),
+        }
+    }
+}
+
+impl Timeline {
+    pub fn name(&self, name: u32) -> &str {
+        &self.names[name as usize]
+    }
+
+    pub fn call_of(&self, event: &GpuEvent) -> Option<&Call> {
+        self.calls.get(&event.args.correlation?)
+    }
+
+    fn add(&mut self, event: Event) {
+        let known = self.names.get_index_of(&*event.name);
+        let name = known.unwrap_or_else(|| self.names.insert_full(event.name.into_owned()).0) as u32;
         match event.kind {
             Kind::OnGpu(activity, time, args) => self.on_gpu.push(GpuEvent { activity, name, time, args }),
-            Kind::OnCpu(role, time, thread) => {
-                let thread = self.threads.insert_full(thread).0 as u32;
-                match role {
-                    Role::Call(correlation) => {
-                        self.calls.entry(correlation).or_insert(Call {
-                            name,
-                            thread,
-                            at: time.start.midpoint(time.end),
-                        });
+            Kind::OnCpu(activity, time, place) => {
+                let entry = self.threads.entry(place.join(&b'"'));
+                let thread = entry.index() as u32;
+                entry.or_insert_with(|| str::from_utf8(place[0]).ok()?.parse().ok());
+                match activity {
+                    CpuActivity::Call(correlation, sizes) => {
+                        let sizes = self.call_sizes.insert_full(sizes).0 as u32;
+                        let call = Call { name, thread, at: time.start.midpoint(time.end), sizes };
+                        self.calls.entry(correlation).or_insert(call);
                     }
-                    Role::Operator => self.operators.push(CpuEvent { name, thread, time }),
-                    Role::Range => self.ranges.push(CpuEvent { name, thread, time }),
-                    Role::Step(number) => self.steps.push(CpuEvent { name: number, thread, time }),
+                    CpuActivity::Operator => self.operators.push(CpuEvent { name, thread, time }),
+                    CpuActivity::Range => self.ranges.push(CpuEvent { name, thread, time }),
+                    CpuActivity::Step(number) => self.steps.push(CpuEvent { name: number, thread, time }),
                 }
             }
         }

@@ -37,6 +37,8 @@ pub enum Field {
     Guid,
 }
 
+/// The most work-items that any GPU runs as one workgroup.
+pub const MAX_WORKGROUP: u64 = 1024;
 pub(crate) const UNSHARED_FIELDS: usize = Field::Gpu as usize;
 const SHARED_FIELDS: usize = Field::ALL.len() - UNSHARED_FIELDS;
 
@@ -165,6 +167,18 @@ impl LaunchConfig {
     #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.recorded >> field as u32 & 1 == 1
+    }
+
+    /// The same launch config without its grid and its workgroup.
+    pub(crate) fn without_sizes(mut self) -> Self {
+        for field in [[Field::Grid, Field::Workgroup].as_slice(), &Field::GRID_PARTS, &Field::WORKGROUP_PARTS].concat()
+        {
+            self.recorded &= !(1 << field as u32);
+            if field.is_shared() {
+                self.shared[field as usize - UNSHARED_FIELDS] = 0;
+            }
+        }
+        self
     }
 
     /// `field` must be a shared one.

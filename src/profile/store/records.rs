@@ -2,7 +2,7 @@
 
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::{ConfigId, CounterId, KernelId, NameId, RecordId, SetId};
-use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, ProcessKey, UNSHARED_FIELDS};
+use crate::profile::store::launch::{Field, Fields, Launch, LaunchConfig, MAX_WORKGROUP, ProcessKey, UNSHARED_FIELDS};
 use crate::profile::store::spans::Spans;
 use crate::profile::store::timestamp::{Span, Time};
 use crate::profile::store::values::Values;
@@ -224,6 +224,20 @@ impl Records {
         self.spans = spans;
     }
 
+    /// Drops the grid and the workgroup wherever no GPU could run that workgroup. Gives the number of such records.
+    pub fn discard_impossible_sizes(&mut self) -> usize {
+        let is_impossible = |config: &LaunchConfig| config.get(Field::Workgroup) > Some(MAX_WORKGROUP);
+        if !self.configs.iter().any(is_impossible) {
+            return 0;
+        }
+        let discarded = self.all().filter(|&record| is_impossible(self.config(record))).count();
+        let mended = |config| if is_impossible(&config) { config.without_sizes() } else { config };
+        let configs = std::mem::take(&mut self.configs).into_iter().map(mended);
+        let numbers: Vec<u64> = configs.map(|config| self.configs.insert_full(config).0 as u64).collect();
+        self.config = self.config.iter().map(|config| numbers[config as usize]).collect();
+        discarded
+    }
+
     /// Gives the values other counters. `rename` sees the names of each set once, and gives new ones by position.
     pub fn rename_in_sets(&mut self, rename: impl Fn(&[&str]) -> Vec<(usize, String)>) {
         self.values.rename(|set| {
@@ -259,7 +273,7 @@ impl Records {
 
         self.values.append(other.values, |theirs| counters[theirs.index()]);
         self.spans.has_odd_ones |= other.spans.has_odd_ones;
-        self.spans.has_zeros |= other.spans.has_zeros;
+        self.spans.has_extremes |= other.spans.has_extremes;
         let columns = self.unshared.iter_mut().chain(&mut self.spans.columns);
         for (column, more) in columns.zip(other.unshared.into_iter().chain(other.spans.columns)) {
             column.append(&more);

@@ -1,7 +1,7 @@
 //! The times of all records, in columns.
 
 use crate::profile::store::ids::RecordId;
-use crate::profile::store::timestamp::{Span, Time, Timestamp};
+use crate::profile::store::timestamp::{MAX_DURATION_NS, Span, Time, Timestamp};
 use crate::util::collections::packed::Packed;
 
 #[derive(Default)]
@@ -10,8 +10,8 @@ pub(crate) struct Spans {
     pub columns: [Packed; 4],
     /// Whether one has no duration, or a fraction. In most workloads none has, and a duration is a single read.
     pub has_odd_ones: bool,
-    /// Whether one starts at 0 or takes no time. Only then need they be checked for impossible ones.
-    pub has_zeros: bool,
+    /// Whether one starts at 0, takes no time or takes days. Only then need they be checked for impossible ones.
+    pub has_extremes: bool,
 }
 
 impl Spans {
@@ -21,7 +21,7 @@ impl Spans {
         let parts = [start, end.wrapping_sub(start), start_rest, end_rest];
         self.columns.iter_mut().zip(parts).for_each(|(column, part)| column.push(part));
         self.has_odd_ones |= start_rest | end_rest != 0 || span.times().is_none();
-        self.has_zeros |= start_rest == 0 && (start == 0 || start == end);
+        self.has_extremes |= start_rest == 0 && (start == 0 || start == end) || parts[1] > MAX_DURATION_NS;
     }
 
     #[inline]

@@ -177,7 +177,7 @@ impl Table {
             if error.raw_os_error().is_some() {
                 return Error::reading(&self.header.path, &error);
             }
-            let cause = format!("the gzip stream is cut off or damaged here ({error})");
+            let cause = format!("the compressed stream is cut off or damaged here ({error})");
             self.error(&cause, "copy the file again, or profile again")
         })
     }

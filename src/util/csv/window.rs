@@ -1,4 +1,4 @@
-//! A window on the text of a file, which may be gzipped or UTF-16.
+//! A window on the text of a file, which may be compressed or UTF-16.
 
 use std::fs::File;
 use std::io;
@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use crate::util::decode::{decoder, unzipped};
+use crate::util::decode::{decoder, unpacked};
 use crate::util::peek;
 use crate::util::progress::Progress;
 
@@ -26,7 +26,7 @@ pub struct Window {
 
 impl Window {
     pub fn open(path: &Path, progress: &Progress) -> io::Result<Self> {
-        let bytes = unzipped(Counted(peek::open(path)?, progress.clone()))?;
+        let bytes = unpacked(Counted(peek::open(path)?, progress.clone()))?;
         Ok(Self::new(Box::new(decoder(bytes)), 0))
     }
 

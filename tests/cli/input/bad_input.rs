@@ -52,7 +52,7 @@ fn a_truncated_gzip_stream_is_refused_wherever_it_ends() {
     for length in [5, whole.len() / 2, whole.len() - 8, whole.len() - 1] {
         sandbox.write("cut.csv.gz", &whole[..length]);
         let error = sandbox.expect(2, "pmcdump -p cut.csv.gz --dump-values counter").stderr;
-        assert!(error.starts_with("error: cut.csv.gz:") && error.contains("gzip stream is cut off"), "{error}");
+        assert!(error.starts_with("error: cut.csv.gz:") && error.contains("compressed stream is cut off"), "{error}");
     }
     assert_snapshot!(sandbox.show(2, "pmcdump -p cut.csv.gz --dump-values counter"));
 }

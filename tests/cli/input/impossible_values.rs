@@ -149,3 +149,60 @@ fn every_model_can_be_named() {
         assert!(gpu["fields"]["cu_per_gpu"].is_null());
     }
 }
+
+#[test]
+fn a_clock_of_zero_is_missing_and_casts_doubt_on_the_other_zeros_of_its_pass() {
+    let sandbox = Sandbox::empty();
+    let header = "Kernel_Name,SQ_WAVES,GRBM_COUNT,SQ_WAVE_CYCLES,SQ_INSTS_VALU";
+    let mut shown = String::new();
+    sandbox.write_launches("old.csv", header, [(5000, "k,8,900,700,40")]);
+    for (cells, formula, code) in [
+        ("k,8,0,700,0", "SQ_INSTS_VALU", 3),
+        ("k,8,900,0,40", "SQ_WAVE_CYCLES", 3),
+        ("k,8,900,0,40", "SQ_INSTS_VALU", 0),
+        ("k,8,900,700,0", "SQ_INSTS_VALU", 0),
+    ] {
+        sandbox.write_launches("new.csv", header, [(5000, cells)]);
+        sandbox.write("rules.yaml", format!("rules: [{{formula: {formula}, max_rise: 2%}}]"));
+        shown += &sandbox.expect(code, "pmcdump check -q new.csv --baseline old.csv --rules rules.yaml").stderr;
+    }
+    assert_snapshot!(shown);
+}
+
+#[test]
+fn matrix_work_that_no_counter_counts_has_no_flops() {
+    let sandbox = Sandbox::new();
+    let vector =
+        ["ADD", "MUL", "TRANS", "FMA"].map(|kind| [16, 32, 64].map(|bits| format!("SQ_INSTS_VALU_{kind}_F{bits}")));
+    let matrix = ["F16", "BF16", "F32", "F64", "F8"].map(|kind| format!("SQ_INSTS_VALU_MFMA_MOPS_{kind}"));
+    let traffic = "TCC_BUBBLE_sum,TCC_EA0_RDREQ_32B_sum,TCC_EA0_RDREQ_sum,TCC_EA0_WRREQ_64B_sum,TCC_EA0_WRREQ_sum";
+    let header = format!("Kernel_Name,SQ_INSTS_MFMA,{},{},{traffic}", matrix.join(","), vector.concat().join(","));
+    let row = |kernel, instructions, f16| {
+        format!("{kernel},{instructions},{f16},0,0,0,0,1000{},10,20,100,5,10", ",0".repeat(11))
+    };
+    sandbox.write_launches(
+        "w.csv",
+        &header,
+        [row("tf32", 7, 0), row("f16", 7, 125), row("vector", 0, 0)].map(|row| (1000, row)),
+    );
+    let dump =
+        sandbox.ok("pmcdump -q -p w.csv --gpu MI325X -b 'Total FLOP Rate' 'MFMA FLOPs (F16)' 'L2-Fabric Total BW'");
+    // 64 * 1000 vector and 512 * 125 matrix operations in 1 µs. The bytes are 128 * 10 + 32 * 20 + 64 * 70 + 64 * 5 + 32 * 5.
+    let expected = ["0|", "6.88|", "|uncounted matrix operations", "64|", "6.88|", "128|", "0|", "6.88|", "64|"];
+    assert_eq!(sandbox.columns("w_metrics.csv", &["Avg", "Note"]), expected);
+    let report = sandbox.json(0, "pmcdump report w.csv --gpu MI325X");
+    assert_eq!([0, 1, 2].map(|at| report["kernels"][at]["roofline"]["side"].is_null()), [true, false, false]);
+    assert_snapshot!(dump.stderr);
+}
+
+#[test]
+fn a_switch_for_multiplexing_means_kernel_launch_params() {
+    let sandbox = Sandbox::new();
+    let dump = "pmcdump -p fixtures/multiplexed/kernel_launch_params --name x -b 'L2 Cache Hit Rate'";
+    let settings = "fixtures/multiplexed/kernel_launch_params/profiling_config.yaml";
+    for (switch, policy) in [("true", "kernel_launch_params"), ("false", "off")] {
+        sandbox.write(settings, format!("iteration_multiplexing: {switch}\n"));
+        sandbox.ok(&format!("{dump} -o a && {dump} -o b --iteration-multiplexing {policy} && diff -r a b"));
+        assert_eq!(sandbox.read("a/x_metrics.csv").contains("imputed"), switch == "true");
+    }
+}

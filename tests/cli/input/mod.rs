@@ -12,5 +12,5 @@ mod random_workloads;
 mod rocpd;
 mod runs_and_ranks;
 mod stale_files;
-mod torch;
+pub mod torch;
 mod untidy;

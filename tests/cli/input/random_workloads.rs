@@ -1,8 +1,11 @@
 //! Seeded random workloads, whole and damaged.
 
+use std::path::Path;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
+use crate::input::torch::zstd;
 use crate::sandbox::{Sandbox, seeded};
 
 const PASSES: [[&str; 2]; 2] = [["TCC_HIT_sum", "SQ_WAVES"], ["TCC_MISS_sum", "GRBM_GUI_ACTIVE"]];
@@ -73,13 +76,35 @@ fn torch_trace(launches: &[Launch]) -> String {
         let times = format!(r#""ts": {}, "dur": {}"#, micro((1 << 60) + 1_000_001 * id), micro((*duration).into()));
         let (call, size) =
             if id % 2 == 0 { ("hipLaunchKernel", grid / 64) } else { ("hipExtModuleLaunchKernel", *grid) };
-        let args = format!(r#""correlation": {id}, "device": {gpu}, "grid": [{size}, 1, 1], "block": [64, 1, 1]"#);
+        let args = format!(r#""correlation": 1{id}, "device": {gpu}, "grid": [{size}, 1, 1], "block": [64, 1, 1]"#);
         [("kernel", *kernel), ("cuda_runtime", call)].map(|(category, name)| {
             format!(r#"{{"cat": "{category}", "name": "{name}", {times}, "args": {{{args}}}}}"#)
         })
     };
     let events: Vec<String> = (0..).zip(launches).flat_map(events).collect();
     format!(r#"{{"traceEvents": [{}]}}"#, events.into_iter().rev().collect::<Vec<_>>().join(","))
+}
+
+/// The first pass as `rocprofv3 --kernel-trace` would record it by default.
+fn write_trace_database(path: &Path, launches: &[Launch]) {
+    let mut script = "
+        CREATE TABLE rocpd_metadata AS SELECT 'schema_version' AS tag, '3' AS value;
+        CREATE TABLE rocpd_info_agent (id, logical_index, type, name, product_name, extdata);
+        INSERT INTO rocpd_info_agent VALUES (0, 0, 'GPU', 'gfx90a', '', '{}'), (1, 1, 'GPU', 'gfx90a', '', '{}');
+        CREATE TABLE rocpd_info_pmc AS SELECT 1 AS id, 'SQ_WAVES' AS name;
+        CREATE TABLE rocpd_pmc_event (id INTEGER PRIMARY KEY, event_id, pmc_id, value);
+        CREATE TABLE rocpd_info_kernel_symbol (id, display_name);
+        CREATE TABLE rocpd_kernel_dispatch (dispatch_id, kernel_id, agent_id, start, end, grid_size_x,
+            grid_size_y, grid_size_z, workgroup_size_x, workgroup_size_y, workgroup_size_z);"
+        .to_owned();
+    for (id, (kernel, gpu, grid, duration, _)) in (0_u64..).zip(launches) {
+        let start = (1 << 60) + 1_000_001 * id;
+        script += &format!(
+            "INSERT INTO rocpd_info_kernel_symbol VALUES ({id}, '{kernel}');
+             INSERT INTO rocpd_kernel_dispatch VALUES ({id}, {id}, {gpu}, {start}, {start} + {duration}, {grid}, 1, 1, 64, 1, 1);"
+        );
+    }
+    rusqlite::Connection::open(path).unwrap().execute_batch(&format!("BEGIN; {script} COMMIT;")).unwrap();
 }
 
 fn launches() -> impl Strategy<Value = Vec<Launch>> {
@@ -104,9 +129,19 @@ proptest! {
         prop_assert_eq!(sandbox.columns("out0/x_counters.csv", &["TCC_MISS_sum"]), misses);
 
         sandbox.write("trace.json", torch_trace(&launches));
-        sandbox.ok("pmcdump -p trace.json -o traced --name x --dump-values counter");
+        sandbox.write("trace.json.zst", zstd(torch_trace(&launches).as_bytes()));
+        let rows: String = pass(&launches, 0).iter().map(|(launch, _)| format!("KERNEL_DISPATCH,{launch}\n")).collect();
+        sandbox.write("9_kernel_trace.csv", format!("Kind,{V3_NAMES}\n{rows}"));
+        write_trace_database(&sandbox.path("9_results.db"), &launches);
+        sandbox.ok("gzip -k trace.json 9_kernel_trace.csv");
         let columns: Vec<&str> = NAMES.split(',').collect();
-        prop_assert_eq!(sandbox.columns("traced/x_counters.csv", &columns), sandbox.columns("out0/x_counters.csv", &columns));
+        let times = |folder: &str| sandbox.columns(&format!("{folder}/x_metrics.csv"), &["Metric", "Avg"]);
+        sandbox.ok("pmcdump -p w0 -o counted --name x -b 'Kernel Time' --specs-correction gpu_arch:gfx90a");
+        for trace in ["trace.json", "trace.json.gz", "trace.json.zst", "9_kernel_trace.csv", "9_kernel_trace.csv.gz", "9_results.db"] {
+            sandbox.ok(&format!("pmcdump -p {trace} -o traced --name x -b 'Kernel Time' --strict --specs-correction gpu_arch:gfx90a"));
+            prop_assert_eq!(sandbox.columns("traced/x_counters.csv", &columns), sandbox.columns("out0/x_counters.csv", &columns));
+            prop_assert_eq!(times("traced"), times("counted"));
+        }
     }
 }
 

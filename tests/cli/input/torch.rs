@@ -8,6 +8,17 @@ use crate::sandbox::Sandbox;
 const TRACE: &str = "fixtures/torch/trace.json";
 const TIME: &str = "formula: End_Timestamp - Start_Timestamp";
 
+pub fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
+/// Some columns of the fixture's dump after a `sed` script, and what the dump said.
+fn dump_after(edit: &str, columns: &[&str]) -> (Vec<String>, String) {
+    let sandbox = Sandbox::new();
+    let said = sandbox.ok(&format!("sed -E '{edit}' {TRACE} > t.json && pmcdump -q -p t.json -o out")).stderr;
+    (sandbox.columns("out/t_counters.csv", columns), said)
+}
+
 #[test]
 fn a_dispatch_has_exact_times_and_its_labels() {
     let sandbox = Sandbox::new();
@@ -147,4 +158,81 @@ fn bad_traces_get_errors_that_never_quote_them() {
         "t=fixtures/torch; { pmcdump -p $t -o out --manifest && pmcdump baseline $t -o out/b.json && pmcdump info $t --json &&
          pmcdump check $t --baseline $t --json --html out/r.html; } > log 2>&1 && ! grep -r secret out log",
     );
+}
+
+#[test]
+fn zstd_is_read_in_any_number_of_frames_and_checked() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.read(TRACE);
+    let mut packed = [zstd(&text.as_bytes()[..999]), zstd(&text.as_bytes()[999..])].concat();
+    sandbox.write("job/x.json.zst", &packed);
+    sandbox.ok(&format!("pmcdump -p job/x.json.zst -o a && pmcdump -p {TRACE} -o b --name x && diff -r a b"));
+    sandbox.ok("pmcdump check job --baseline fixtures/torch");
+    *packed.last_mut().unwrap() ^= 1;
+    sandbox.write("job/x.json.zst", &packed);
+    assert_snapshot!(sandbox.show(2, "pmcdump info job"));
+}
+
+#[test]
+fn a_raw_control_character_is_text() {
+    let (rows, said) = dump_after(r"s/aten::dispatch/a\x02\x1fb\nc/; s/aten::gelu/ge\x07lu/", &["Operator"]);
+    assert_eq!((rows.len(), rows[3].as_str(), said.as_str()), (31, "ge\x07lu", ""));
+}
+
+#[test]
+fn impossible_sizes_and_durations_are_mended_or_missing() {
+    let sizes = ["Grid_Size", "Workgroup_Size"];
+    let (rows, swapped) = dump_after(r#"s/"grid": .*\]/"grid": [256, 1, 1], "block": [2048, 1, 1]/"#, &sizes);
+    assert!(rows.iter().all(|row| row == "2048|256"), "{rows:?}");
+    let (rows, blanked) = dump_after(r#"/softmax_rows/s/"block": \[256/"block": [1025/"#, &sizes);
+    assert_eq!(rows[1..4], ["2048|256", "|", "2048|256"]);
+    let mut shown = swapped + &blanked;
+    for duration in ["6e15", "1e300", "86400000001"] {
+        let (rows, said) = dump_after(&format!(r#"0,/"dur": 400.000/s//"dur": {duration}/"#), &["End_Timestamp"]);
+        assert_eq!(rows.iter().position(String::is_empty), Some(1));
+        shown += &said;
+    }
+    assert_snapshot!(shown);
+}
+
+#[test]
+fn older_traces_have_the_sizes_on_the_call() {
+    let edit = r#"s/, "grid": .*\]//; /cuda_runtime/s/"args": \{/&"grid": [512, 1, 1], "block": [64, 2, 1], /"#;
+    assert_eq!(dump_after(edit, &["Grid_Size", "Workgroup_Size"]).0[..3], ["|", "512|128", "65536|128"]);
+}
+
+#[test]
+fn a_correlation_id_of_0_links_nothing_and_its_kernel_is_judged() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(r#"sed -i -E 's/"correlation": (1|101|102)\b/"correlation": 0/' {TRACE}"#));
+    sandbox.ok("pmcdump -p fixtures/torch -o out --name x");
+    assert_eq!(sandbox.columns("out/x_counters.csv", &["Operator"])[..4], ["", "", "", "aten::gelu"]);
+    sandbox.ok(&format!("sed '/launched_before/s/70.000/9000.000/' {TRACE} > longer.json"));
+    sandbox.expect(1, "pmcdump check longer.json --baseline fixtures/torch");
+}
+
+#[test]
+fn a_merged_trace_keeps_its_ranks_apart_and_is_a_copy_beside_them() {
+    let sandbox = Sandbox::new();
+    sandbox.ok(&format!(
+        r#"mkdir job; cp {TRACE} 0.json; sed 's/"rank": 0/"rank": 1/; s/4100/4200/g; s/aten::/other::/; s/"ts": 17/"ts": 16/' 0.json > 1.json
+           events() {{ sed -E "1d; /Record Window/,\$d; s/\"pid\": ([0-9]+)/\"pid\": \"[TP0$1] \1\"/" $1.json; }}
+           {{ head -1 0.json; events 1; events 0; tail -2 0.json; }} > job/merged.json
+           pmcdump -p job -o merged --name x --strict; mv 0.json 1.json job; pmcdump -p job -o beside --name x --strict
+           rm job/merged.json; pmcdump -p job -o sources --name x; diff -r sources merged && diff -r sources beside"#
+    ));
+    let rows = sandbox.columns("merged/x_counters.csv", &["Rank", "PID", "Operator"]);
+    assert_eq!((rows.len(), rows[1].as_str(), rows[32].as_str()), (62, "0|4100|aten::mm", "1|4200|other::mm"));
+}
+
+#[test]
+fn other_profiles_and_gpus_get_advice_that_fits() {
+    let sandbox = Sandbox::new();
+    sandbox.write("jax/plugins/profile/1/node.xplane.pb", b"\x0a\x04data");
+    sandbox.write("long.json", sandbox.read(TRACE).replacen("softmax_rows", &"k".repeat(20 << 20), 1));
+    sandbox.ok(&format!(r#"sed '1s/AMD Instinct MI325X/H100/; 1s/Size": 64/Size": 32/' {TRACE} > h100.json"#));
+    sandbox
+        .ok(&format!(r#"sed '1s/deviceProperties/other/; s/"hip[A-Za-z]*"/"cudaLaunchKernel"/' {TRACE} > old.json"#));
+    let dumps = sandbox.show_all(0, &["pmcdump -q -p h100.json", "pmcdump -q -p old.json"]);
+    assert_snapshot!(sandbox.show_all(2, &["pmcdump info jax", "pmcdump info long.json"]) + &dumps);
 }
