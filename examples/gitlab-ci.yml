@@ -11,7 +11,7 @@ gpu-time:
     - pip install "$RELEASE/pmcdump-0.2.0-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl"
   script:
     - make
-    - rocprofv3 --kernel-trace -d run -- ./bench
+    - rocprofv3 --kernel-trace --output-format csv -d run -- ./bench
     - pmcdump check run --baseline baseline.json --junit out/junit.xml --html out/check.html
   artifacts:
     when: always

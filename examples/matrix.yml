@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - run: make
-      - run: rocprofv3 --kernel-trace -d run -- ./bench ${{ matrix.benchmark }}
+      - run: rocprofv3 --kernel-trace --output-format csv -d run -- ./bench ${{ matrix.benchmark }}
       - uses: OWNER/pmcdump/.github/actions/pmcdump@v0.2.0
         # A benchmark that crashed must show in the comment too.
         if: ${{ !cancelled() }}
@@ -33,7 +33,8 @@ jobs:
 
   comment:
     needs: bench
-    if: ${{ !cancelled() }}
+    # The token of a pull request from a fork cannot comment. Its verdicts are in the summary of the run.
+    if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
     runs-on: ubuntu-24.04
     permissions:
       pull-requests: write
@@ -42,8 +43,14 @@ jobs:
         with: {merge-multiple: true}
       - run: |
           { echo "## GPU benchmarks: $RESULT"; cat ./*/summary.md; } > comment.md
+          # GitHub takes 65,536 characters. Beyond that, each benchmark gets only its verdict.
+          if [ "$(wc -c < comment.md)" -gt 65000 ]; then
+            { echo "## GPU benchmarks: $RESULT"; echo "[The run]($RUN) has the details."; head -qn 4 ./*/summary.md; } > short.md
+            head -c 65000 short.md | sed '$d' > comment.md
+          fi
           gh pr comment "$PULL_REQUEST" --body-file comment.md --edit-last --create-if-none
         env:
           RESULT: ${{ needs.bench.result }}
           PULL_REQUEST: ${{ github.event.pull_request.html_url }}
+          RUN: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
           GH_TOKEN: ${{ github.token }}

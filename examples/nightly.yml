@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: OWNER/pmcdump/.github/actions/setup@v0.2.0
       - run: make
-      - run: rocprofv3 --kernel-trace -d run -- ./bench
+      - run: rocprofv3 --kernel-trace --output-format csv -d run -- ./bench
       - name: Record the times
         # A slower run (exit code 1) belongs in the trend. An incomplete one (3) would look like a gain.
         run: |

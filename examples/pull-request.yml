@@ -17,10 +17,12 @@ jobs:
           git worktree add --force --detach "$RUNNER_TEMP/base" HEAD^
           make -C "$RUNNER_TEMP/base"
           make
-          rocprofv3 --kernel-trace -d runs/base -- "$RUNNER_TEMP/base/bench"
-          rocprofv3 --kernel-trace -d runs/head -- ./bench
+          rocprofv3 --kernel-trace --output-format csv -d runs/base -- "$RUNNER_TEMP/base/bench"
+          rocprofv3 --kernel-trace --output-format csv -d runs/head -- ./bench
       - name: Profile again only if the result is red
-        run: pmcdump check runs/head --baseline runs/base || rocprofv3 --kernel-trace -d runs/head-2 -- ./bench
+        run: |
+          pmcdump check runs/head --baseline runs/base ||
+            rocprofv3 --kernel-trace --output-format csv -d runs/head-2 -- ./bench
       - name: Judge
         run: pmcdump check runs/head* --baseline runs/base --markdown "$GITHUB_STEP_SUMMARY" --html runs/check.html
       - uses: actions/upload-artifact@v7

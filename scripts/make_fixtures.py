@@ -174,9 +174,12 @@ def main() -> None:
     write(root / "validation/pmc_perf.csv", launches([COPY, GEMM] * 2, random.Random(6)))
     write_layouts(root / "layouts")
     write_split_layouts(root / "layouts")
-    traced = launches([FILL, *[GEMM, SOFTMAX, AXPY] * 8], random.Random(5))
-    write_trace(root / "kernel-trace/100_kernel_trace.csv", traced)
-    write(root / "kernel-trace/100_agent_info.csv", AGENTS)
+    for name, gemm, seed in (("kernel-trace", GEMM, 5), ("kernel-trace-regressed", unswizzled, 7)):
+        traced = launches([FILL, *[gemm, SOFTMAX, AXPY] * 8], random.Random(seed))
+        write_trace(root / name / "100_kernel_trace.csv", traced)
+        write(root / name / "100_agent_info.csv", AGENTS)
+        (database := root / f"rocpd/{name}.db").unlink(missing_ok=True)
+        add_process(database, 100, traced, [], AGENTS)
     synthetic_torch.write_trace(root / "torch/trace.json")
     # A retuned GEMM, which has a new name and is slower, and a host that keeps the GPU waiting.
     gemm, softmax, *others = synthetic_torch.STEP

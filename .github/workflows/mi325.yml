@@ -77,7 +77,7 @@ jobs:
             collect=(--kernel-trace)
           fi
           read -ra words <<< "$COMMAND"
-          rocprofv3 "${collect[@]}" -d workloads/ci -- "${words[@]}"
+          rocprofv3 "${collect[@]}" --output-format csv -d workloads/ci -- "${words[@]}"
         env:
           CONFIGS: ${{ inputs.config-dir }}
           RULES: ${{ inputs.rules }}

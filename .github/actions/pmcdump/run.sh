@@ -8,6 +8,10 @@ step_summary=${GITHUB_STEP_SUMMARY:-/dev/null}
 log=$(mktemp)
 verdict=error
 
+# Indented lines are a code block, in which a name stays text.
+as_code() { tr '\r' ' ' | sed '/^::/d; s/^/    /'; }
+last_lines() { tail -n 20 "$log" | as_code; }
+
 # However the script ends, nothing that it leaves behind may look like a pass.
 # shellcheck disable=SC2329  # The trap below calls it.
 finish() {
@@ -18,8 +22,8 @@ finish() {
     mkdir -p -- "$output"
     {
       printf '### ❌ ERROR: pmcdump stopped before it had a verdict.\n\n'
-      # Indented lines are a code block, in which a name stays text.
-      { echo "${INPUT_TITLE:-${INPUT_WORKLOAD:-}}"; tail -n 20 "$log"; } | tr '\r' ' ' | sed '/^::/d; s/^/    /'
+      as_code <<<"${INPUT_TITLE:-${INPUT_WORKLOAD:-}}"
+      last_lines
       echo
     } | tee -- "$output/summary.md" >>"$step_summary"
   fi
@@ -69,10 +73,13 @@ add_lines reading "${INPUT_ARGS:-}"
 dumping=("--path=${runs[-1]}" "--output-dir=$output" "--group-by=${INPUT_GROUP_BY:-dispatch}" --manifest)
 [ -z "${INPUT_NAME:-}" ] || dumping+=("--name=$INPUT_NAME")
 add_lines dumping "${INPUT_DUMP_ARGS:-}"
-logged "$pmcdump" "${dumping[@]}" "${configs[@]}" "${reading[@]}"
+dump_status=0
+logged "$pmcdump" "${dumping[@]}" "${configs[@]}" "${reading[@]}" || dump_status=$?
+dump_log=$(last_lines)
 
 status=0
 if [ ${#baselines[@]} = 0 ] && [ -z "${INPUT_RULES:-}" ]; then
+  [ "$dump_status" = 0 ] || exit "$dump_status"
   verdict=
 else
   checking=("--junit=$output/junit.xml" "--html=$output/check.html" "--markdown=$output/summary.md" "${title[@]}")
@@ -81,9 +88,12 @@ else
   add_lines checking "${INPUT_CHECK_ARGS:-}"
   logged "$pmcdump" check "${checking[@]}" "${configs[@]}" "${reading[@]}" -- "${runs[@]}" || status=$?
   [[ $status == [013] ]] || exit "$status"
+  [ "$dump_status" = 0 ] || printf '\nThe dump failed:\n\n%s\n\n' "$dump_log" >>"$output/summary.md"
   cat -- "$output/summary.md" >>"$step_summary"
   verdicts=([0]=pass [1]=fail [3]=unjudged)
   verdict=${verdicts[status]}
+  # The verdict decides the step, unless the user has asked with --strict that a warning fail it.
+  [ "$status$dump_status" != 01 ] || status=1
 fi
 
 # These only explain, so they never change the outcome of the step.

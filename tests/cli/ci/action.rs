@@ -118,3 +118,15 @@ fn a_page_that_cannot_be_written_leaves_the_verdict() {
     let inputs = "INPUT_WORKLOAD=fixtures/mi325x INPUT_RULES=fixtures/rules.yaml INPUT_BASELINE=fixtures/mi325x";
     assert!(action(&sandbox, 0, inputs).stderr.ends_with("warning: pmcdump report exited with 2\n"));
 }
+
+#[test]
+fn a_dump_that_fails_does_not_prevent_the_verdict() {
+    let sandbox = Sandbox::new();
+    let inputs = "INPUT_BASELINE=fixtures/mi325x INPUT_GROUP_BY=operator";
+    action(&sandbox, 0, &format!("{inputs} INPUT_WORKLOAD=fixtures/mi325x"));
+    action(&sandbox, 1, &format!("{inputs} INPUT_WORKLOAD=fixtures/mi325x-regressed"));
+    action(&sandbox, 2, "INPUT_GROUP_BY=operator INPUT_WORKLOAD=fixtures/mi325x");
+    assert_eq!(sandbox.read("outputs"), "verdict=pass\nverdict=fail\nverdict=error\n");
+    assert_eq!(sandbox.read("summary.md").matches("The dump failed:").count(), 2);
+    assert_eq!(sandbox.read("summary.md").matches("    error: the workload has no operators").count(), 3);
+}

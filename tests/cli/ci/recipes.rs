@@ -1,4 +1,4 @@
-//! The steps of each recipe run as written. The profiler is a script that hands out fixtures.
+//! The steps of each recipe run as written. The profiler is the stand-in beside this file.
 
 use std::path::Path;
 
@@ -6,19 +6,16 @@ use pmcdump::util::yaml::{Yaml, load};
 
 use crate::sandbox::{PROJECT, Sandbox};
 
-const GOOD: &str = "mi325x";
-const SLOW: &str = "mi325x-regressed";
+const GOOD: &str = "kernel-trace";
+const SLOW: &str = "kernel-trace-regressed";
 const COMMIT: &str =
     "git add . && git -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m change";
 
-/// Each call of rocprofv3 takes the next of `runs`, and fails for one that is no fixture.
+/// Each call of rocprofv3 takes the next of `runs`, and fails for `crashed`.
 fn runner(runs: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("queue", runs.iter().map(|run| format!("{run}\n")).collect::<String>());
-    sandbox.write(
-        "tools/rocprofv3",
-        "#!/bin/bash\nrun=$(head -1 queue); sed -i 1d queue; mkdir -p \"$3\"; cp \"fixtures/${run:?}\"/* \"$3\"\n",
-    );
+    sandbox.write("tools/rocprofv3", include_str!("rocprofv3"));
     sandbox.write("tools/make", "#!/bin/bash\n");
     sandbox.write("tools/gh", "#!/bin/bash\necho \"$1 $2\" >> gh-calls\n");
     sandbox.ok("chmod +x tools/* && git init -q && echo fixtures > .gitignore");
@@ -88,6 +85,7 @@ fn a_pull_request_is_profiled_again_only_if_it_is_red() {
         sandbox.ok(&format!("{COMMIT} && {COMMIT}"));
         assert_eq!(run_job(&sandbox, "pull-request.yml", "gate", &[]), is_green);
         assert_eq!(sandbox.read("queue"), "");
+        sandbox.ok("! find runs -type f | grep -v -e '[.]csv$' -e '[.]html$'");
         let summary = sandbox.read("summary.md");
         assert_eq!((summary.matches("### ").count(), summary.contains("FAIL")), (1, !is_green));
     }
@@ -105,6 +103,35 @@ fn one_comment_has_every_benchmark_of_a_matrix() {
     assert!(run_job(&sandbox, "matrix.yml", "comment", &[("needs.bench.result", "failure")]));
     assert_eq!(sandbox.read("gh-calls"), "pr comment\n");
     insta::assert_snapshot!(sandbox.ok("grep -e ^# -e '^    softmax' comment.md").stdout);
+
+    sandbox.ok("seq 20000 >> gemm/summary.md");
+    assert!(run_job(&sandbox, "matrix.yml", "comment", &[("needs.bench.result", "failure")]));
+    let comment = sandbox.read("comment.md");
+    assert!(comment.len() < 65_536 && comment.matches("\n### ").count() == 3, "{comment}");
+}
+
+#[test]
+fn the_readmes_command_leads_to_a_dump_and_a_verdict_in_either_format() {
+    let readme = std::fs::read_to_string(Path::new(PROJECT).join("README.md")).unwrap();
+    let command = readme.split(['`', '\n']).find(|part| part.starts_with("rocprofv3 --")).unwrap();
+    for (command, ending) in [(command.to_owned(), "csv"), (command.replace("--output-format csv", ""), "db")] {
+        let sandbox = runner(&[GOOD, SLOW]);
+        for folder in ["old", "new"] {
+            sandbox.ok(&format!("tools/{} && ls {folder}/*/*.{ending}", command.replace("FOLDER", folder)));
+        }
+        sandbox.ok("pmcdump -p new -o out --name new --strict");
+        assert_eq!(sandbox.columns("out/new_kernel_info.csv", &["Short_Name", "Count"])[0], "gemm|8");
+        assert!(sandbox.expect(1, "pmcdump check new --baseline old").stdout.starts_with("FAIL: gemm is"));
+    }
+}
+
+/// A database holds the runner's environment.
+#[test]
+fn no_command_that_we_show_writes_a_database() {
+    let search = "grep -rhE 'rocprofv3 (--kernel-trace|--marker-trace|-i|\"\\$)' README.md docs examples .github src";
+    let found = Sandbox::empty().ok(&format!("cd '{PROJECT}' && {search}")).stdout;
+    assert!(found.lines().count() > 10);
+    assert_eq!(Vec::from_iter(found.lines().filter(|line| !line.contains("--output-format csv"))), [""; 0]);
 }
 
 #[test]
@@ -142,8 +169,9 @@ fn a_change_of_configs_needs_its_hashes_and_no_new_fault() {
 
 #[test]
 fn the_nightly_trend_takes_a_slower_run_but_not_an_incomplete_one() {
-    for (run, is_recorded) in [(SLOW, true), ("layouts/joined", false)] {
+    for (run, is_recorded) in [(SLOW, true), ("cut", false)] {
         let sandbox = runner(&[run]);
+        sandbox.ok(&format!("cp -r fixtures/{GOOD} fixtures/cut && sed -i '15,$d' fixtures/cut/*trace.csv"));
         sandbox.ok(&format!("pmcdump baseline fixtures/{GOOD} -o baseline.json"));
         assert_eq!(run_job(&sandbox, "nightly.yml", "trend", &[]), is_recorded);
         assert_eq!(sandbox.read("times.json").contains("\"gemm"), is_recorded);
