@@ -9,3 +9,4 @@ pub mod report_files;
 pub mod runs;
 pub mod session;
 pub mod signals;
+mod verdict;

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use pmcdump::compare::pairing::Sides;
 use pmcdump::formula::quantity::Kind;
-use pmcdump::gate::reason::ReasonKind;
 use pmcdump::gate::result::{RuleResult, Verdict};
 use pmcdump::render::gate::report::{GateReport, NextStep};
 use pmcdump::util::escape::path_word;
 use pmcdump::util::paths::{file_name, from_here};
 
-use crate::cli::flags::gate::Check;
+use crate::cli::flags::gate::VerdictFlags;
 use crate::cli::flags::relevance::GivenOptions;
+use crate::cli::verdict::JudgedRuns;
 
 pub fn word(path: &Path) -> String {
     path_word(&from_here(path))
@@ -26,61 +25,82 @@ fn unused(name: impl Fn(usize) -> PathBuf) -> PathBuf {
     (1..).map(name).find(|path| !path.exists()).expect("some name is free")
 }
 
-/// `old` is the baseline's workload that was compared, unless it was stored. `complete` has the new runs that counted.
-pub fn after_check(
-    report: &GateReport,
-    flags: &Check,
-    given: &GivenOptions,
-    Sides { old, new }: Sides<Option<&Path>>,
-    complete: &[PathBuf],
-) -> Vec<NextStep> {
-    // A pipe cannot be read again.
-    let Some(new) = new.filter(|_| report.lines.iter().any(|line| line.verdict() != Verdict::Pass)) else {
-        return Vec::new();
-    };
-    let reading = given.words_for("check");
-    let options = words(" --rules", flags.rules.as_slice()) + &reading;
-    let step = |purpose: String, command: String| NextStep { purpose, command };
-    let mut steps = vec![match old {
-        Some(old) => step("See what changed:".into(), format!("pmcdump diff {} {}{reading}", word(old), word(new))),
-        None => step(
-            "See what limits each kernel:".into(),
-            format!("pmcdump report {}{}", word(new), given.words_for("report")),
-        ),
-    }];
+/// Each is `None` where it would not help.
+pub struct NextSteps<'a> {
+    pub report: &'a GateReport,
+    pub runs: &'a JudgedRuns,
+    pub workloads: &'a [PathBuf],
+    pub baselines: &'a [PathBuf],
+    pub options: &'a VerdictFlags,
+    pub given: &'a GivenOptions,
+}
 
-    let failures = || report.lines.iter().filter(|line| line.verdict() == Verdict::Fail);
-    if failures().any(|line| line.method.kind != Kind::Count) {
+impl NextSteps<'_> {
+    /// The new run that stands for its build, unless all passed. A pipe cannot be read again.
+    fn new_run(&self) -> Option<&Path> {
+        self.runs.paths.new.as_deref().filter(|_| self.report.comparison.verdict() != Verdict::Pass)
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &RuleResult> {
+        self.report.results().iter().filter(|result| result.verdict() == Verdict::Fail)
+    }
+
+    /// The options that choose the rules and read the workloads.
+    fn options(&self) -> String {
+        let suite = if self.options.rules.suite { " --suite" } else { "" };
+        words(" --rules", self.options.rules.file.as_slice()) + suite + &self.given.words_for("check")
+    }
+
+    pub fn explain(&self) -> Option<NextStep> {
+        let new = word(self.new_run()?);
+        let Some(old) = &self.runs.paths.old else {
+            let command = format!("pmcdump report {new}{}", self.given.words_for("report"));
+            return Some(NextStep { purpose: "See what limits each kernel:".into(), command });
+        };
+        let suite = if self.report.comparison.is_suite { " --suite" } else { "" };
+        let command = format!("pmcdump diff {} {new}{suite}{}", word(old), self.given.words_for("diff"));
+        Some(NextStep { purpose: "See what changed:".into(), command })
+    }
+
+    pub fn repeat(&self) -> Option<NextStep> {
+        let new = self.new_run().filter(|_| self.failures().any(|result| result.method.kind != Kind::Count))?;
         let whole = new.file_name().map_or_else(|| new.canonicalize().unwrap_or_default(), |_| new.to_owned());
         let name = file_name(&whole);
         let (stem, ending) = name.split_at(name.find('.').filter(|_| new.is_file()).unwrap_or(name.len()));
-        let again = unused(|number| whole.with_file_name(format!("{stem}-{}{ending}", number + 1)));
-        let less_work = if flags.allow_less_work { " --allow-less-work" } else { "" };
-        let runs = words("", &flags.workloads) + " " + &word(&again) + &words(" --baseline", &flags.baselines);
-        steps.push(step(
-            format!("To rule out noise, profile again into {}, and judge the runs together:", word(&again)),
-            format!("pmcdump check{runs}{less_work}{options}"),
-        ));
+        let again = word(&unused(|number| whole.with_file_name(format!("{stem}-{}{ending}", number + 1))));
+        let less_work = if self.options.allow_less_work { " --allow-less-work" } else { "" };
+        let runs = format!("{} {again}{}", words("", self.workloads), words(" --baseline", self.baselines));
+        Some(NextStep {
+            purpose: format!("To rule out noise, profile again into {again}, and judge the runs together:"),
+            command: format!("pmcdump check{runs}{less_work}{}", self.options()),
+        })
     }
-    // Only a change against the baseline can be accepted. A bound has to be edited, and a doubtful run is no baseline.
-    let is_change = failures().any(|line| line.reasons()[0].is_change());
-    let is_doubtful = |line: &RuleResult| line.has(ReasonKind::Incomplete) || line.has(ReasonKind::Incomparable);
-    if is_change && !report.lines.iter().any(is_doubtful) {
-        let (purpose, file) = match &flags.baselines[..] {
-            [stored] if old.is_none() && stored.is_file() => {
+
+    /// Only a change against the baseline can be accepted. A bound has to be edited, and a doubtful run is no baseline.
+    pub fn accept(&self) -> Option<NextStep> {
+        let comparison = &self.report.comparison;
+        self.new_run()
+            .filter(|_| self.failures().any(|result| result.reasons[0].is_change()) && comparison.is_trusted())?;
+        let (purpose, file) = match self.baselines {
+            [stored] if self.runs.paths.old.is_none() && stored.is_file() && self.runs.can_replace_stored => {
                 ("To accept the change, replace the baseline:", stored.clone())
             }
-            _ => (
-                "To accept the change, store this run and pass it as --baseline from now on:",
-                unused(
-                    |number| {
-                        if number == 1 { "baseline.json".into() } else { format!("baseline-{number}.json").into() }
-                    },
-                ),
-            ),
+            _ => {
+                let name = |number| {
+                    if number == 1 { "baseline.json".into() } else { format!("baseline-{number}.json").into() }
+                };
+                let purpose = match self.runs.can_replace_stored {
+                    true => "To accept the change, store this run and pass it as --baseline from now on:",
+                    false => {
+                        "To accept the change for these kernels and rules alone, give them a baseline of their own:"
+                    }
+                };
+                (purpose, unused(name))
+            }
         };
-        steps
-            .push(step(purpose.into(), format!("pmcdump baseline{}{options} -o {}", words("", complete), word(&file))));
+        let counted = comparison.runs.new.iter().copied().collect::<std::collections::BTreeSet<_>>();
+        let complete = Vec::from_iter(counted.into_iter().map(|at| self.workloads[at].clone()));
+        let command = format!("pmcdump baseline{}{} -o {}", words("", &complete), self.options(), word(&file));
+        Some(NextStep { purpose: purpose.into(), command })
     }
-    steps
 }

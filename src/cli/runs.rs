@@ -12,6 +12,7 @@ use crate::cli::session::{Role, Session};
 /// The workloads of one side.
 pub struct RunList<'a> {
     pub workloads: Vec<WorkloadFiles>,
+    pub paths: Vec<PathBuf>,
     /// What warnings call one of them, if the command has another side.
     pub side: Option<&'a str>,
     pub is_baseline: bool,
@@ -21,7 +22,7 @@ pub struct RunList<'a> {
 impl RunList<'_> {
     pub fn discover(paths: &[PathBuf], session: &Session) -> Result<Self> {
         let workloads = paths.iter().map(|path| session.discover(path)).collect::<Result<_>>()?;
-        Ok(Self { workloads, side: None, is_baseline: false, has_other_side: false })
+        Ok(Self { workloads, paths: paths.to_vec(), side: None, is_baseline: false, has_other_side: false })
     }
 
     /// `work` gets each workload with the dispatches that the filters admit.

@@ -20,6 +20,8 @@ use crate::cli::console;
 use crate::cli::flags::reading::ReadingFlags;
 use crate::cli::flags::reports::FormatFlags;
 
+const MAX_PATH_PARTS: usize = 16;
+
 /// How a command ended, other than by an error. The numbers are the exit codes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
@@ -100,10 +102,17 @@ impl Session {
 
     /// For the reports on `workloads`, once all is read.
     pub fn heading(&self, formats: &FormatFlags, workloads: &[PathBuf], baselines: &[PathBuf]) -> Heading {
+        // Two folders of the same name get as many of their parents as tell them apart.
+        let firsts = workloads.first().zip(baselines.first());
+        let differ =
+            |parts: &usize| firsts.is_none_or(|(new, old)| display_name(new, *parts) != display_name(old, *parts));
+        let parts = (2..MAX_PATH_PARTS).find(differ).unwrap_or(2);
         let name = |paths: &[PathBuf]| match paths {
             [] => None,
-            [only] => Some(display_name(only)),
-            [first, others @ ..] => Some(format!("{} and {}", display_name(first), count(others.len(), "more run"))),
+            [only] => Some(display_name(only, parts)),
+            [first, others @ ..] => {
+                Some(format!("{} and {}", display_name(first, parts), count(others.len(), "more run")))
+            }
         };
         Heading {
             title: formats.title.clone().or_else(|| name(workloads)).unwrap_or_default(),

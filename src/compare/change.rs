@@ -1,7 +1,6 @@
-//! The change of one value between the old runs and the new ones, and the noise that it must pass.
+//! The change of one value between the baseline's runs and a new one, and the noise that it must pass.
 
-use crate::compare::matching::{Amount, Runs};
-use crate::compare::pairing::Sides;
+use crate::compare::amount::{Amount, Runs};
 use crate::formula::quantity::Kind;
 use crate::util::collections::order::Order;
 
@@ -10,9 +9,9 @@ pub const MIN_SHARE: f64 = 0.01;
 /// Real jobs drift by this part of a small kernel's limit, so by 0.2% of their time.
 const DRIFT_PER_SHARE: f64 = 0.2;
 /// Timestamps of unchanged dispatches differ by this much.
-const FLOOR_NS: f64 = 250.0;
+pub const FLOOR_NS: f64 = 250.0;
 /// The floor counts at least this many dispatches, as a few have no mean to steady them.
-const MIN_FLOOR_DISPATCHES: usize = 4;
+pub const MIN_FLOOR_DISPATCHES: f64 = 4.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -37,13 +36,12 @@ pub struct Scale {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Change {
-    /// The median of the old runs, or the better of the two in the middle.
+    /// The median of the baseline's runs, or the better of the two in the middle.
     pub before: f64,
-    /// The best of the new runs.
     pub now: f64,
-    /// The positions of those two runs on their sides.
-    pub runs: Sides<usize>,
-    /// How much worse than `before` the worst old run is.
+    /// The position of the baseline run that has `before`.
+    pub old_run: usize,
+    /// How much worse than `before` the worst baseline run is.
     pub spread: f64,
     /// What unchanged runs can differ by. 0 for a count.
     pub floor: f64,
@@ -54,20 +52,17 @@ pub struct Change {
 impl Change {
     /// `worse` is the direction that a rule limits. `None` if a side has no amount.
     pub fn of(amounts: &Runs<Amount>, worse: Direction, scale: Scale) -> Option<Self> {
-        let Sides { old, new } = amounts.as_ref().map(|side| {
-            let mut best_first: Vec<_> =
-                side.iter().enumerate().filter_map(|(run, amount)| Some((run, (*amount)?))).collect();
-            best_first.order_by(|a, b| (worse.sign() * a.1.value).total_cmp(&(worse.sign() * b.1.value)));
-            best_first
-        });
+        let mut old: Vec<_> =
+            amounts.old.iter().enumerate().filter_map(|(run, amount)| Some((run, (*amount)?))).collect();
+        old.order_by(|a, b| (worse.sign() * a.1.value).total_cmp(&(worse.sign() * b.1.value)));
         let worst = old.last()?.1;
         let (old_run, before) = old[(old.len() - 1) / 2];
-        let (new_run, now) = *new.first()?;
+        let now = amounts.new?;
         let ns = before.work.ns.max(now.work.ns);
         Some(Self {
             before: before.value,
             now: now.value,
-            runs: Sides { old: old_run, new: new_run },
+            old_run,
             spread: (worst.value - before.value).abs(),
             floor: floor(if before.work.ns > 0.0 { before } else { now }, scale),
             share: if ns > 0.0 && scale.total_ns > 0.0 { ns / scale.total_ns } else { 1.0 },
@@ -94,5 +89,12 @@ fn floor(Amount { value, work }: Amount, scale: Scale) -> f64 {
         return 0.0;
     }
     let drift = DRIFT_PER_SHARE * scale.min_share.min(MIN_SHARE) * scale.total_ns;
-    value.abs() * drift.max(FLOOR_NS * work.dispatches.max(MIN_FLOOR_DISPATCHES) as f64) / work.ns
+    value.abs() * drift.max(FLOOR_NS * work.dispatches.max(MIN_FLOOR_DISPATCHES)) / work.ns
+}
+
+/// The middle one, or the lower of the two in the middle. 0 without any.
+pub fn median_low(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.order_by(f64::total_cmp);
+    values.get(values.len().saturating_sub(1) / 2).copied().unwrap_or(0.0)
 }

@@ -1,7 +1,4 @@
-//! Pairs the kernels of two runs.
-
-use crate::profile::kernel::Kernel;
-use crate::util::collections::{HashSet, IndexSet};
+//! The two sides of a comparison.
 
 /// One value for each of the two things that are compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +24,10 @@ impl<T> Sides<T> {
         Sides { old: (self.old, other.old), new: (self.new, other.new) }
     }
 
+    pub fn side(&mut self, is_new: bool) -> &mut T {
+        if is_new { &mut self.new } else { &mut self.old }
+    }
+
     pub fn both(self) -> impl Iterator<Item = T> {
         [self.old, self.new].into_iter()
     }
@@ -36,45 +37,5 @@ impl<T> Sides<Option<T>> {
     /// `None` unless both sides have a value.
     pub fn complete(self) -> Option<Sides<T>> {
         Some(Sides { old: self.old?, new: self.new? })
-    }
-}
-
-/// Each kernel of the new run with its partner, then the kernels that only the old run has.
-///
-/// A kernel's partner is the same kernel, unless `renamed` gives one of the two another partner.
-pub fn pair_kernels<'a>(
-    old: impl IntoIterator<Item = &'a Kernel>,
-    new: impl IntoIterator<Item = &'a Kernel>,
-    renamed: &[Sides<&'a Kernel>],
-) -> Vec<Sides<Option<&'a Kernel>>> {
-    let is_free = |kernel: &&Kernel| renamed.iter().all(|pair| pair.old != *kernel);
-    let old: IndexSet<&Kernel> = old.into_iter().filter(is_free).collect();
-    let mut paired = HashSet::default();
-    let mut pairs = Vec::new();
-    for kernel in new.into_iter().collect::<IndexSet<_>>() {
-        let named = renamed.iter().find(|pair| pair.new == kernel).map(|pair| pair.old);
-        let partner = named.or_else(|| old.get(&kernel).copied());
-        paired.extend(partner);
-        pairs.push(Sides { old: partner, new: Some(kernel) });
-    }
-    let gone = old.into_iter().filter(|kernel| !paired.contains(kernel));
-    pairs.extend(gone.map(|kernel| Sides { old: Some(kernel), new: None }));
-    pairs
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_renaming_wins_over_the_same_name() {
-        let old = ["a.kd", "b", "c"].map(Kernel::new);
-        let new = ["b", "a", "d"].map(Kernel::new);
-        let pairs = pair_kernels(&old, &new, &[Sides { old: &old[2], new: &new[0] }]);
-        let names: Vec<_> = pairs
-            .iter()
-            .map(|pair| pair.both().map(|side| side.map_or("-", Kernel::name)).collect::<Vec<_>>())
-            .collect();
-        assert_eq!(names, [["c", "b"], ["a.kd", "a"], ["-", "d"], ["b", "-"]]);
     }
 }

@@ -9,7 +9,7 @@ use crate::diagnose::{findings, roofline};
 use crate::gpu::description::Gpu;
 use crate::gpu::spec::Spec;
 use crate::profile::kernel::Kernel;
-use crate::profile::operators::OperatorTime;
+use crate::profile::operators::{OperatorTime, WithoutOperator};
 use crate::profile::store::ids::DispatchId;
 use crate::profile::timing::Timings;
 use crate::util::collections::partition::Partition;
@@ -35,6 +35,7 @@ pub struct Diagnosis {
     /// Most time first.
     pub kernels: Vec<KernelDiagnosis>,
     pub operators: Vec<OperatorTime>,
+    pub without_operator: WithoutOperator,
     pub has_counters: bool,
     pub lacking: Lacking,
     /// Why there are no figures at all, or no roof.
@@ -139,6 +140,7 @@ impl Diagnosis {
             kernel_count: timings.iter().len(),
             kernels: parallel::map(analysis.options.parallelism.threads, &Vec::from_iter(0..main.len()), diagnosis),
             operators: profile.time_by_operator(dispatches),
+            without_operator: profile.time_without_operator(dispatches),
             has_counters: profile.counters().len() > 0,
             lacking: Lacking {
                 for_roofline: table.counters_lacking(&roofline::NEEDED),

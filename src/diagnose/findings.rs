@@ -52,7 +52,7 @@ pub fn find(
 ) -> Vec<Finding> {
     let kernel = profile.kernel(dispatches[0]);
     // The user can change neither ROCm's own kernels, which do its copies and fills, nor those of RCCL.
-    if kernel.name().starts_with("__amd_rocclr_") || kernel.is_collective() {
+    if kernel.is_of_runtime() || kernel.is_collective() {
         return Vec::new();
     }
     let most = |field| dispatches.iter().filter_map(|&each| profile.field(each, field)).max();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::diff::kernel_change::KernelChange;
+use crate::diff::lineup::Moved;
 use crate::diff::quantity::{Quantity, Role};
 use crate::formula::quantity::Kind;
 use crate::profile::counter_name::is_accumulator;
@@ -17,7 +17,7 @@ const SLIGHT: f64 = 0.1;
 
 pub struct MetricChange<'a> {
     pub quantity: &'a Quantity,
-    pub moved: KernelChange,
+    pub moved: Moved,
     /// The changed metric that it follows from, as a bandwidth does from a number of bytes.
     pub echoes: Option<&'a Quantity>,
 }
@@ -44,11 +44,15 @@ impl MetricChange<'_> {
     }
 
     /// Whether it is the rate of an amount under another counter, as `SALU Utilization` is of `SALU Instructions`.
-    fn is_rate_of(&self, amount: &Self, time: Option<&KernelChange>) -> bool {
+    fn is_rate_of(&self, amount: &Self, time: Option<&Moved>) -> bool {
         let expected = amount.moved.log_ratio(0.0) - time.map_or(0.0, |time| time.log_ratio(0.0));
         (self.quantity.role, amount.quantity.role) == (Role::Derived, Role::Amount)
             && self.quantity.name.split(' ').next() == amount.quantity.name.split(' ').next()
             && (self.moved.log_ratio(0.0) / expected - 1.0).abs() <= UNEXPLAINED
+    }
+
+    fn is_worse(&self) -> bool {
+        (self.moved.change.difference() > 0.0) != self.quantity.is_better_when_higher()
     }
 
     pub fn is_slight(&self) -> bool {
@@ -58,7 +62,7 @@ impl MetricChange<'_> {
 
 impl<'a> Changes<'a> {
     /// `moved` is in the order of the configs. `time` is the change of the kernel's duration.
-    pub fn rank(moved: Vec<MetricChange<'a>>, time: Option<&KernelChange>, threshold: f64) -> Self {
+    pub fn rank(moved: Vec<MetricChange<'a>>, time: Option<&Moved>, threshold: f64) -> Self {
         let (counters, mut metrics): (Vec<_>, Vec<_>) =
             moved.into_iter().partition(|change| change.quantity.metric.is_none());
         // Cycles are counted in another pass than the time, and so are a clock of their own.
@@ -102,7 +106,10 @@ impl<'a> Changes<'a> {
             let difference = |change: &MetricChange| change.moved.change.difference().abs();
             list.order_by(|a, b| b.size().total_cmp(&a.size()).then(difference(b).total_cmp(&difference(a))));
         }
-        changes.causes.order_by_key(|change| (change.is_slight(), change.quantity.role));
+        // A metric that got better does not explain a slowdown.
+        let is_slower = time.is_some_and(|time| time.is_beyond(threshold) && time.change.difference() > 0.0);
+        let is_contrary = |change: &MetricChange| is_slower && !change.is_worse();
+        changes.causes.order_by_key(|change| (is_contrary(change), change.is_slight(), change.quantity.role));
         changes
     }
 }

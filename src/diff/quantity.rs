@@ -4,6 +4,7 @@ use crate::analysis::Analysis;
 use crate::config::configs::Configs;
 use crate::config::metric::MetricId;
 use crate::eval::columns::Columns;
+use crate::eval::scope::WorkloadScope;
 use crate::formula::ast::{Formula, Node};
 use crate::formula::operator::Operator;
 use crate::formula::quantity::Kind;
@@ -47,6 +48,17 @@ impl Quantity {
         };
         Self { name: name.to_owned(), metric, unit: unit.to_owned(), kind: formula.kind(), role, counters }
     }
+
+    /// More instructions, traffic, waiting and conflicts cost time. More hits and higher rates save it.
+    pub fn is_better_when_higher(&self) -> bool {
+        let name = self.name.to_lowercase();
+        let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        match self.role {
+            Role::Amount => false,
+            Role::Behaviour => has_any(&["hit", "coalescing", "active threads", "ipc"]),
+            Role::Derived => !has_any(&["latency", "stall", "wait", "cycles", "conflict", "time", "insufficient"]),
+        }
+    }
 }
 
 fn is_work(name: &str) -> bool {
@@ -77,6 +89,19 @@ pub fn metrics(analysis: &Analysis, configs: &Configs, columns: &Columns) -> Res
         if has_inputs && formula.reads_counters() {
             let place = Some((metric.table.clone(), metric.id));
             found.push((Quantity::new(&metric.name, place, metric.unit(), &formula), formula));
+        }
+    }
+    Ok(found)
+}
+
+/// The metrics that a diff ranks first: counts, and their ratios within one block. Each comes with its expanded formula.
+pub fn likely_causes<'c>(configs: &'c Configs, scope: &WorkloadScope) -> Result<Vec<(&'c str, Formula)>> {
+    let mut found = Vec::new();
+    for metric in configs.definitions.metrics.iter().filter(|metric| metric.channel.is_none()) {
+        let Some(formula) = metric.main_formula() else { continue };
+        let formula = metric.expand(formula, scope)?;
+        if formula.reads_counters() && Quantity::new(&metric.name, None, "", &formula).role != Role::Derived {
+            found.push((metric.name.as_str(), formula));
         }
     }
     Ok(found)

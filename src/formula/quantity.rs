@@ -30,9 +30,9 @@ impl Formula {
             let capitals = name.to_ascii_uppercase();
             is_timestamp(name) || CYCLE_WORDS.iter().any(|word| capitals.contains(word))
         };
-        let mut at = self.without_factors(self.nodes.len() - 1);
+        let mut at = self.under_factors(self.nodes.len() - 1).0;
         if let Node::Reduce(_, operands) = &self.nodes[at] {
-            at = self.without_factors(operands[0]);
+            at = self.under_factors(operands[0]).0;
         }
         match self.names().any(is_timed) {
             true if self.is_end_minus_start(at) => Kind::Duration,
@@ -61,21 +61,37 @@ impl Formula {
         if column(operands[0]) == Some(LaunchColumn::End) && column(operands[1]) == Some(LaunchColumn::Start))
     }
 
-    /// The node under any changes of unit, such as `x` in `x / 1e6`.
-    fn without_factors(&self, mut at: usize) -> usize {
-        let is_factor = |id: usize| matches!(self.nodes[id], Node::Number(value) if value > 0.0);
+    /// For a time, what one nanosecond is in its unit.
+    pub fn factor(&self) -> f64 {
+        let (at, outer) = self.under_factors(self.nodes.len() - 1);
+        let inner =
+            if let Node::Reduce(_, operands) = &self.nodes[at] { self.under_factors(operands[0]).1 } else { 1.0 };
+        if self.kind() == Kind::Duration { outer * inner } else { 1.0 }
+    }
+
+    /// The node under any changes of unit, such as `x` in `x / 1e6`, and their product.
+    fn under_factors(&self, mut at: usize) -> (usize, f64) {
+        let factor = |id: usize| {
+            if let Node::Number(value) = self.nodes[id] { Some(value).filter(|value| *value > 0.0) } else { None }
+        };
+        let mut product = 1.0;
         loop {
-            at = match &self.nodes[at] {
-                Node::Apply(Operator::Multiply | Operator::Divide, operands) if is_factor(operands[1]) => operands[0],
-                Node::Apply(Operator::Multiply, operands) if is_factor(operands[0]) => operands[1],
-                _ => return at,
+            let (inner, factor) = match &self.nodes[at] {
+                Node::Apply(Operator::Divide, operands) => (operands[0], factor(operands[1]).map(f64::recip)),
+                Node::Apply(Operator::Multiply, operands) if factor(operands[1]).is_some() => {
+                    (operands[0], factor(operands[1]))
+                }
+                Node::Apply(Operator::Multiply, operands) => (operands[1], factor(operands[0])),
+                _ => (at, None),
             };
+            let Some(factor) = factor else { return (at, product) };
+            (at, product) = (inner, product * factor);
         }
     }
 
     /// The reduction that gives its value, if at most a change of unit follows, as in `SUM(x) / 1e6`.
     pub fn outer_reduction(&self) -> Option<Reduction> {
-        if let Node::Reduce(reduction, _) = &self.nodes[self.without_factors(self.nodes.len() - 1)] {
+        if let Node::Reduce(reduction, _) = &self.nodes[self.under_factors(self.nodes.len() - 1).0] {
             return Some(*reduction);
         }
         None

@@ -1,13 +1,12 @@
 //! Judges a kernel of known work by `equals`.
 
-use std::cmp::Reverse;
-
 use crate::compare::pairing::Sides;
-use crate::compare::statistics::Statistics;
-use crate::compare::summary::why_blank;
+use crate::compare::values::{Summary, why_blank};
 use crate::eval::per_dispatch::PerDispatch;
-use crate::gate::result::{RuleResult, Verdict};
+use crate::formula::quantity::Kind;
+use crate::gate::result::{Reason, ReasonKind, RuleResult, Verdict};
 use crate::gate::rules::Rule;
+use crate::util::stats;
 use crate::util::wording::amount;
 
 /// Without `within`, values may differ by the rounding of their arithmetic.
@@ -34,7 +33,8 @@ impl Agreement {
         if let Some(statistic) = rule.statistic {
             let is_whole = pairs.len() == values.values.len();
             let (values, expected): (Vec<f64>, Vec<f64>) = pairs.iter().copied().unzip();
-            let reduce = |all: &[f64]| Some(Statistics::of(all, all, all)?.get(statistic));
+            let reduce =
+                |all: &[f64]| Summary::of(all, all, Kind::Count).get(statistic, Some(stats::median(&mut all.to_vec())));
             // A plain number is what the statistic should be, also for a sum.
             let expected = if is_constant { expected.first().copied() } else { reduce(&expected) };
             pairs = Vec::from_iter(reduce(&values).zip(expected).filter(|_| is_whole));
@@ -52,25 +52,20 @@ impl Agreement {
     }
 }
 
-/// By the best of the new runs.
-pub fn judge_equals<'a>(line: &mut RuleResult, runs: impl Iterator<Item = &'a Agreement>) {
-    let Some(best) = runs.min_by_key(|run| (run.worst.is_none(), Reverse(run.compared), run.off)) else { return };
-    if let Some((value, expected)) = best.worst {
-        if line.verdict() != Verdict::Fail {
-            line.values = Sides { old: None, new: Some(value) };
+pub fn judge_equals(result: RuleResult, agreement: Option<&Agreement>) -> RuleResult {
+    let Some(agreement) = agreement else { return result };
+    let off = agreement.worst.filter(|_| agreement.off > 0).map(|(value, expected)| {
+        let shown = [value, expected].map(|value| amount(value, &result.plan.unit));
+        let [value, expected] =
+            if shown[0] == shown[1] { [value, expected].map(|value| value.to_string()) } else { shown };
+        let mut words = format!("it is {value} and should be {expected}");
+        if agreement.compared > 1 {
+            words += &format!(" ({} of {} dispatches are off)", agreement.off, agreement.compared);
         }
-        if best.off > 0 {
-            let shown = [value, expected].map(|value| amount(value, line.unit));
-            let [value, expected] =
-                if shown[0] == shown[1] { [value, expected].map(|value| value.to_string()) } else { shown };
-            let mut words = format!("it is {value} and should be {expected}");
-            if best.compared > 1 {
-                words += &format!(" ({} of {} dispatches are off)", best.off, best.compared);
-            }
-            line.findings.push((Verdict::Fail, words.into()));
-        }
-    }
-    if let Some(why) = best.unknown.as_ref().filter(|_| line.dispatches > 0) {
-        line.leave_unjudged(format!("`equals` has no value: {why}"));
-    }
+        Reason::new(ReasonKind::Bound, words)
+    });
+    let unknown = agreement.unknown.as_ref().map(|why| Reason::no_values(format!("`equals` has no value: {why}")));
+    let worst = agreement.worst.map(|(value, _)| value).filter(|_| result.verdict() != Verdict::Fail);
+    RuleResult { measured: worst.map_or(result.measured, |value| Sides { old: None, new: Some(value) }), ..result }
+        .with_reasons(off.into_iter().chain(unknown))
 }

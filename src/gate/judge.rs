@@ -1,288 +1,282 @@
-//! Judges the new runs by each rule. Whatever is not comparable is unjudged, never a pass.
+//! Judges each new run on its own, and makes one comparison of their answers.
 
-use crate::compare::change::MIN_SHARE;
-use crate::compare::devices::RunInfo;
-use crate::compare::matching::{Method, Runs};
-use crate::compare::mismatch::Mismatch;
-use crate::compare::pairing::{Sides, pair_kernels};
-use crate::compare::statistics::Statistic;
-use crate::compare::summary::Summary;
-use crate::formula::quantity::Kind;
-use crate::gate::bounds::{judge_bounds, lacking_values};
-use crate::gate::equals::judge_equals;
-use crate::gate::lookup;
-use crate::gate::lookup::{Lookup, RunValues, WRITE_AGAIN};
+use std::sync::Arc;
+
+use crate::compare::missing::{Mismatch, mismatches};
+use crate::compare::pairing::Sides;
+use crate::compare::run::Run;
+use crate::compare::select::Subject;
+use crate::compare::table::Each;
+use crate::gate::choose::{choose_baselines, fullest_first};
+use crate::gate::decide::{Answer, decide};
+use crate::gate::measure::Measured;
 use crate::gate::notes::notes;
-use crate::gate::reason::{Reason, ReasonKind};
-use crate::gate::repeats::Chosen;
-use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::rules::{Patterns, Rule, Rules, Target};
-use crate::gate::snapshot::{NEWEST_VERSION, RuleStats, Snapshot};
-use crate::gate::tolerances::{Comparison, KernelRuns};
+use crate::gate::result::{NoteKind, Reason, ReasonKind, RuleResult, Verdict};
+use crate::gate::rules::Rule;
+use crate::gate::rules::defaults::{RuleSource, total_rule};
+use crate::gate::rules::plan::RulePlan;
+use crate::gate::trial::{Standing, Trial};
+use crate::gpu::description::Gpu;
 use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
-use crate::util::collections::IndexSet;
-use crate::util::escape::quote;
-use crate::util::wording::{count, list_inline, percent};
+use crate::util::collections::order::Order;
+use crate::util::collections::{HashSet, IndexSet, group_by};
+use crate::util::error::{Error, Result};
+use crate::util::wording::{count, list_inline};
 
-/// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
-const MAX_SKIPPED_SHARE: f64 = 0.05;
-
-pub struct Judgement<'a> {
-    pub results: Vec<RuleResult<'a>>,
-    /// What was left out of the comparison as a whole.
+/// All that the log, the JSON, JUnit, the Markdown and the page read.
+pub struct Comparison {
+    /// In the order of the rules.
+    pub results: Vec<RuleResult>,
+    /// The total GPU time as the default rule judges it, whatever the rules are. `None` for a suite.
+    pub total: Option<RuleResult>,
+    /// Whether every rule is on cases.
+    pub is_suite: bool,
+    /// What holds for the comparison as a whole.
     pub notes: Vec<String>,
     /// How many rules are for other architectures.
     pub skipped: usize,
     pub labels: KernelLabels,
-    pub chosen: Chosen<'a>,
+    pub gpu: Gpu,
+    /// The positions of the runs that counted, among those that were given. The first of each side stands for it.
+    pub runs: Sides<Vec<usize>>,
+    /// Between those first two.
+    pub mismatches: Vec<Mismatch>,
+    /// The kernels that are gone, if less work was allowed because the repeats agree on it.
+    pub removed: Option<Vec<Kernel>>,
 }
 
-struct Judge<'a> {
-    chosen: Chosen<'a>,
-    lookups: Vec<Lookup<'a>>,
-    /// Of the baseline.
-    version: u64,
-    /// How the baseline's filters differ.
-    other_filters: Option<String>,
-    allows_less_work: bool,
-    labels: KernelLabels,
+/// When a run that lacks work of the baseline is judged all the same.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum LessWork {
+    Never,
+    /// For programs that are known to have ended well: two that lack the same work do so on purpose.
+    IfRepeated,
+    Always,
 }
 
-/// Each run of `current` has an entry for each rule.
-pub fn judge<'a>(
-    rules: &'a Rules,
-    current: &'a Snapshot,
-    baseline: Option<&'a Snapshot>,
-    allows_less_work: bool,
-) -> Judgement<'a> {
-    let old = baseline.map_or(&[][..], |baseline| &baseline.runs);
-    let chosen = Chosen::new(old, &current.runs, allows_less_work);
-    let lookups = chosen.runs.old.iter().map(|run| Lookup::new(run)).collect();
-    let labels = KernelLabels::new(current.kernels().chain(baseline.into_iter().flat_map(Snapshot::kernels)));
-    let version = baseline.map_or(NEWEST_VERSION, |baseline| baseline.version);
-    let other_filters = baseline.and_then(|baseline| baseline.filters.as_ref()?.difference(current.filters.as_ref()?));
-    let judge = Judge { chosen, lookups, version, other_filters, allows_less_work, labels };
-    let mut notes = notes(rules, &judge.chosen, Sides { old: old.len(), new: current.runs.len() });
+/// There must be a new run. `old` is empty without a baseline.
+pub fn judge(source: &RuleSource, old: &[Run], new: &[Measured], less_work: LessWork) -> Result<Comparison> {
+    require_one_gpu(new)?;
+    let mut order = Vec::from_iter(0..new.len());
+    if new.len() > 1 {
+        order.order_by_key(|&run| (new[run].run.gpu.is_unknown(), fullest_first(&new[run].run)));
+    }
+    let fullest = &new[order[0]].run;
+    let chosen = choose_baselines(old, fullest, source.to_measure().are_a_suite());
+    let baselines = Vec::from_iter(chosen.iter().map(|&run| (run, &old[run])));
+    let models = if baselines.is_empty() { vec![fullest] } else { baselines.iter().map(|(_, run)| *run).collect() };
+    let rules = source.rules_for(&models);
+
+    let rows = old.iter().flat_map(|run| &run.tables).flat_map(|table| &table.rows);
+    let named = rows.filter(|row| row.is_of_named_kernel()).map(|row| &row.kernel);
+    let labels = kernel_labels(new.iter().flat_map(|run| &run.kernels).chain(named));
+
+    let mut trials = Vec::from_iter(order.iter().map(|&run| Trial::new(&new[run], run, &baselines, &labels)));
+    let removed = (less_work == LessWork::IfRepeated).then(|| removed_on_purpose(&trials)).flatten();
+    for trial in &mut trials {
+        trial.allows_less_work = less_work == LessWork::Always || removed.is_some() && !has_stopped_early(trial);
+        trial.allows_missing_cases = less_work == LessWork::Always;
+    }
+    let is_short = |trial: &Trial| trial.position != order[0] && lacks_work_of(fullest, &trial.new.run);
+    let jury = Jury { are_short: trials.iter().map(is_short).collect(), trials, has_baseline: !old.is_empty() };
+
     let mut results = Vec::new();
-    for (index, rule) in rules.list.iter().enumerate() {
-        let old = judge.old_values(index);
-        let has_values = |run: &RunValues| run.kernels.values().any(|summary| summary.statistics.is_some());
-        let is_other_gpu = old.as_ref().is_err_and(|reason| reason.kind == ReasonKind::Incomparable);
-        if rule.is_optional && !is_other_gpu && !old.iter().flatten().any(has_values) {
-            notes.push(format!("The baseline has no values for {}, so that rule is left out.", quote(&rule.label())));
-        } else {
-            results.extend(judge.judge_rule(rule, index, old));
+    let mut notes_of_rules = IndexSet::default();
+    let mut counted = IndexSet::default();
+    let mut for_other_gpus = Vec::new();
+    for rule in &rules.list {
+        match jury.verdicts(rule) {
+            Some((answer, trials)) => {
+                results.extend(answer.results);
+                notes_of_rules.extend(answer.notes);
+                counted.extend(trials);
+            }
+            None => for_other_gpus.push(rule),
         }
     }
-    let found = judge.chosen.runs.new[0].info.gpu.arch_name();
-    let may_skip = found.is_some() && !results.is_empty();
-    for rule in rules.for_other_gpus.iter().filter(|_| !may_skip) {
-        let method = Method { kind: Kind::Count, statistic: rule.statistic, is_total: false };
-        let mut line = RuleResult::new(rule, "", method, LineScope::NoKernel);
-        let wanted = list_inline(&rule.archs);
-        line.leave_unjudged(match &found {
-            Some(found) => format!("no rule applies to {found}; this one is for {wanted}"),
-            None => format!("the rule is for {wanted}, and the workload does not name its GPU; pass --gpu"),
-        });
-        results.push(line);
-    }
-    let skipped = if may_skip { rules.for_other_gpus.len() } else { 0 };
+    let may_skip = fullest.gpu.arch_name().is_some() && for_other_gpus.len() < rules.list.len();
+    let skipped = if may_skip { for_other_gpus.len() } else { 0 };
+    results.extend(for_other_gpus.iter().filter(|_| !may_skip).map(|rule| not_for_gpu(rule, &fullest.gpu)));
+    // The rules on time and on scratch memory would each name every missing case.
+    let mut missing = HashSet::default();
+    results.retain(|result| !is_missing_case(result) || missing.insert(result.subject.clone()));
+
+    let of_total = (!rules.are_a_suite()).then(|| jury.verdicts(&total_rule(models[0]))).flatten();
+    let total =
+        of_total.and_then(|(answer, _)| answer.results.into_iter().find(|result| result.subject == Subject::Together));
+
+    let mut counted = Vec::from_iter(counted);
+    counted.order_by_key(|&trial| {
+        (Some(jury.trials[trial].position) != total.as_ref().and_then(|total| total.basis.runs.new), trial)
+    });
+    let first = &jury.trials[counted.first().copied().unwrap_or(0)];
+    let runs = Sides { old: chosen, new: counted.iter().map(|&trial| jury.trials[trial].position).collect() };
+    let runs = Sides { new: if runs.new.is_empty() { vec![first.position] } else { runs.new }, ..runs };
+    let is_default = !matches!(source, RuleSource::File(_));
+    let mut all_notes = notes(
+        &rules,
+        is_default,
+        first,
+        baselines.first().map(|(_, run)| *run),
+        Sides { old: old.len(), new: new.len() }.zip(runs.as_ref().map(Vec::len)),
+    );
+    all_notes.extend(notes_of_rules);
     if skipped > 0 {
-        notes.push(format!("Skipped: {} for other architectures.", count(skipped, "rule")));
+        all_notes.push(format!("Skipped: {} for other architectures.", count(skipped, "rule")));
     }
-    // Only a complete run that passes is worth storing.
-    if allows_less_work || results.iter().any(|line| line.verdict() != Verdict::Pass) {
-        results.iter_mut().for_each(|line| line.remarks.retain(|remark| remark.kind != ReasonKind::Gain));
-    }
-    Judgement { results, notes, skipped, labels: judge.labels, chosen: judge.chosen }
+    let (gpu, mismatches) = (fullest.gpu.clone(), first.mismatches.clone());
+    drop(jury);
+    Ok(Comparison {
+        results,
+        total,
+        is_suite: rules.are_a_suite(),
+        notes: all_notes,
+        skipped,
+        labels,
+        gpu,
+        runs,
+        mismatches,
+        removed,
+    })
 }
 
-impl<'a> Judge<'a> {
-    /// The rule's values in each baseline run that has them.
-    fn old_values(&self, index: usize) -> Result<Vec<RunValues<'a>>, Reason> {
-        if let Some(other_gpu) = self.chosen.mismatches.iter().find(|found| matches!(found, Mismatch::GpusDiffer(_))) {
-            return Err(because_of(other_gpu));
-        }
-        let wanted = &self.chosen.runs.new[0].rules[index];
-        let mut values = self.lookups.iter().map(|lookup| lookup.values(wanted));
-        let first = values.next().ok_or("there is no baseline")??;
-        Ok([first].into_iter().chain(values.flatten()).collect())
-    }
+/// Generated kernels also get a label without their number.
+pub fn kernel_labels<'k>(kernels: impl Iterator<Item = &'k Kernel>) -> KernelLabels {
+    let known: IndexSet<&Kernel> = kernels.collect();
+    let generated =
+        Vec::from_iter(known.iter().filter(|kernel| kernel.is_generated()).map(|kernel| kernel.without_number()));
+    KernelLabels::new(known.iter().copied().chain(&generated))
+}
 
-    fn judge_rule(&self, rule: &'a Rule, index: usize, old: Result<Vec<RunValues<'a>>, Reason>) -> Vec<RuleResult<'a>> {
-        let stats = &self.chosen.runs.new[0].rules[index];
-        // An older baseline has some values only for the whole kernel.
-        let is_whole = self.version == 1 || self.version == 2 && (rule.is_total() || rule.statistic.is_some());
-        let statistic = rule.statistic.or((is_whole || !rule.limits.need_baseline()).then_some(Statistic::Median));
-        let method = Method { kind: stats.kind, statistic, is_total: rule.is_total() };
-        let mut blank = RuleResult::new(rule, &stats.unit, method, LineScope::NoKernel);
+/// The new runs, in an order that goes by what they hold.
+struct Jury<'a> {
+    trials: Vec<Trial<'a>>,
+    /// By trial: whether it lacks work that the fullest new run has.
+    are_short: Vec<bool>,
+    has_baseline: bool,
+}
 
-        let new: Vec<RunValues> = self.chosen.runs.new.iter().map(|run| RunValues::measured(run, index)).collect();
-        if new.iter().all(|run| run.kernels.is_empty()) {
-            blank.leave_unjudged(why_no_kernel(stats));
-            return vec![blank];
-        }
-        let (old, problem) = old.map_or_else(|reason| (Vec::new(), Some(reason)), |old| (old, None));
-        let runs = Sides { old, new };
-        let kernels = start_lines(&blank, &runs, problem.as_ref());
-
-        let mut lines = if rule.limits.need_baseline() && problem.is_none() {
-            self.compare(Comparison { blank, stats, runs: &runs, labels: &self.labels, is_whole }, kernels)
-        } else {
-            finish(kernels.into_iter().filter_map(|kernel| kernel.line).collect(), runs.new[0].info)
+impl Jury<'_> {
+    /// One answer from those of the runs that stand best with the rule, and the positions of those trials.
+    ///
+    /// A result fails if it fails in every such run that can answer it, and is unjudged if none can.
+    fn verdicts(&self, rule: &Arc<Rule>) -> Option<(Answer, Vec<usize>)> {
+        let mut answers =
+            Vec::from_iter(self.trials.iter().enumerate().filter_map(|(at, trial)| Some((at, decide(trial, rule)?))));
+        // Where no baseline shows a run to be complete, a crashed one must not outvote a fuller one.
+        let rank = |(at, answer): &(usize, Answer)| {
+            let is_proven = answer.standing == Standing::Complete && self.has_baseline || rule.each() == Each::Case;
+            (answer.standing, !is_proven && self.are_short[*at])
         };
-        for line in &mut lines {
-            line.operator = line.kernel().and_then(|kernel| self.chosen.runs.new[0].kernels.get(kernel)?.as_deref());
-        }
-        lines
-    }
+        let best = answers.iter().map(rank).min()?;
+        answers.retain(|answer| rank(answer) == best);
+        let trials = Vec::from_iter(answers.iter().map(|(at, _)| *at));
+        let notes = answers[0].1.notes.clone();
 
-    /// Judges the tolerances, none of which can pass unless the runs are comparable.
-    fn compare(&self, comparison: Comparison<'a, '_>, kernels: Vec<KernelRuns<'a>>) -> Vec<RuleResult<'a>> {
-        let has_renaming = kernels.iter().filter_map(|kernel| kernel.names.complete()).any(|pair| pair.old != pair.new);
-        let (lines, missing_share) = comparison.judge(kernels);
-        let mut lines = finish(lines, comparison.runs.new[0].info);
-        let invalid = comparison.runs.old[0].info.invalid_reason.iter();
-        let mut doubts: Vec<Reason> = invalid.map(|why| format!("in the baseline, {why}").into()).collect();
-        if let Some(words) = &self.other_filters {
-            doubts.push(Reason::new(ReasonKind::Incomparable, words));
-            // A total over other dispatches says nothing, while the value of one dispatch still does.
-            for line in
-                lines.iter_mut().filter(|line| line.method.is_total || line.rule.statistic == Some(Statistic::Sum))
-            {
-                line.findings.retain(|(_, reason)| !reason.is_change());
-            }
-        } else {
-            let applies = |mismatch: &&Mismatch| match mismatch {
-                Mismatch::CountersOnOneSide { .. } => comparison.stats.kind != Kind::Count,
-                // The whole run's work goes by names, and so would miss the renamed kernel.
-                Mismatch::LessWork(_) => !has_renaming,
-                _ => true,
-            };
-            let mut mismatches: Vec<Mismatch> = self.chosen.mismatches.iter().filter(applies).cloned().collect();
-            if mismatches.is_empty() && !self.allows_less_work {
-                mismatches.extend(missing_share.map(Mismatch::LessWork));
-            }
-            doubts.extend(mismatches.iter().map(because_of));
-        }
-        for line in &mut lines {
-            doubts.iter().for_each(|doubt| line.leave_unjudged(doubt.clone()));
-        }
-        lines
+        // A run that has answered the whole rule without some result, as without added kernels, has passed it.
+        let whole_answers =
+            answers.iter().filter(|(_, answer)| answers.len() > 1 && answer.results.iter().all(is_answered));
+        let subjects_of_each = Vec::from_iter(
+            whole_answers
+                .map(|(_, answer)| HashSet::from_iter(answer.results.iter().map(|result| result.subject.clone()))),
+        );
+        let by_subject =
+            group_by(answers.into_iter().flat_map(|(_, answer)| answer.results), |result| result.subject.clone());
+        let mut results =
+            Vec::from_iter(by_subject.into_values().filter_map(|results| results.into_iter().min_by(best_first)));
+        results.retain(|result| {
+            result.verdict() == Verdict::Pass
+                || subjects_of_each.iter().all(|subjects: &HashSet<Subject>| subjects.contains(&result.subject))
+        });
+
+        // The net on the plain sum has nothing to add to another failure.
+        let is_net = |result: &RuleResult| result.subject == Subject::SlowDispatches;
+        let has_failure = results.iter().any(|result| !is_net(result) && result.verdict() == Verdict::Fail);
+        results.retain(|result| !is_net(result) || result.verdict() == Verdict::Fail && !has_failure);
+        Some((Answer { results, standing: best.0, notes }, trials))
     }
 }
 
-/// What holds for the lines of every rule, with or without a baseline.
-fn finish<'a>(mut lines: Vec<RuleResult<'a>>, new: &RunInfo) -> Vec<RuleResult<'a>> {
-    waive_skipped(&mut lines);
-    if let Some(why) = &new.invalid_reason {
-        lines.iter_mut().for_each(|line| line.leave_unjudged(Reason::new(ReasonKind::Incomparable, why)));
-    }
-    lines
+/// Whether the run had the values to judge it, whatever may be wrong with the run as a whole.
+fn is_answered(result: &RuleResult) -> bool {
+    let is_open = |reason: &Reason| reason.verdict() == Verdict::Unjudged && !reason.is_of_run();
+    result.verdict() == Verdict::Fail || !result.reasons.iter().any(is_open) && result.note(NoteKind::Removed).is_none()
 }
 
-fn because_of(mismatch: &Mismatch) -> Reason {
-    let or_allow = ", or pass --allow-less-work if that is intended";
-    match mismatch {
-        Mismatch::LessWork(_) => Reason::new(ReasonKind::Incomplete, format!("{mismatch}{or_allow}")),
-        Mismatch::DeviceCount(_) => Reason::new(ReasonKind::Incomplete, mismatch.to_string()),
-        _ => Reason::new(ReasonKind::Incomparable, mismatch.to_string()),
-    }
+fn best_first(a: &RuleResult, b: &RuleResult) -> std::cmp::Ordering {
+    let rank = |result: &RuleResult| (!is_answered(result), std::cmp::Reverse(result.verdict()));
+    rank(a).cmp(&rank(b)).then_with(|| match (a.worst_device(), b.worst_device()) {
+        (Some(a), Some(b)) => b.decision.worst_first(&a.decision),
+        (a, b) => a.is_none().cmp(&b.is_none()),
+    })
 }
 
-fn why_no_kernel(stats: &RuleStats) -> String {
-    if stats.target == Target::Step {
-        return "the workload has no steps; trace it with torch.profiler, and call `prof.step()` after each".into();
-    }
-    let Patterns { kernel, exclude, operator, range } = &stats.patterns;
-    let conditions = [
-        (kernel, "matches"),
-        (operator, "has an operator that matches"),
-        (range, "has a range that matches"),
-        (exclude, "is left by `exclude`"),
-    ];
-    let conditions =
-        conditions.iter().filter_map(|(pattern, how)| Some(format!(" {how} {}", quote(pattern.as_ref()?))));
-    format!("no kernel{}; `pmcdump report` shows what the workload has", conditions.collect::<Vec<_>>().join(" and"))
+fn is_missing_case(result: &RuleResult) -> bool {
+    let is_missing = result.has_reason(ReasonKind::MissingCase) || result.note(NoteKind::Removed).is_some();
+    is_missing && result.verdict() != Verdict::Fail
 }
 
-/// Pairs the kernels, and gives each new one a line that is judged by the bounds. `problem` is why there are no old runs.
-fn start_lines<'a>(
-    blank: &RuleResult<'a>,
-    runs: &Sides<Vec<RunValues<'a>>>,
-    problem: Option<&Reason>,
-) -> Vec<KernelRuns<'a>> {
-    let rule = blank.rule;
-    let kernels: Sides<IndexSet<&Kernel>> =
-        runs.as_ref().map(|side| side.iter().flat_map(|run| run.kernels.keys().copied()).collect());
-    let (renaming, not_renamed) =
-        lookup::renamed(rule, kernels.as_ref()).map_or_else(|why| (None, Some(Reason::from(why))), |pair| (pair, None));
-    let why_not_compared = |names: Sides<Option<&Kernel>>, old: &[Option<&Summary>]| {
-        // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
-        let not_renamed = not_renamed.as_ref().filter(|_| names.old.is_none() || kernels.new.len() == 1);
-        let is_not_stored = names.old.is_none() && runs.old.iter().any(|run| !run.is_complete);
-        let not_stored = || format!("the baseline was stored for other patterns, and lacks this kernel; {WRITE_AGAIN}");
-        let known = problem.or(not_renamed).cloned().or_else(|| is_not_stored.then(|| not_stored().into()));
-        known.or_else(|| lacking_in_baseline(rule, old))
+fn lacks_work_of(old: &Run, new: &Run) -> bool {
+    mismatches(Sides { old, new }).iter().any(Mismatch::is_incomplete)
+}
+
+fn has_stopped_early(trial: &Trial) -> bool {
+    let is_intended =
+        |mismatch: &Mismatch| matches!(mismatch, Mismatch::LessWork(shortfall) if !shortfall.stopped_early);
+    trial.mismatches.iter().any(|mismatch| mismatch.is_incomplete() && !is_intended(mismatch))
+}
+
+/// The kernels that are gone, if no run is complete, and two lack the same work without looking as if they stopped early.
+fn removed_on_purpose(trials: &[Trial]) -> Option<Vec<Kernel>> {
+    let gone = |trial: &Trial| {
+        trial.mismatches.iter().find_map(|mismatch| {
+            if let Mismatch::LessWork(shortfall) = mismatch { Some(shortfall.gone.clone()) } else { None }
+        })
     };
-    let start = |names: Sides<Option<&'a Kernel>>| {
-        let of_side = |(side, kernel): (&Vec<RunValues<'a>>, Option<&Kernel>)| {
-            side.iter().map(|run| run.kernels.get(&kernel?).copied()).collect()
-        };
-        let summaries: Runs<&Summary> = runs.as_ref().zip(names).map(of_side);
-        let Some(kernel) = names.new else {
-            return KernelRuns { names, summaries, line: None, placed: Sides::default() };
-        };
-        let scope = match rule.target {
-            Target::Kernel => LineScope::Kernel(kernel),
-            Target::Together => LineScope::Together,
-            Target::Operator => LineScope::Operator(kernel.name()),
-            Target::Range => LineScope::Range(kernel.name()),
-            Target::Step => LineScope::Step,
-        };
-        let mut line = RuleResult::new(rule, blank.unit, blank.method, scope);
-        line.summaries.old = summaries.old.iter().flatten().copied().next();
-        let in_new = runs.new.iter().zip(&summaries.new).filter_map(|(run, summary)| Some((run.info, (*summary)?)));
-        judge_bounds(&mut line, in_new);
-        judge_equals(&mut line, runs.new.iter().filter_map(|run| run.agreements?.get(kernel)));
-        if rule.limits.need_baseline()
-            && !line.is_doubted()
-            && let Some(reason) = why_not_compared(names, &summaries.old)
-        {
-            line.leave_unjudged(reason);
-        }
-        KernelRuns { names, summaries, line: Some(line), placed: Sides::default() }
-    };
-    let covered = kernels.old.iter().copied().filter(|kernel| rule.is_total() || rule.covers(kernel));
-    pair_kernels(covered, kernels.new.iter().copied(), renaming.as_slice()).into_iter().map(start).collect()
-}
-
-/// The reason of the first run that has the kernel, if no run has enough values.
-fn lacking_in_baseline(rule: &Rule, summaries: &[Option<&Summary>]) -> Option<Reason> {
-    let lacks: Option<Vec<Reason>> = summaries.iter().flatten().map(|summary| lacking_values(rule, summary)).collect();
-    lacks?.first().map(|Reason { kind, words }| Reason::new(*kind, format!("in the baseline, {words}")))
-}
-
-/// A real job has kernels that run only once, at its start. Their warm-ups tell whether they are small.
-fn waive_skipped(lines: &mut [RuleResult]) {
-    let ns =
-        |summary: Option<&Summary>| summary.map_or(0.0, |summary| summary.total_ns.unwrap_or(0.0) + summary.skipped_ns);
-    let total: f64 = lines.iter().map(|line| ns(line.summaries.new)).sum();
-    let small_share = |line: &RuleResult| {
-        let share = ns(line.summaries.new).max(ns(line.summaries.old)) / total;
-        let is_skipped = line.findings.len() == 1 && line.has(ReasonKind::AllSkipped);
-        (is_skipped && share < line.rule.min_share.unwrap_or(MIN_SHARE)).then_some(share)
-    };
-    if lines.iter().filter_map(small_share).sum::<f64>() >= MAX_SKIPPED_SHARE {
-        return;
+    if trials.iter().any(|trial| !trial.mismatches.iter().any(Mismatch::is_incomplete)) {
+        return None;
     }
-    for line in lines {
-        if let Some(share) = small_share(line) {
-            line.findings.clear();
-            let share = percent(100.0 * share);
-            let words = format!("waived: `skip` leaves no dispatch of this kernel, which has {share} of the time");
-            line.remark(ReasonKind::Waiver, words);
+    let [first, others @ ..] = &Vec::from_iter(trials.iter().filter(|trial| !has_stopped_early(trial)))[..] else {
+        return None;
+    };
+    let agrees = |other: &&Trial| {
+        !lacks_work_of(&first.new.run, &other.new.run) && !lacks_work_of(&other.new.run, &first.new.run)
+    };
+    others.iter().any(agrees).then(|| gone(first)).flatten()
+}
+
+/// The best run counts, so one from another GPU could pass for a build that fails on this one.
+pub fn require_one_gpu(runs: &[Measured]) -> Result<()> {
+    let mut pairs = runs.iter().flat_map(|a| runs.iter().map(move |b| (a, b)));
+    let Some(difference) = pairs.find_map(|(a, b)| a.run.gpu.difference(&b.run.gpu)) else { return Ok(()) };
+    let cause = format!(
+        "the runs are no repeats, as they differ in their {}: {} and {}",
+        difference.what, difference.old, difference.new
+    );
+    Err(Error::new(cause, "pass runs of one program from one kind of GPU, and judge the others on their own"))
+}
+
+fn not_for_gpu(rule: &Arc<Rule>, gpu: &Gpu) -> RuleResult {
+    let wanted = list_inline(&rule.archs);
+    let reason = match gpu.arch_name() {
+        Some(found) => {
+            Reason::no_values(format!("no rule applies to {found}")).advising(format!("this one is for {wanted}"))
         }
+        None => Reason::no_values(format!("the rule is for {wanted}, and the workload does not name its GPU"))
+            .advising("pass --gpu"),
+    };
+    RuleResult::new(&Arc::new(RulePlan::without_value(rule)), Subject::NoKernel).with_reasons([reason])
+}
+
+impl Comparison {
+    pub fn verdict(&self) -> Verdict {
+        self.results.iter().map(RuleResult::verdict).min().unwrap_or(Verdict::Unjudged)
+    }
+
+    /// Whether the new runs that counted can be trusted as a whole, and so could become a baseline.
+    pub fn is_trusted(&self) -> bool {
+        let is_doubt = |reason: &Reason| reason.is_of_run() || reason.kind == ReasonKind::MissingCase;
+        !self.results.iter().flat_map(|result| &result.reasons).any(is_doubt)
     }
 }

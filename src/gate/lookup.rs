@@ -1,134 +1,123 @@
 //! Finds a rule's values in a baseline run. They go by their formula, so rules can be renamed, reordered and given
 //! other limits.
 
-use std::collections::BTreeMap;
-
-use crate::compare::devices::RunInfo;
 use crate::compare::pairing::Sides;
-use crate::compare::summary::Summary;
-use crate::gate::equals::Agreement;
-use crate::gate::rules::{Patterns, Rule, Target};
-use crate::gate::snapshot::{RuleStats, Run};
+use crate::compare::run::Run;
+use crate::compare::select::{Selector, Subject, View};
+use crate::compare::table::{Detail, Each, Patterns, Table};
+use crate::compare::values::Statistic;
+use crate::formula::quantity::Kind;
+use crate::gate::result::Reason;
+use crate::gate::rules::Rule;
+use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel::Kernel;
-use crate::util::collections::{HashMap, HashSet, IndexMap, IndexSet};
+use crate::util::collections::IndexSet;
+use crate::util::collections::order::Order;
 use crate::util::escape::{quote, shorten};
 use crate::util::wording::count;
 
 pub const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
 
-/// A rule's values in one run.
-pub struct RunValues<'a> {
-    pub info: &'a RunInfo,
-    pub kernels: IndexMap<&'a Kernel, &'a Summary>,
+/// A table of a baseline run that has a rule's values.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub view: View<'a>,
     /// Whether it was measured with patterns that take in every kernel of the rule.
     pub is_complete: bool,
-    /// `None` in a baseline.
-    pub agreements: Option<&'a BTreeMap<Kernel, Agreement>>,
 }
 
-impl<'a> RunValues<'a> {
-    /// Those of the rule at this position, in a run that was measured for these rules.
-    pub fn measured(run: &'a Run, rule: usize) -> Self {
-        let stats = &run.rules[rule];
-        Self {
-            info: &run.info,
-            kernels: stats.kernels.iter().collect(),
-            is_complete: true,
-            agreements: Some(&stats.agreements),
-        }
-    }
-}
-
-/// What two rules must have in common for the values of one to serve the other.
-#[derive(PartialEq, Eq, Hash)]
-struct Measurement<'a> {
-    formula: &'a str,
-    skip: usize,
-    target: Target,
-    /// A total cannot be taken apart, so it needs the same patterns.
-    total: Option<(&'a [String], &'a Patterns)>,
-}
-
-impl<'a> Measurement<'a> {
-    fn of(rule: &'a RuleStats) -> Self {
-        let total = rule.together.as_deref().map(|filter| (filter, &rule.patterns));
-        Self { formula: &rule.formula, skip: rule.skip, target: rule.target, total }
-    }
-}
-
-/// What all rules with one measurement found.
-#[derive(Default)]
-struct Merged<'a> {
-    kernels: IndexMap<&'a Kernel, &'a Summary>,
-    /// Each rule's `kernel` and `exclude`.
-    patterns: HashSet<[&'a Option<String>; 2]>,
-}
-
-/// A baseline run, ready to be asked for the values of each rule.
-pub struct Lookup<'a> {
-    run: &'a Run,
-    merged: HashMap<Measurement<'a>, Merged<'a>>,
-}
-
-impl<'a> Lookup<'a> {
-    pub fn new(run: &'a Run) -> Self {
-        let mut merged = HashMap::<_, Merged>::default();
-        for rule in run.rules.iter().filter(|rule| rule.together.is_none() || !rule.kernels.is_empty()) {
-            let entry = merged.entry(Measurement::of(rule)).or_default();
-            entry.kernels.extend(&rule.kernels);
-            entry.patterns.insert([&rule.patterns.kernel, &rule.patterns.exclude]);
-        }
-        Self { run, merged }
-    }
-
-    /// `wanted` is what the rule measured in a new run.
-    pub fn values(&self, wanted: &'a RuleStats) -> Result<RunValues<'a>, String> {
-        let merged = self
-            .merged
-            .get(&Measurement::of(wanted))
-            .ok_or_else(|| format!("{}; {WRITE_AGAIN}", self.why_missing(wanted)))?;
-        let Patterns { kernel, exclude, .. } = &wanted.patterns;
-        let wide_enough = [[kernel, exclude], [kernel, &None], [&None, exclude], [&None, &None]];
-        Ok(RunValues {
-            info: &self.run.info,
-            agreements: None,
-            kernels: merged.kernels.clone(),
-            is_complete: wide_enough.iter().any(|patterns| merged.patterns.contains(patterns)),
-        })
-    }
-
-    fn why_missing(&self, wanted: &RuleStats) -> String {
-        let mut alike = self.run.rules.iter().filter(|stored| stored.formula == wanted.formula);
-        let Some(first) = alike.clone().next() else {
-            let namesake = self.run.rules.iter().find(|stored| stored.subject == wanted.subject);
-            return namesake.map_or("the baseline has no rule with this formula".into(), |stored| {
-                let [now, before] = [wanted, stored].map(|rule| shorten(&rule.formula, 200));
-                format!("the formula differs: {now} here, {before} in the baseline")
-            });
+/// The tables that can serve the rule, the best first. An error says why there is none.
+pub fn find<'a>(run: &'a Run, plan: &RulePlan) -> Result<Vec<Found<'a>>, Reason> {
+    let rule = &plan.rule;
+    let patterns = rule.selector.patterns();
+    let serving = |table: &'a Table| {
+        let is_complete =
+            table.only_for.is_some() || covers(table, plan)?.iter().any(|covered| covered.include(&patterns));
+        let view = View {
+            medians: table.medians.get(&rule.selector.median_key(plan.stored_formula())),
+            ..View::of(run, table)
         };
-        match wanted.target {
-            _ if alike.all(|stored| stored.skip != wanted.skip) => {
-                format!("`skip` is {} here and {} in the baseline", wanted.skip, first.skip)
-            }
-            Target::Kernel => "the baseline has no values for single kernels".into(),
-            Target::Step => "the baseline has no step times".into(),
-            _ => "the baseline has no total for these patterns".into(),
+        let has_medians = rule.statistic != Some(Statistic::Median) || view.medians.is_some();
+        let serves = table.skip == rule.skip
+            && covers(table, plan).is_some()
+            && tells_apart(table, rule, &patterns)
+            && has_medians;
+        (serves && (is_complete || !rule.each().is_total())).then_some(Found { view, is_complete })
+    };
+    let mut found = Vec::from_iter(run.tables.iter().filter_map(serving));
+    found.order_by_key(|found| !found.is_complete);
+    if found.is_empty() {
+        Err(Reason::no_values(why_missing(run, rule, plan)).advising(WRITE_AGAIN))
+    } else {
+        Ok(found)
+    }
+}
+
+/// The patterns that the table has the value for. `None` if it lacks the value.
+fn covers<'t>(table: &'t Table, plan: &RulePlan) -> Option<&'t [Patterns]> {
+    let covers = if plan.method.kind == Kind::Duration { &table.covers } else { &table.column(&plan.formula)?.covers };
+    Some(&covers[..]).filter(|covers| !covers.is_empty())
+}
+
+/// Whether the table's rows are fine enough for the rule's subjects.
+fn tells_apart(table: &Table, rule: &Rule, patterns: &Patterns) -> bool {
+    let has_statistic = rule.statistic.is_none() || table.detail != Detail::Gpus;
+    match (&table.only_for, rule.each()) {
+        (Some((each, only)), _) => (*each, only) == (rule.each(), patterns) && has_statistic,
+        (_, Each::Step) => !table.steps.is_empty(),
+        _ if table.detail == Detail::Full => table.knows_ranges || !rule.selector.needs_ranges(),
+        _ if patterns.operator.is_some() || patterns.range.is_some() => false,
+        (_, each) => each == Each::Kernel && has_statistic || each == Each::Together && table.detail == Detail::Shapes,
+    }
+}
+
+fn why_missing(run: &Run, rule: &Rule, plan: &RulePlan) -> String {
+    let mut alike = run.tables.iter().filter(|table| covers(table, plan).is_some());
+    let Some(first) = alike.clone().next_back() else {
+        let mut columns = run.tables.iter().flat_map(|table| &table.columns);
+        return columns.find(|column| column.quantity == rule.quantity_with_column()).map_or(
+            "the baseline has no rule with this formula".into(),
+            |stored| {
+                let [now, before] = [&plan.formula, &stored.formula].map(|formula| shorten(formula, 200));
+                format!("the formula differs: {now} here, {before} in the baseline")
+            },
+        );
+    };
+    match rule.each() {
+        _ if alike.all(|table| table.skip != rule.skip) => {
+            format!("`skip` is {} here and {} in the baseline", rule.skip, first.skip)
         }
+        Each::Step => "the baseline has no step times".into(),
+        _ if rule.statistic == Some(Statistic::Median) => "the baseline has no medians for this rule".into(),
+        Each::Kernel => "the baseline has no values for single kernels".into(),
+        Each::Shape | Each::Case | Each::StepKind => {
+            format!("the baseline has no values for each {}", rule.each().noun())
+        }
+        _ => "the baseline has no total for these patterns".into(),
     }
 }
 
 /// The kernel that `baseline_kernel` pairs with one of another name. An error is why a new kernel has no partner.
-pub fn renamed<'a>(rule: &Rule, kernels: Sides<&IndexSet<&'a Kernel>>) -> Result<Option<Sides<&'a Kernel>>, String> {
+pub fn renaming(rule: &Rule, old: View, new: View) -> Result<Option<Sides<Kernel>>, Reason> {
     let Some(pattern) = &rule.baseline_kernel else { return Ok(None) };
-    let is_new = |kernel: &&Kernel| kernels.new.len() == 1 || !kernels.old.contains(kernel);
-    let new: Vec<&Kernel> = kernels.new.iter().copied().filter(is_new).collect();
-    let old: Vec<&Kernel> = kernels.old.iter().copied().filter(|kernel| rule.was_named(kernel)).collect();
+    let kernels_of = |view: View, selector: &Selector| -> IndexSet<Kernel> {
+        view.select(selector).groups.keys().filter_map(Subject::kernel).cloned().collect()
+    };
+    let any_name = Selector { kernel: None, exclude: None, ..rule.selector.clone() };
+    let kernels = Sides { old: kernels_of(old, &any_name), new: kernels_of(new, &rule.selector) };
+    let is_new = |kernel: &&Kernel| kernels.new.len() == 1 || !kernels.old.contains(*kernel);
+    let new: Vec<&Kernel> = kernels.new.iter().filter(is_new).collect();
+    let old: Vec<&Kernel> = kernels.old.iter().filter(|kernel| rule.was_named(kernel)).collect();
     if new.len() > 1 {
-        return Err(format!("`baseline_kernel` stands for one kernel, but {} are new; narrow `kernel`", new.len()));
+        let fact = format!("`baseline_kernel` stands for one kernel, but {} are new", new.len());
+        return Err(Reason::no_values(fact).advising("narrow `kernel`"));
     }
     let [old] = old[..] else {
         let kernels = if old.is_empty() { "no kernel".into() } else { count(old.len(), "kernel") };
-        return Err(format!("`baseline_kernel` {} matches {kernels} of the baseline", quote(pattern.as_str())));
+        return Err(Reason::no_values(format!(
+            "`baseline_kernel` {} matches {kernels} of the baseline",
+            quote(pattern.as_str())
+        )));
     };
-    Ok(new.first().map(|&new| Sides { old, new }))
+    Ok(new.first().map(|&new| Sides { old: old.clone(), new: new.clone() }))
 }

@@ -1,207 +1,240 @@
-//! Evaluates the rules' formulas over a workload, kernel by kernel.
+//! Measures a workload for some rules: its table, and the columns and medians that they ask for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crate::analysis::Analysis;
-use crate::compare::devices::RunInfo;
-use crate::compare::dispatches::{DeviceKey, Grouped, Kernels};
-use crate::compare::summary::Summary;
+use crate::compare::run::Run;
+use crate::compare::select::{Cell, Selector, Subject, View};
+use crate::compare::table::{Column, Each, MedianKey, Medians, Patterns, Table};
+use crate::compare::tabulate::{Evaluator, Tabulated, Tabulator};
 use crate::eval::columns::Columns;
-use crate::eval::per_dispatch::PerDispatch;
+use crate::formula::quantity::Kind;
 use crate::gate::equals::Agreement;
-use crate::gate::rules::subject::Subject;
-use crate::gate::rules::{Patterns, Rule, Rules, Target, subject};
-use crate::gate::snapshot::{RuleStats, Run, TOGETHER};
+use crate::gate::rules::defaults::RuleSource;
+use crate::gate::rules::plan::{Resolved, RulePlan, resolve};
+use crate::gate::rules::{Rule, Rules};
 use crate::gate::warning::GateWarning;
-use crate::profile::annotations::{LabelKind, Step};
-use crate::profile::filter::Filter;
+use crate::profile::annotations::Step;
 use crate::profile::impute::Imputation;
 use crate::profile::kernel::Kernel;
 use crate::profile::store::ids::DispatchId;
-use crate::util::collections::{HashMap, IndexMap, group_by};
+use crate::profile::timing::durations;
+use crate::util::collections::partition::Partition;
+use crate::util::collections::{HashMap, HashSet, group_by};
 use crate::util::error::Result;
-use crate::util::parallel;
 use crate::util::warning::Warning;
+use crate::util::{parallel, stats};
 
-/// What a workload is measured as.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Side {
-    Current,
-    /// It also has the kernels that `baseline_kernel` names.
-    Baseline,
+/// A run, with what only its workload can tell and no baseline stores.
+#[derive(Default)]
+pub struct Measured {
+    pub run: Run,
+    /// By whether a rule has a formula, and by the text of its formula or metric.
+    plans: HashMap<(bool, String), RulePlan>,
+    /// For `equals`, by the rule's position.
+    pub agreements: HashMap<(usize, Subject), Agreement>,
+    /// Also those that the filters leave out, so that a kernel has one label in every report.
+    pub kernels: Vec<Kernel>,
+    /// The steps behind each of the table's rows of steps.
+    pub steps: Vec<Vec<Step>>,
+    /// Whether it is a trace of a framework, which could have had steps.
+    pub is_timeline: bool,
 }
 
-/// A run's dispatches by kernel, and its devices.
+impl Measured {
+    /// `None` for a rule that is not for this run's GPU.
+    pub fn plan(&self, rule: &Arc<Rule>) -> Option<RulePlan> {
+        let resolved = self.plans.get(&(rule.formula.is_some(), rule.quantity_with_column()));
+        resolved.map(|plan| plan.for_rule(rule)).or_else(|| RulePlan::of_time(rule))
+    }
+}
+
+/// A workload with its table. Columns are added to it before it becomes a run.
 pub struct Measurer<'a> {
     analysis: &'a Analysis,
-    kernels: Kernels<'a>,
-    selected: Vec<usize>,
-    /// By selected kernel, without `skip`.
-    grouped: Vec<Grouped>,
-    pub info: RunInfo,
+    pub tabulator: Tabulator<'a>,
+    rules: Rules,
+    /// Medians cost time and room, and the default rules can never ask for one.
+    keeps_medians: bool,
+    /// One for each `skip`, starting with 0.
+    pub tables: Vec<Tabulated>,
 }
 
 impl<'a> Measurer<'a> {
-    pub fn new(analysis: &'a Analysis, dispatches: &[DispatchId], key: DeviceKey) -> Result<Self> {
-        let threads = analysis.options.parallelism.threads;
-        let kernels = Kernels::new(&analysis.profile, dispatches, key, threads);
-        let selected = kernels.selected();
-        let grouped = parallel::map(threads, &selected, |&kernel| kernels.group_one(kernel, 0));
-        let devices = kernels.devices(selected.iter().copied().zip(&grouped));
-        Ok(Self { info: RunInfo::of(analysis, devices)?, analysis, kernels, selected, grouped })
+    pub fn new(analysis: &'a Analysis, selected: &[DispatchId], source: &RuleSource, keeps_dots: bool) -> Result<Self> {
+        let rules = source.to_measure().for_gpu(analysis.gpu()?);
+        let mut tabulator = Tabulator::new(analysis, selected);
+        tabulator.splits_ranges = rules.use_ranges();
+        tabulator.keeps_dots = keeps_dots;
+        let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).chain([0]).collect();
+        let tables = skips.into_iter().map(|skip| tabulator.table(skip)).collect();
+        Ok(Self { analysis, tabulator, rules, keeps_medians: matches!(source, RuleSource::File(_)), tables })
     }
 
-    /// The run without any values.
-    pub fn unmeasured(self) -> Run {
-        Run { info: self.info, rules: Vec::new(), kernels: HashMap::default() }
+    /// The run with its times alone.
+    pub fn times(mut self) -> Result<Measured> {
+        self.start()
     }
 
-    pub fn measure(self, rules: &Rules, side: Side) -> Result<Run> {
+    fn start(&mut self) -> Result<Measured> {
+        Ok(Measured {
+            run: self.tabulator.run(self.analysis, &mut self.tables)?,
+            kernels: self.analysis.profile.kernels().iter().cloned().collect(),
+            steps: self.tables[0].steps.clone(),
+            is_timeline: self.analysis.profile.is_timeline(),
+            ..Measured::default()
+        })
+    }
+
+    /// The run with all that the rules ask for.
+    pub fn finish(mut self) -> Result<Measured> {
         let analysis = self.analysis;
-        let kernels = &self.kernels;
-        let profile = &analysis.profile;
-        let subjects = subject::resolve(rules, analysis.catalog()?, Some(&analysis.profile))?;
-        if subjects.iter().any(|subject| subject.formula.reads_counters()) {
+        let mut measured = self.start()?;
+        let resolved = resolve(&self.rules, analysis.catalog()?, Some(&analysis.profile))?;
+        if resolved.iter().any(|resolved| resolved.formula.reads_counters()) {
             analysis.require_counters()?;
         }
-        let columns: Vec<Columns> =
-            subjects.iter().map(|subject| Columns::new(&analysis.profile, subject.configs)).collect();
-        let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).collect();
-        let imputations: HashMap<usize, Imputation> =
-            skips.into_iter().map(|skip| (skip, kernels.imputation(skip))).collect();
+        for (rule, resolved) in self.rules.list.iter().zip(&resolved) {
+            measured.plans.insert((rule.formula.is_some(), rule.quantity_with_column()), resolved.plan.clone());
+        }
+        for (position, tabulated) in self.tables.iter().enumerate() {
+            let skip = measured.run.tables[position].skip;
+            let imputation = self.tabulator.imputation(skip);
+            let rules = self.rules.list.iter().zip(&resolved).filter(|(rule, _)| rule.skip == skip);
+            for alike in group_by(rules, |(_, resolved)| resolved.plan.stored_formula().to_owned()).into_values() {
+                self.add_formula(&mut measured, position, tabulated, &imputation, &alike);
+            }
+        }
+        Ok(measured)
+    }
 
-        let summarize = |rule: usize, grouped: &Grouped| {
-            let subject = &subjects[rule];
-            let columns = &columns[rule];
-            let imputation = &imputations[&grouped.skip];
-            let values =
-                |formula| PerDispatch::of(formula, columns, columns.trusted(imputation), grouped.members.members());
-            let agreement = subject.expected.as_ref().filter(|_| side == Side::Current).map(|expected| {
-                let is_constant = expected.names().next().is_none();
-                Agreement::of(&rules.list[rule], values(&subject.formula), values(expected), is_constant)
-            });
-            (Summary::of(&subject.formula, columns, imputation, grouped), agreement)
-        };
-        let jobs: Vec<(usize, Kernel, Job)> = rules
-            .list
-            .iter()
-            .enumerate()
-            .flat_map(|(index, rule)| self.jobs(rule, side).into_iter().map(move |(name, job)| (index, name, job)))
-            .collect();
-        let ready = &self.grouped;
-        let results = parallel::map(analysis.options.parallelism.threads, &jobs, |(rule, _, job)| {
-            let skip = rules.list[*rule].skip;
-            match job {
-                Job::Kernel { position, .. } if skip == 0 => summarize(*rule, &ready[*position]),
-                Job::Kernel { number, .. } => summarize(*rule, &kernels.group_one(*number, skip)),
-                Job::Total(lists) => summarize(
-                    *rule,
-                    &kernels.group(lists.iter().map(|(number, list)| (*number, list.iter().copied())), true, skip),
-                ),
-                Job::Steps => {
-                    let times = |steps: &[Step]| steps.iter().skip(skip).map(|step| step.ns).collect();
-                    let by_device =
-                        profile.steps().into_iter().map(|(dispatch, steps)| (kernels.device(dispatch), times(steps)));
-                    (Summary::of_steps(by_device.collect(), skip), None)
+    /// `rules` have one formula.
+    fn add_formula(
+        &self,
+        measured: &mut Measured,
+        position: usize,
+        tabulated: &Tabulated,
+        imputation: &Imputation,
+        rules: &[(&Arc<Rule>, &Resolved)],
+    ) {
+        let (_, resolved) = rules[0];
+        let profile = &self.analysis.profile;
+        let columns = Columns::new(profile, resolved.configs);
+        let evaluator = Evaluator { formula: &resolved.formula, columns: &columns, imputation };
+        let is_time = resolved.plan.method.kind == Kind::Duration;
+        if !is_time {
+            let column = self.column(&measured.run.tables[position], tabulated, &evaluator, rules);
+            measured.run.tables[position].columns.push(column);
+        }
+        let run = &measured.run;
+        let view = View { keeps_kinds: run.has_steps(), ..View::of(run, &run.tables[position]) };
+        let mut medians = BTreeMap::<MedianKey, Medians>::new();
+        let mut seen = HashSet::default();
+        for (rule, resolved) in rules.iter().filter(|_| self.keeps_medians) {
+            let median = |cells: &mut dyn Iterator<Item = &Cell>| match rule.each() {
+                Each::Step => {
+                    let steps = cells.flat_map(|cell| &cell.rows).flat_map(|&row| &tabulated.steps[row]);
+                    stats::median(&mut Vec::from_iter(steps.map(|step| step.ns)))
+                }
+                _ if is_time => stats::median(&mut durations(profile, &members(tabulated, cells))),
+                _ => evaluator.median(&members(tabulated, cells)),
+            };
+            let former =
+                rule.baseline_kernel.clone().map(|pattern| Selector { kernel: Some(pattern), ..rule.selector.clone() });
+            for selector in [&rule.selector].into_iter().chain(&former) {
+                if seen.insert((selector.patterns(), selector.each, selector.merges_generated)) {
+                    let known = medians.entry(selector.median_key(resolved.plan.stored_formula())).or_default();
+                    self.add_medians(known, view, selector, &median);
                 }
             }
+            if let Some(expected) = &resolved.expected {
+                let sides = [&resolved.formula, expected].map(|formula| Evaluator { formula, ..evaluator });
+                for (subject, group) in view.select(&rule.selector).groups {
+                    let [values, wanted] =
+                        sides.each_ref().map(|side| side.per_dispatch(&members(tabulated, &mut group.cells())));
+                    let agreement = Agreement::of(rule, values, wanted, expected.names().next().is_none());
+                    measured.agreements.insert((rule.position, subject), agreement);
+                }
+            }
+        }
+        measured.run.tables[position].medians.extend(medians);
+    }
+
+    /// Has values for the kernels that any of the rules reads.
+    fn column(
+        &self,
+        table: &Table,
+        tabulated: &Tabulated,
+        evaluator: &Evaluator,
+        rules: &[(&Arc<Rule>, &Resolved)],
+    ) -> Column {
+        let is_read =
+            |kernel: &Kernel| rules.iter().any(|(rule, _)| rule.selector.covers(kernel) || rule.was_named(kernel));
+        let by_kernel = group_by(0..table.rows.len(), |&row| &table.rows[row].kernel);
+        let kernels = Vec::from_iter(by_kernel.into_iter().filter(|(kernel, _)| is_read(kernel)).map(|(_, rows)| rows));
+        let keeps_dots = self.tabulator.keeps_dots;
+        let evaluated = parallel::map(self.analysis.options.parallelism.threads, &kernels, |rows| {
+            let members: Partition<DispatchId> = rows.iter().map(|&row| tabulated.members.group(row)).collect();
+            evaluator.values(&members, keeps_dots)
         });
-
-        let described =
-            rules.list.iter().zip(&subjects).map(|(rule, subject)| describe(rule, subject, &analysis.options.filter));
-        let mut measured: Vec<RuleStats> = described.collect();
-        for ((rule, name, _), (summary, agreement)) in jobs.into_iter().zip(results) {
-            measured[rule].agreements.extend(agreement.map(|agreement| (name.clone(), agreement)));
-            measured[rule].kernels.insert(name, summary);
+        let mut values = vec![None; table.rows.len()];
+        kernels
+            .into_iter()
+            .flatten()
+            .zip(evaluated.into_iter().flatten())
+            .for_each(|(row, of_row)| values[row] = Some(of_row));
+        let covers: BTreeSet<Patterns> = rules.iter().map(|(rule, _)| rule.selector.patterns()).collect();
+        Column {
+            quantity: rules[0].0.quantity_with_column(),
+            formula: rules[0].1.plan.formula.clone(),
+            covers: Vec::from_iter(covers),
+            values,
         }
-        let operator = |(&number, grouped): (&usize, &Grouped)| {
-            (kernels.kernel(number).clone(), profile.main_operator(grouped.members.members()))
-        };
-        let all = profile.kernels().iter().map(|kernel| (kernel.clone(), None));
-        let kernels = all.chain(self.selected.iter().zip(ready).map(operator)).collect();
-        Ok(Run { info: self.info, rules: measured, kernels })
     }
 
-    /// Each with the name that its values go by.
-    fn jobs(&self, rule: &Rule, side: Side) -> Vec<(Kernel, Job)> {
-        let kernels = &self.kernels;
-        let profile = &self.analysis.profile;
-        let is_wanted = |&(_, number): &(usize, usize)| {
-            rule.covers(kernels.kernel(number)) || side == Side::Baseline && rule.was_named(kernels.kernel(number))
-        };
-        let wanted = self.selected.iter().copied().enumerate().filter(is_wanted);
-        let label = match rule.target {
-            Target::Kernel => {
-                return wanted
-                    .map(|(position, number)| (kernels.kernel(number).clone(), Job::Kernel { position, number }))
-                    .collect();
-            }
-            Target::Step => return Vec::from_iter(profile.has_steps().then(|| (Kernel::new(TOGETHER), Job::Steps))),
-            Target::Together => None,
-            Target::Operator => Some(LabelKind::Operator),
-            Target::Range => Some(LabelKind::Range),
-        };
-        let mut totals = IndexMap::<Option<u32>, Vec<_>>::default();
-        let mut admitted = HashMap::default();
-        for (_, number) in wanted {
-            let is_admitted = |&(each, _): &(DispatchId, bool)| {
-                let labels = profile.labels(each);
-                rule.operator.is_none() && rule.range.is_none()
-                    || *admitted.entry((labels.operator, labels.range)).or_insert_with(|| rule.admits(profile, each))
-            };
-            let dispatches = kernels.dispatches(number, rule.skip).filter(is_admitted);
-            for (text, list) in
-                group_by(dispatches, |(each, _)| label.and_then(|kind| profile.labels(*each).text(kind)))
-            {
-                totals.entry(text).or_default().push((number, list));
-            }
-        }
-        let name = |text: Option<u32>| Kernel::new(text.map_or(TOGETHER, |text| profile.label_text(text)));
-        totals.into_iter().map(|(text, lists)| (name(text), Job::Total(lists))).collect()
+    fn add_medians(
+        &self,
+        known: &mut Medians,
+        view: View,
+        selector: &Selector,
+        median: &(dyn Fn(&mut dyn Iterator<Item = &Cell>) -> f64 + Sync),
+    ) {
+        let groups = view.select(selector).groups;
+        let groups = Vec::from_iter(groups.iter().filter(|(subject, _)| !known.contains_key(&*subject.lasting_name())));
+        known.extend(parallel::map(self.analysis.options.parallelism.threads, &groups, |(subject, group)| {
+            let own_device = |cell: &Cell| view.rows(selector)[cell.rows[0]].device;
+            let mut medians = Vec::from_iter(
+                group.parts.iter().map(|part| (Some(own_device(&part.cells[0])), median(&mut part.cells.iter()))),
+            );
+            medians.push((None, if let [(_, only)] = medians[..] { only } else { median(&mut group.cells()) }));
+            medians.retain(|(_, median)| median.is_finite());
+            (subject.lasting_name().into_owned(), medians)
+        }));
     }
 }
 
-enum Job {
-    /// `position` is among the selected kernels, and `number` among all.
-    Kernel {
-        position: usize,
-        number: usize,
-    },
-    /// Each kernel's number and its dispatches, with whether they are warm-ups.
-    Total(Vec<(usize, Vec<(DispatchId, bool)>)>),
-    Steps,
-}
-
-fn describe(rule: &Rule, subject: &Subject, filter: &Filter) -> RuleStats {
-    let patterns = [&rule.kernel, &rule.exclude, &rule.operator, &rule.range];
-    let [kernel, exclude, operator, range] = patterns.map(|pattern| pattern.as_ref().map(ToString::to_string));
-    RuleStats {
-        subject: rule.subject_with_column(),
-        formula: subject.printed.clone(),
-        skip: rule.skip,
-        patterns: Patterns { kernel, exclude, operator, range },
-        target: rule.target,
-        together: rule.is_total().then(|| filter.kernels.iter().map(ToString::to_string).collect()),
-        kernels: BTreeMap::new(),
-        agreements: BTreeMap::new(),
-        unit: subject.unit.clone(),
-        kind: subject.formula.kind(),
-        is_exact: subject.formula.is_exact(),
-    }
+fn members(tabulated: &Tabulated, cells: &mut dyn Iterator<Item = &Cell>) -> Vec<DispatchId> {
+    cells.flat_map(|cell| &cell.rows).flat_map(|&row| tabulated.members.group(row)).copied().collect()
 }
 
 /// What `check` will not be able to judge against this run.
-pub fn warnings_of(rules: &Rules, run: &Run) -> Vec<Warning> {
-    let doubt = |(rule, measured): (&Rule, &RuleStats)| {
-        // A kernel that `skip` leaves empty may be waived, unless there is no other.
-        let has_dispatches = measured.kernels.values().any(|summary| summary.dispatches > 0);
-        let judged = measured.kernels.values().filter(|summary| summary.dispatches > 0 || !has_dispatches);
-        let mut problems = judged.filter_map(|summary| summary.problem.as_ref());
-        if measured.kernels.is_empty() {
+pub fn warnings_of(rules: &Rules, measured: &Measured) -> Vec<Warning> {
+    let run = &measured.run;
+    let warning = |rule: &Arc<Rule>| {
+        let plan = measured.plan(rule)?;
+        let table = run.tables.iter().find(|table| table.skip == rule.skip)?;
+        let selection = View::of(run, table).select(&rule.selector);
+        if selection.groups.is_empty() {
             return Some(GateWarning::MatchesNoKernel { rule: rule.label() });
         }
-        let first = problems.next()?.clone();
-        Some(GateWarning::NoValue { rule: rule.label(), kernels: 1 + problems.count(), first })
+        let source = plan.source(&selection);
+        let blank = selection
+            .groups
+            .values()
+            .filter(|group| group.cells().all(|cell| plan.method.summary(cell, source).count == 0));
+        let mut reasons = blank.map(|group| source.why_blank(group));
+        Some(GateWarning::NoValue { rule: rule.label(), first: reasons.next()?, kernels: 1 + reasons.count() })
     };
-    rules.list.iter().zip(&run.rules).filter_map(doubt).map(|warning| Warning::of(&warning)).collect()
+    rules.for_gpu(&run.gpu).list.iter().filter_map(warning).map(|warning| Warning::of(&warning)).collect()
 }

@@ -2,16 +2,20 @@
 
 pub mod baseline_change;
 pub mod bounds;
+pub mod cases;
+pub mod choose;
+pub mod decide;
 pub mod equals;
+pub mod fitting;
 pub mod judge;
 pub mod lookup;
 pub mod measure;
 pub mod notes;
-pub mod reason;
-pub mod repeats;
 pub mod result;
 pub mod rules;
-pub mod snapshot;
 pub mod stored;
+#[cfg(test)]
+mod tests;
 pub mod tolerances;
+pub mod trial;
 pub mod warning;

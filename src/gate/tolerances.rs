@@ -1,30 +1,25 @@
-//! Judges a rule's kernels by `max_rise` and `max_drop`, on each device.
+//! Judges the subjects of an alignment by `max_rise` and `max_drop`, on each pair of devices.
 //!
-//! A kernel with enough of the time is judged on its own. The small ones are judged together, and so are those that
+//! A subject with enough of the time is judged on its own. The small ones are judged together, and so are those that
 //! only one side has.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use crate::compare::change::{MIN_SHARE, Scale};
-use crate::compare::matching::{Amount, Matched, Method, Runs};
+use crate::compare::align::{Alignment, Pair, Slot};
+use crate::compare::amount::{Amount, Matched, Method, OnDevice, Runs};
+use crate::compare::change::{Direction, FLOOR_NS, MIN_FLOOR_DISPATCHES, MIN_SHARE, Scale, median_low};
 use crate::compare::pairing::Sides;
-use crate::compare::statistics::Statistic;
-use crate::compare::summary::{OnDevice, Summary};
-use crate::compare::work::missing_share;
+use crate::compare::run::Device;
+use crate::compare::select::{Group, Subject};
+use crate::compare::table::{Each, Shape};
+use crate::compare::times::Work;
+use crate::compare::values::Statistic;
 use crate::formula::quantity::Kind;
-use crate::gate::bounds::lacking_values;
-use crate::gate::lookup::RunValues;
-use crate::gate::reason::ReasonKind;
-use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
-use crate::gate::rules::Target;
-use crate::gate::rules::limits::{Assessment, Decision};
-use crate::gate::snapshot::RuleStats;
-use crate::profile::kernel::Kernel;
+use crate::gate::result::{Basis, DeviceResult, Note, NoteKind, Reason, ReasonKind, RuleResult};
+use crate::gate::rules::limits::{Assessment, Decision, Limits, Waiver};
+use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel_labels::KernelLabels;
-use crate::profile::store::launch::{Field, LaunchColumn};
-use crate::util::collections::IndexMap;
-use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 use crate::util::wording::{count, list_inline, rounded};
 
@@ -32,285 +27,344 @@ use crate::util::wording::{count, list_inline, rounded};
 const UNMATCHED_SLACK: f64 = 2.0;
 /// A plain sum has every cold start and interruption in it, and gets this many.
 const PLAIN_SUM_SLACK: f64 = 4.0;
-/// With fewer dispatches, one cold start would fail the plain sum.
-const MIN_PLAIN_SUM_DISPATCHES: usize = 10;
-const LISTED_KERNELS: usize = 3;
+/// With fewer dispatches, one cold start would fail the plain sum, and the fastest dispatch of a shape says little.
+pub const MIN_DISPATCHES: usize = 10;
+const LISTED: usize = 3;
 
-/// A kernel of either side.
-pub struct KernelRuns<'a> {
-    pub names: Sides<Option<&'a Kernel>>,
-    pub summaries: Runs<&'a Summary>,
-    /// `None` if only the baseline has the kernel.
-    pub line: Option<RuleResult<'a>>,
-    /// For each run, the devices that are compared.
-    pub placed: Sides<Vec<Cow<'a, [OnDevice]>>>,
+/// The tolerances of one rule, for one new run.
+pub struct Tolerances<'a> {
+    pub plan: &'a Arc<RulePlan>,
+    pub alignment: &'a Alignment<'a>,
+    /// The time of all subjects on each device.
+    pub totals: BTreeMap<Slot, Runs<Amount>>,
+    /// The positions of the aligned runs among those that were given.
+    pub positions: (&'a [usize], usize),
+    /// Whether the sides have different numbers of devices. Those without a partner are then not compared.
+    pub lacks_devices: bool,
+    pub labels: &'a KernelLabels,
 }
 
-/// The tolerances of one rule.
-pub struct Comparison<'a, 'r> {
-    /// What every line of the rule starts from.
-    pub blank: RuleResult<'a>,
-    pub stats: &'r RuleStats,
-    pub runs: &'r Sides<Vec<RunValues<'a>>>,
-    pub labels: &'r KernelLabels,
-    /// Whether kernels are compared over all their devices at once.
-    pub is_whole: bool,
-}
-
-/// Kernels that are judged as one, by the position of their devices.
-type Pool = BTreeMap<usize, Vec<Runs<Amount>>>;
+/// Subjects that are judged as one, on each device.
+type Pool = BTreeMap<Slot, Vec<Runs<Amount>>>;
 
 #[derive(Default)]
 struct Pools<'a> {
     small: Pool,
     unmatched: Pool,
     plain: Pool,
-    /// The kernels that the other side lacks.
-    one_sided: Sides<Vec<&'a Kernel>>,
-    /// The time of the rule's kernels by device, longest first.
-    times: IndexMap<usize, f64>,
+    /// The subjects that the other side lacks.
+    one_sided: Sides<Vec<&'a Subject>>,
 }
 
-impl Pools<'_> {
-    fn time_at(&self, position: usize) -> f64 {
-        self.times.get_index(position).or(self.times.last()).map_or(0.0, |(_, ns)| *ns)
-    }
-}
-
-impl<'a> Comparison<'a, '_> {
-    /// Also gives the share of the rule's own work that the new run lacks, if that is too much.
-    pub fn judge(&self, mut kernels: Vec<KernelRuns<'a>>) -> (Vec<RuleResult<'a>>, Option<f64>) {
-        let most_devices = self.place(&mut kernels);
-        let missing_share = missing_work(&kernels);
-        let mut pools = Pools { times: device_times(&kernels), ..Pools::default() };
-        for kernel in kernels.iter_mut().filter(|kernel| kernel.can_be_compared()) {
-            let pairs = self.blank.method.pair_devices(&kernel.placed);
-            let results = (0..most_devices).zip(&pairs).filter_map(|(at, pair)| self.judge_pair(pair, at, &mut pools));
-            let results = results.collect();
-            if pairs.is_empty() {
-                let words = "waived: it runs only on devices with under 1% of the busiest one's time";
-                kernel.line.iter_mut().for_each(|line| line.remark(ReasonKind::Waiver, words));
-                continue;
-            }
-            pools.one_sided.old.extend(kernel.names.old.filter(|_| kernel.names.new.is_none()));
-            pools.one_sided.new.extend(kernel.names.new.filter(|_| kernel.names.old.is_none()));
-            kernel.conclude(results);
-        }
-
-        let method = self.blank.method;
-        let mut lines: Vec<RuleResult> = kernels.into_iter().filter_map(|kernel| kernel.line).collect();
-        if let Some(small) = pools.small.values().map(Vec::len).max().filter(|small| *small > 1) {
-            let mut line = self.judge_pool(LineScope::SmallKernels, &pools.small, &pools);
-            let small = count(small, self.blank.rule.target.noun());
-            let share = rounded(100.0 * self.min_share());
-            line.remarks.insert(0, format!("{small} with under {share}% of the time each").into());
-            lines.push(line);
-        }
-        if !pools.unmatched.is_empty() {
-            lines.push(self.judge_unmatched(&pools));
-        }
-        let has_enough = |total: Amount| total.work.dispatches >= MIN_PLAIN_SUM_DISPATCHES;
-        pools.plain.retain(|_, kernels| method.pool(kernels).old[0].is_some_and(has_enough));
-        let net = self.judge_pool(LineScope::SlowDispatches, &pools.plain, &pools);
-        if net.verdict() == Verdict::Fail && lines.iter().all(|line| line.verdict() != Verdict::Fail) {
-            lines.push(net);
-        }
-        (lines, missing_share)
+impl<'a> Tolerances<'a> {
+    fn method(&self) -> Method {
+        self.plan.method
     }
 
     fn min_share(&self) -> f64 {
-        self.blank.rule.min_share.unwrap_or(if self.stats.is_exact { 0.0 } else { MIN_SHARE })
+        let is_all_judged = self.plan.is_exact || matches!(self.method().each, Each::Shape | Each::Case);
+        self.plan.rule.min_share.unwrap_or(if is_all_judged { 0.0 } else { MIN_SHARE })
     }
 
-    fn scale(&self, total_ns: f64) -> Scale {
-        Scale { kind: self.stats.kind, total_ns, min_share: self.min_share() }
+    /// Shares go by the baseline, or by the new run if the baseline has no times.
+    fn scale(&self, total_ns: Runs<f64>) -> Scale {
+        let before = median_low(total_ns.old.into_iter().flatten());
+        let total_ns = if before > 0.0 { before } else { total_ns.new.unwrap_or(0.0) };
+        Scale { kind: self.method().kind, total_ns, min_share: self.min_share() }
     }
 
-    /// Whether a kernel that a side lacks has the value 0 there.
+    pub fn scale_of(&self, pair: &Pair) -> Scale {
+        self.scale(pair.runs.each(|on| Some(on.total_ns)))
+    }
+
+    fn scale_at(&self, slot: Slot) -> Scale {
+        self.scale(self.totals.get(&slot).map(|total| total.each(|amount| Some(amount.value))).unwrap_or_default())
+    }
+
+    /// Whether a subject that a side lacks has the value 0 there.
     fn is_zero_if_absent(&self) -> bool {
-        self.stats.kind == Kind::Duration
-            || LaunchColumn::named(&self.stats.formula) == Some(LaunchColumn::Field(Field::Scratch))
+        self.method().kind == Kind::Duration || self.plan.is_scratch()
     }
 
-    /// Gives each kernel its devices that count, in each run that has enough values. Returns how many can have a partner.
-    fn place(&self, kernels: &mut [KernelRuns<'a>]) -> usize {
-        let firsts = self.runs.as_ref().map(|side| side[0].info);
-        let wanted = firsts.wanted_devices();
-        let is_main = self.runs.by_run(|run| run.info.is_main(wanted));
-        // A rule for a kernel of a minor device still judges it.
-        let mut used = self.runs.new[0].kernels.values().flat_map(|summary| &summary.devices);
-        let counts_all = firsts.old.devices.is_empty() || !used.any(|on| is_main.new[0][on.device]);
-        for kernel in kernels {
-            kernel.placed = kernel.summaries.zip_runs(&is_main, |summary, is_main| {
-                match summary.filter(|summary| lacking_values(self.blank.rule, summary).is_none()) {
-                    Some(summary) if self.is_whole => summary.as_one_device().into_iter().collect(),
-                    Some(summary) if counts_all => Cow::from(&summary.devices),
-                    Some(summary) => summary.main_devices(is_main),
-                    None => Cow::default(),
-                }
-            });
+    /// `subjects` are those that have enough values.
+    pub fn judge(&self, subjects: impl Iterator<Item = &'a Subject>) -> Vec<RuleResult> {
+        let mut pools = Pools::default();
+        let mut results = Vec::from_iter(subjects.filter_map(|subject| self.judge_subject(subject, &mut pools)));
+        let noun = self.method().each.noun();
+        if let Some(small) = pools.small.values().map(Vec::len).max().filter(|small| *small > 1) {
+            let words =
+                format!("{} with under {}% of the time each", count(small, noun), rounded(100.0 * self.min_share()));
+            let result = self.judge_pool(Subject::SmallKernels, &pools.small, 1.0);
+            results
+                .push(RuleResult { notes: [vec![Note::new(NoteKind::Other, words)], result.notes].concat(), ..result });
         }
-        let counts = is_main.map(|side| side[0].iter().filter(|is_main| **is_main).count());
-        if counts_all { usize::MAX } else { counts.old.min(counts.new) }
+        if !pools.unmatched.is_empty() {
+            results.push(self.judge_unmatched(&pools));
+        }
+        let has_enough = |total: Amount| total.work.count() >= MIN_DISPATCHES;
+        pools.plain.retain(|_, subjects| self.method().pool(subjects).old[0].is_some_and(has_enough));
+        if !pools.plain.is_empty() {
+            results.push(self.judge_pool(Subject::SlowDispatches, &pools.plain, PLAIN_SUM_SLACK));
+        }
+        results
     }
 
-    /// Judges what one kernel has in common on a pair of devices, and adds it to the pools.
-    fn judge_pair(&self, pair: &Runs<&OnDevice>, position: usize, pools: &mut Pools) -> Option<DeviceResult> {
-        let RuleResult { method, limits, .. } = self.blank;
-        let on_old_device = pair.old[0].and_then(|on| pools.times.get(&on.device).copied());
-        let scale = self.scale(on_old_device.unwrap_or_else(|| pools.time_at(position)));
-        let add = |pool: &mut Pool, amounts| pool.entry(position).or_default().push(amounts);
+    /// `None` for a subject that only the baseline has.
+    fn judge_subject(&self, subject: &'a Subject, pools: &mut Pools<'a>) -> Option<RuleResult> {
+        let groups = self.alignment.groups(subject);
+        let mut pairs = self.alignment.pairs(subject, self.method());
+        if self.method().each == Each::Shape {
+            return self.judge_shape(subject, pairs);
+        }
+        let result = RuleResult::new(self.plan, subject.clone());
+        if pairs.is_empty() {
+            let waiver =
+                Note::new(NoteKind::Waiver, "waived: it runs only on devices with under 1% of the busiest one's time");
+            return groups.new.map(|_| result.with_notes([waiver]));
+        }
+        if !groups.is_on_both_sides() {
+            pools.one_sided.side(groups.new.is_some()).push(subject);
+        }
+        pairs.retain(|pair| !self.lacks_devices || self.totals.get(&pair.slot).is_some_and(Runs::is_on_both_sides));
+        let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, self.judge_pair(pair, pools)?))));
+        let new = groups.new?;
+        if decided.is_empty() {
+            let words = "the baseline has no dispatch like these, so they count among the added kernels";
+            return Some(result.with_notes([Note::new(NoteKind::Added, words)]));
+        }
+        let result = self.conclude(result, &decided);
+        let old_run = result.worst_device().map_or(0, |worst| worst.decision.change.old_run);
+        Some(result.with_notes(groups.old[old_run].into_iter().flat_map(|old| self.differences(Sides { old, new }))))
+    }
 
-        let Matched { common, rest } = method.matched(pair);
-        let rest = if pair.is_on_both_sides() { rest } else { pair.each(|on| method.for_unmatched().whole(on)) };
+    /// Puts what is small or has no partner into the pools. `None` if the devices have nothing in common.
+    fn judge_pair(&self, pair: &Pair, pools: &mut Pools) -> Option<Decision> {
+        let method = self.method();
+        let scale = self.scale_of(pair);
+        let Matched { common, rest } = method.matched(&pair.runs);
         if rest.present().next().is_some() {
-            add(&mut pools.unmatched, rest);
+            pools.unmatched.entry(pair.slot).or_default().push(rest);
         }
         let common = common?;
-        let mut decision = limits.decide(&method.per_dispatch(&common), scale)?;
-        if method.kind == Kind::Duration && method.statistic.is_none() {
-            let plain = common.zip_runs(pair, |amount, on| with_slowest((*amount)?, (*on)?, method));
-            if plain.is_in_every_run() {
-                add(&mut pools.plain, plain);
-            }
-        } else if method.kind == Kind::Duration && method.is_additive() && decision.assessment != Assessment::Over {
+        let mut decision = self.plan.rule.limits.decide(&method.per_call_in(&common, &pair.runs), scale)?;
+        if method.is_time() && !matches!(method.each, Each::Step | Each::StepKind) && common.is_in_every_run() {
+            let plain = |amount: &Amount| {
+                Some(Amount {
+                    value: method.factor * amount.work.plain_ns,
+                    work: Work { ns: amount.work.plain_ns, ..amount.work },
+                })
+            };
+            pools.plain.entry(pair.slot).or_default().push(common.each(plain));
+        }
+        if method.kind == Kind::Duration
+            && method.statistic == Some(Statistic::Sum)
+            && decision.assessment != Assessment::Over
+        {
             // One absurd dispatch in the baseline would leave room for all others to get slower.
-            let net = limits.decide(&pair.each(|on| Method { statistic: None, ..method }.whole(on)), scale);
-            if let Some(net) = net.filter(|net| net.assessment == Assessment::Over) {
-                decision = Decision { is_trimmed: true, ..net };
+            let capped = self
+                .plan
+                .rule
+                .limits
+                .decide(&pair.runs.each(|on| Method { statistic: None, ..method }.whole(*on)), scale);
+            if let Some(capped) = capped.filter(|capped| capped.assessment == Assessment::Over) {
+                decision = Decision { is_capped: true, ..capped };
             }
         }
-        if decision.change.share < scale.min_share && common.is_in_every_run() {
+        let before_ns = median_low(common.old.iter().flatten().map(|amount| amount.work.ns));
+        if before_ns < scale.min_share * scale.total_ns && common.is_in_every_run() {
             // The weights are those of one run, so that noise in the times cannot move a count.
             let weight = common.old[0].filter(|_| !method.is_additive()).map(|first| first.work);
             let weighted = common.each(|amount| Some(Amount { work: weight.unwrap_or(amount.work), ..*amount }));
-            add(&mut pools.small, weighted);
+            pools.small.entry(pair.slot).or_default().push(weighted);
         }
-
-        let chosen = pair.as_ref().zip(decision.change.runs).map(|(side, run)| side[run]).complete()?;
-        let new_devices = &self.runs.new[decision.change.runs.new].info.devices;
-        Some(DeviceResult {
-            position,
-            devices: chosen.map(|on| Some(on.device)),
-            id: (!self.is_whole).then(|| new_devices[chosen.new.device].id),
-            shape: if let [only] = chosen.new.shapes[..] { Some(only.shape) } else { None },
-            dispatches: chosen.map(|on| on.work().dispatches),
-            decision,
-        })
+        Some(decision)
     }
 
-    fn judge_unmatched(&self, pools: &Pools) -> RuleResult<'a> {
-        let RuleResult { rule, method, .. } = self.blank;
-        let mut line = self.judge_pool(LineScope::Unmatched, &pools.unmatched, pools);
-        let has_nothing_to_go_by = pools.unmatched.iter().any(|(&position, kernels)| {
-            let total = method.pool(kernels);
-            let small_ns = self.min_share() * pools.time_at(position);
-            let is_small = |added: &Amount| added.work.ns > 0.0 && added.work.ns < small_ns;
-            !total.is_on_both_sides() && !total.new.iter().flatten().all(is_small)
-        });
-        if !self.is_zero_if_absent() && (line.verdict() != Verdict::Pass || has_nothing_to_go_by) {
-            let old_name = if let [only] = &pools.one_sided.old[..] { only.short_name() } else { "OLD_NAME" };
-            let advice = format!("if it was renamed, add `baseline_kernel: {}`", shorten(old_name, 60));
-            line.leave_unjudged(format!("a kernel is not in the baseline; {advice}"));
-        }
-        let name = |kernel: &&Kernel| if method.is_total { shorten(kernel.name(), 80) } else { self.labels.of(kernel) };
-        let list = |(kernels, word): (&Vec<&Kernel>, &str)| {
-            let more = if kernels.len() > LISTED_KERNELS { ", ..." } else { "" };
-            let listed = list_inline(kernels.iter().take(LISTED_KERNELS).map(name));
-            format!("{} {word} ({listed}{more})", count(kernels.len(), rule.target.noun()))
+    /// `None` unless the shape has enough dispatches in every run.
+    fn judge_shape(&self, subject: &Subject, pairs: Vec<Pair>) -> Option<RuleResult> {
+        let method = self.method();
+        let decide = |pair: &Pair| {
+            let work = pair.runs.new?.part.work();
+            // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
+            let is_alike = |on: &OnDevice| {
+                !subject.kernel().is_some_and(|kernel| kernel.is_generated()) || on.part.work().has_as_many_as(work)
+            };
+            let has_enough = |on: &OnDevice| on.part.cells[0].dispatches >= MIN_DISPATCHES && is_alike(on);
+            pair.runs.all().all(|on| on.is_some_and(has_enough)).then_some(())?;
+            let amounts = method.per_call_in(&pair.runs.each(|on| method.whole(*on)), &pair.runs);
+            if !method.is_time() {
+                return self.plan.rule.limits.decide(&amounts, self.scale_of(pair));
+            }
+            // Noise slows some dispatches. A regression slows the fastest one too.
+            let fastest = pair.runs.each(|on| Some(method.factor * on.part.cells[0].times.fastest));
+            let floor = method.factor * FLOOR_NS * MIN_FLOOR_DISPATCHES;
+            let mean = self.plan.rule.limits.decide_above(&amounts, floor, self.scale_of(pair))?;
+            let fastest = self.plan.rule.limits.decide_above(
+                &fastest.each(|&value| Some(Amount { value, work })),
+                floor,
+                self.scale_of(pair),
+            )?;
+            let is_noise = mean.assessment == Assessment::Over
+                && (fastest.assessment, fastest.direction) != (Assessment::Over, mean.direction);
+            Some(if is_noise { Decision { assessment: Assessment::Waived(Waiver::Fastest), ..mean } } else { mean })
         };
-        let sides = pools.one_sided.as_ref().zip(Sides { old: "removed", new: "added" }).both();
-        let words = list_inline(sides.filter(|(kernels, _)| !kernels.is_empty()).map(list));
-        let words = if words.is_empty() { "shapes or devices that only one side has" } else { &words };
-        line.remarks.insert(0, words.into());
-        line
+        let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, decide(pair)?))));
+        (!decided.is_empty()).then(|| self.conclude(RuleResult::new(self.plan, subject.clone()), &decided))
     }
 
-    fn judge_pool(&self, scope: LineScope<'a>, pool: &Pool, pools: &Pools) -> RuleResult<'a> {
-        let RuleResult { rule, unit, limits, method, .. } = self.blank;
-        let is_unmatched = scope == LineScope::Unmatched;
-        let method = if is_unmatched { method.for_unmatched() } else { method };
-        let slack = match scope {
-            LineScope::SlowDispatches => PLAIN_SUM_SLACK,
-            LineScope::Unmatched if method.kind == Kind::Duration => UNMATCHED_SLACK,
-            _ => 1.0,
+    /// The result with its devices, and with the values and the verdict of the worst. There must be one.
+    pub fn conclude(&self, result: RuleResult, decided: &[(&Pair<'a>, Decision)]) -> RuleResult {
+        let sides = |(pair, decision): &(&Pair<'a>, Decision)| Sides {
+            old: pair.runs.old[decision.change.old_run],
+            new: pair.runs.new,
         };
-        let absent = (is_unmatched && self.is_zero_if_absent()).then(Amount::default);
-        // A tolerance in nanoseconds is for one dispatch, and this is a total.
-        let is_per_dispatch = method.is_additive() && !method.is_total && rule.statistic != Some(Statistic::Sum);
-        let results = pool.iter().filter_map(|(&position, kernels)| {
-            let amounts = method.pool(kernels).by_run(|amount| amount.or(absent));
-            let dispatches = amounts.as_ref().map(|side| side[0].map_or(0, |amount| amount.work.dispatches));
-            let limits = limits.widened(slack, if is_per_dispatch { dispatches.old.max(dispatches.new) } else { 1 });
-            let decision = limits.decide(&amounts, self.scale(pools.time_at(position)))?;
-            Some(DeviceResult { position, devices: Sides::default(), id: None, shape: None, dispatches, decision })
-        });
-        let mut line = RuleResult::new(rule, unit, Method { is_total: true, ..method }, scope);
-        line.limits = limits.widened(slack, 1);
-        // Other values of different kernels need not agree, so a difference only shows that a person must look.
-        let is_sure = !is_unmatched || self.is_zero_if_absent();
-        line.conclude(results.collect(), if is_sure { Verdict::Fail } else { Verdict::Unjudged });
-        line
-    }
-}
-
-impl KernelRuns<'_> {
-    fn can_be_compared(&self) -> bool {
-        !self.line.as_ref().is_some_and(RuleResult::is_doubted)
-    }
-
-    fn conclude(&mut self, results: Vec<DeviceResult>) {
-        let Some(line) = &mut self.line else { return };
-        line.conclude(results, Verdict::Fail);
-        let Some(worst) = line.worst_device() else {
-            line.values.old = None;
-            let words = "the baseline has no dispatch like these, so they count among the added kernels";
-            return line.remark(ReasonKind::Unmatched, words);
+        let device = |decided: &(&Pair<'a>, Decision)| {
+            let on = sides(decided);
+            DeviceResult {
+                position: decided.0.slot.1,
+                device: on.new.and_then(|on| self.alignment.device(on.part)),
+                shape: on.new.filter(|on| on.part.cells.len() == 1).map(|on| on.part.cells[0].key.shape),
+                dispatches: on.map(|on| on.iter().flat_map(|on| &on.part.cells).map(|cell| cell.dispatches).sum()),
+                decision: decided.1,
+            }
         };
-        line.summaries = self.summaries.as_ref().zip(worst.decision.change.runs).map(|(side, run)| side[run]);
-        let Some(Sides { old, new }) = line.summaries.complete() else { return };
-        line.dispatches = new.dispatches;
-        let shapes = Sides { old, new }.map(Summary::shapes);
-        if !line.rule.is_total() && !shapes.old.is_empty() && shapes.old != shapes.new {
+        let worst = decided.iter().min_by(|a, b| a.1.worst_first(&b.1)).expect("there is a device");
+        let runs = Sides { old: Some(self.positions.0[worst.1.change.old_run]), new: Some(self.positions.1) };
+        explained(
+            RuleResult {
+                devices: decided.iter().map(device).collect(),
+                basis: Basis::of(sides(worst), runs, device(worst).device.filter(|_| decided.len() > 1)),
+                ..result
+            },
+            true,
+        )
+    }
+
+    /// How the dispatches of a subject differ between the runs.
+    fn differences(&self, groups: Sides<&Group>) -> Vec<Note> {
+        let mut notes = Vec::new();
+        let shapes = groups.map(|group| group.cells().map(|cell| cell.key.shape).collect::<BTreeSet<Shape>>());
+        if self.method().each == Each::Kernel && shapes.old != shapes.new {
             let only = [shapes.new.difference(&shapes.old), shapes.old.difference(&shapes.new)].map(list_inline);
             let [here, there] = only.map(|shapes| if shapes.is_empty() { "none".into() } else { shapes });
-            let words = format!("shapes (grid/workgroup) differ: {here} only here, {there} only in the baseline");
-            line.remark(ReasonKind::Other, words);
+            notes.push(format!("shapes (grid/workgroup) differ: {here} only here, {there} only in the baseline"));
         }
-        if old.dispatches != new.dispatches && line.rule.target != Target::Step {
-            let words = format!("{} here, {} in the baseline", count(new.dispatches, "dispatch"), old.dispatches);
-            line.remark(ReasonKind::Other, words);
+        let work = groups.map(|group| group.parts.iter().map(|part| part.work()).sum::<Work>());
+        if !work.old.has_as_many_as(work.new) {
+            notes.push(format!(
+                "{} here, {} in the baseline",
+                count(groups.new.dispatches(), "dispatch"),
+                groups.old.dispatches()
+            ));
         }
+        notes.into_iter().map(|words| Note::new(NoteKind::Other, words)).collect()
+    }
+
+    fn judge_unmatched(&self, pools: &Pools) -> RuleResult {
+        let slack = if self.method().kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
+        let result = self.judge_pool(Subject::Unmatched, &pools.unmatched, slack);
+        let has_nothing_to_go_by = pools.unmatched.iter().any(|(&slot, subjects)| {
+            let total = self.method().pool(subjects);
+            let small_ns = self.min_share() * self.scale_at(slot).total_ns;
+            total.first_old().is_none()
+                && total.new.is_some_and(|added| added.work.ns == 0.0 || added.work.ns >= small_ns)
+        });
+        let is_over = result.worst_device().is_some_and(|worst| worst.decision.assessment == Assessment::Over);
+        let is_in_doubt = !self.is_zero_if_absent() && (is_over || has_nothing_to_go_by);
+        let old_name =
+            if let [Subject::Kernel(only)] = pools.one_sided.old[..] { only.short_name() } else { "OLD_NAME" };
+        let advice = format!("if it was renamed, add `baseline_kernel: {}`", shorten(old_name, 60));
+        let reason = is_in_doubt.then(|| Reason::no_values("a kernel is not in the baseline").advising(advice));
+
+        let name = |subject: &&Subject| {
+            subject.kernel().map_or_else(|| shorten(&subject.lasting_name(), 80), |kernel| self.labels.of(kernel))
+        };
+        let list = |(subjects, word): (&Vec<&Subject>, &str)| {
+            let more = if subjects.len() > LISTED { ", ..." } else { "" };
+            let listed = list_inline(subjects.iter().take(LISTED).map(name));
+            format!("{} {word} ({listed}{more})", count(subjects.len(), self.method().each.noun()))
+        };
+        let sides = pools.one_sided.as_ref().zip(Sides { old: "removed", new: "added" }).both();
+        let words = list_inline(sides.filter(|(subjects, _)| !subjects.is_empty()).map(list));
+        let which = Note::new(
+            NoteKind::Other,
+            if words.is_empty() { "shapes or devices that only one side has" } else { &words },
+        );
+        RuleResult { notes: [vec![which], result.notes].concat(), ..result }.with_reasons(reason)
+    }
+
+    /// The tolerances are `slack` times as wide.
+    fn judge_pool(&self, subject: Subject, pool: &Pool, slack: f64) -> RuleResult {
+        let is_unmatched = subject == Subject::Unmatched;
+        let method = if is_unmatched { self.method().for_unmatched() } else { self.method() };
+        let absent = (is_unmatched && self.is_zero_if_absent()).then(Amount::default);
+        let mut worst_work = None::<(Decision, Sides<Work>)>;
+        let mut decide = |slot: Slot, subjects: &[Runs<Amount>]| {
+            let amounts = method.pool(subjects).map(|amount| amount.copied().or(absent));
+            let work = Sides { old: amounts.old[0], new: amounts.new }.map(|amount| amount.unwrap_or_default().work);
+            // A tolerance in nanoseconds is for one dispatch, and this is a total.
+            let calls = if method.is_per_call() { work.old.dispatches.max(work.new.dispatches) } else { 1.0 };
+            let mut decision = self.plan.rule.limits.widened(slack, calls).decide(&amounts, self.scale_at(slot))?;
+            if is_unmatched
+                && method.kind == Kind::Duration
+                && decision.assessment == Assessment::Over
+                && !self.has_whole_moved(slot, decision.direction)
+            {
+                decision.assessment = Assessment::Waived(Waiver::Whole);
+            }
+            if worst_work.is_none_or(|(worst, _)| decision.worst_first(&worst).is_lt()) {
+                worst_work = Some((decision, work));
+            }
+            let device = slot.0.map(|rank| Device { rank: Some(rank), is_numbered: true, ..Device::default() });
+            Some(DeviceResult { position: slot.1, device, shape: None, dispatches: work.map(Work::count), decision })
+        };
+        let devices = pool.iter().filter_map(|(slot, subjects)| decide(*slot, subjects)).collect();
+        let work = worst_work.map(|(_, work)| work).unwrap_or_default();
+        let result = RuleResult {
+            limits: self.plan.rule.limits.widened(slack, 1.0),
+            method: Method { each: Each::Together, ..method },
+            devices,
+            dispatches: work.new.count(),
+            basis: Basis { work, ..Basis::default() },
+            ..RuleResult::new(self.plan, subject)
+        };
+        // Other values of different kernels need not agree, so a difference only shows that a person must look.
+        explained(result, !is_unmatched || self.is_zero_if_absent())
+    }
+
+    /// Splitting or replacing kernels is no fault unless the whole got slower.
+    fn has_whole_moved(&self, (rank, _): Slot, direction: Direction) -> bool {
+        let mut totals = self.totals.iter().filter(|(slot, _)| slot.0 == rank);
+        totals.any(|(&slot, total)| {
+            let amounts = total.map(|amount| Some(amount.copied().unwrap_or_default()));
+            Limits::none_in(direction)
+                .decide(&amounts, self.scale_at(slot))
+                .is_some_and(|whole| whole.assessment == Assessment::Over)
+        })
     }
 }
 
-fn missing_work(kernels: &[KernelRuns]) -> Option<f64> {
-    let is_by_kernel = |on: &OnDevice| on.shapes.iter().all(|known| known.shape.kernel.is_some());
-    let mut tasks = Sides::<Vec<_>>::default();
-    for (number, kernel) in kernels.iter().filter(|kernel| kernel.can_be_compared()).enumerate() {
-        let Sides { old, new } = kernel.placed.as_ref().map(|side| &side[0]);
-        // Some baselines have a total of times only as one number. The whole run's work must do for them.
-        let new = if new.iter().any(is_by_kernel) && !old.iter().all(is_by_kernel) { old } else { new };
-        tasks.old.extend(old.iter().flat_map(|on| on.tasks(number)));
-        tasks.new.extend(new.iter().flat_map(|on| on.tasks(number)));
+/// Adds the worst device's decision in words. A change that counts fails the result only if that `is_sure`.
+fn explained(result: RuleResult, is_sure: bool) -> RuleResult {
+    let Some(&DeviceResult { device, decision, .. }) = result.worst_device() else { return result };
+    let words = decision.words(&result.plan.unit);
+    let slow = result.slow_devices();
+    let words = match device.filter(|_| result.devices.len() > 1) {
+        Some(device) if slow.len() > 1 => {
+            let others =
+                list_inline(slow[1..].iter().map(|device| device.owner().unwrap_or_else(|| device.to_string())));
+            format!("on {device}, {words}; also on {others} ({} of {} devices)", slow.len(), result.devices.len())
+        }
+        Some(device) if slow.len() == 1 => format!("on {device}, {words} (1 of {} devices)", result.devices.len()),
+        Some(device) => format!("on {device}, {words}"),
+        None => words,
+    };
+    let is_plain = slow.is_empty() && !decision.is_capped;
+    match decision.assessment {
+        Assessment::Over if is_sure => result.with_reasons([Reason::new(ReasonKind::Change { is_plain }, words)]),
+        Assessment::Over => result.with_notes([Note::new(NoteKind::Other, words)]),
+        Assessment::Waived(_) => result.with_notes([Note::new(NoteKind::Waiver, words)]),
+        Assessment::Gain => result.with_notes([Note::new(NoteKind::Gain, words)]),
+        Assessment::Within => result,
     }
-    missing_share(tasks)
-}
-
-/// Those of the first baseline run, or of the new one if that has no times.
-fn device_times(kernels: &[KernelRuns]) -> IndexMap<usize, f64> {
-    let mut times = Sides::<IndexMap<usize, f64>>::default();
-    for Sides { old, new } in kernels.iter().map(|kernel| &kernel.placed) {
-        old[0].iter().for_each(|on| *times.old.entry(on.device).or_default() += on.work().ns);
-        new[0].iter().for_each(|on| *times.new.entry(on.device).or_default() += on.work().ns);
-    }
-    let mut times = Vec::from_iter(if times.old.values().any(|ns| *ns > 0.0) { times.old } else { times.new });
-    times.order_by(|a, b| b.1.total_cmp(&a.1));
-    times.into_iter().collect()
-}
-
-/// A matched time, scaled up by what trimming took from its device.
-fn with_slowest(amount: Amount, on: &OnDevice, trimmed: Method) -> Option<Amount> {
-    let factor = on.statistics?.mean * on.work().dispatches as f64 / trimmed.whole(on)?.value;
-    Some(Amount { value: amount.value * factor, ..amount }).filter(|amount| amount.value.is_finite())
 }

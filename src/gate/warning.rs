@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use strum::IntoStaticStr;
 
-use crate::compare::mismatch::Mismatch;
+use crate::compare::missing::Mismatch;
 use crate::util::escape::{printable, quote};
 use crate::util::wording::{count, list_inline};
 
@@ -25,7 +25,7 @@ impl Display for GateWarning {
             Self::Dropped { rule, kernels } => {
                 write!(
                     f,
-                    "the new baseline drops {} from rule {}: {}",
+                    "the new baseline drops {} from {}: {}",
                     count(kernels.len(), "kernel"),
                     quote(rule),
                     list_inline(kernels)

@@ -25,6 +25,8 @@ pub struct DataFile {
     /// The number of its pass folder.
     pub(super) pass: Option<u32>,
     pub(super) rank: u32,
+    /// Whether the job gave it that rank, in the file or in its path.
+    pub(super) is_numbered: bool,
     /// Whether `--ranks` makes it a rank of its own, whatever it says itself.
     pub(super) is_one_rank: bool,
     /// The kernel trace of the same process, which has the times if this file lacks them.
@@ -41,6 +43,7 @@ impl DataFile {
             level: level_in(&file_name(&path)),
             home: home.to_owned(),
             rank: 0,
+            is_numbered: false,
             is_one_rank: false,
             trace: None,
             joined_from: Vec::new(),

@@ -66,6 +66,7 @@ pub fn read(
     let mut traces = process_trace::of_files(&recording, &files, warnings);
     process_trace::choose(&mut traces, pids)?;
     process_trace::drop_traced_processes(recording.records(), &mut traces, warnings);
+    recording.has_numbered_ranks = files.iter().all(|file| file.found.is_numbered);
     let chosen = traces.iter().map(|trace| trace.process.file).collect();
     let is_accepted = traces.iter().any(|trace| trace.pid().is_some_and(|pid| pids.chosen.contains(&pid)));
     recording.passes = arrange(&recording, traces, found.as_ranks, is_accepted, warnings);
@@ -100,6 +101,7 @@ fn arrange(
         if let [only] = &mut sorted[..]
             && as_ranks
             && is_one_folder
+            && !only[0].file.found.is_numbered
         {
             let mut files = IndexSet::default();
             only.iter_mut().for_each(|trace| trace.process.rank = files.insert_full(trace.process.file).0 as u32);

@@ -1,15 +1,18 @@
-//! The counters that rules, metrics and `pmcdump report` need.
+//! The counters that rules, metrics, `report` and `diff` need.
+
+use std::sync::Arc;
 
 use strum::VariantArray;
 
 use crate::config::configs::Configs;
 use crate::config::metric::Metric;
 use crate::diagnose::key_metrics;
+use crate::diff::quantity::likely_causes;
 use crate::eval::catalog::Catalog;
 use crate::formula::ast::Formula;
 use crate::formula::quantity::counters_of;
-use crate::gate::rules::subject::Subject;
-use crate::gate::rules::{Rule, Rules, subject};
+use crate::gate::rules::plan::{Resolved, resolve};
+use crate::gate::rules::{Rule, Rules};
 use crate::gpu::description::Gpu;
 use crate::plan::slots::{Block, Event};
 use crate::profile::counter_name::old_fabric_name;
@@ -47,12 +50,12 @@ impl Need {
 }
 
 pub fn of_rules(rules: &Rules, catalog: &Catalog) -> Result<Vec<Need>> {
-    let need = |(rule, subject): (&Rule, Subject)| {
-        let need = Need::new(&rule.label(), subject.formulas(), &catalog.gpu);
-        need.events().map_err(|error| Error::at(&rules.path, rule.subject.1, error.cause, error.next_step))?;
+    let need = |(rule, resolved): (&Arc<Rule>, Resolved)| {
+        let need = Need::new(&rule.label(), resolved.formulas(), &catalog.gpu);
+        need.events().map_err(|error| Error::at(&rules.path, rule.quantity.1, error.cause, error.next_step))?;
         Ok(need)
     };
-    rules.list.iter().zip(subject::resolve(rules, catalog, None)?).map(need).collect()
+    rules.list.iter().zip(resolve(rules, catalog, None)?).map(need).collect()
 }
 
 pub fn of_metrics(metrics: &[&Metric], catalog: &Catalog) -> Result<Vec<Need>> {
@@ -65,6 +68,9 @@ pub fn of_metrics(metrics: &[&Metric], catalog: &Catalog) -> Result<Vec<Need>> {
 
 pub fn of_report(catalog: &Catalog) -> Result<Vec<Need>> {
     let builtin = Configs::builtin(&catalog.gpu)?;
-    let formulas = key_metrics::formulas(&builtin, &catalog.scope(Some(&builtin), None))?;
-    Ok(formulas.iter().map(|(metric, formula, _)| Need::new(metric.name(), [formula], &catalog.gpu)).collect())
+    let scope = catalog.scope(Some(&builtin), None);
+    let figures =
+        key_metrics::formulas(&builtin, &scope)?.into_iter().map(|(metric, formula, _)| (metric.name(), formula));
+    let causes = likely_causes(&builtin, &scope)?;
+    Ok(causes.into_iter().chain(figures).map(|(name, formula)| Need::new(name, [&formula], &catalog.gpu)).collect())
 }

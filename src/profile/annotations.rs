@@ -19,19 +19,26 @@ pub enum LabelKind {
 pub struct DispatchLabels {
     pub operator: Option<u32>,
     pub range: Option<u32>,
+    /// Tells the entries of the innermost range apart.
+    pub range_entry: u32,
     pub step: Option<u32>,
-    /// Whether it was launched before the trace began. Their number varies, so comparisons leave them out.
-    pub is_early: bool,
+    pub step_kind: Option<u32>,
+    /// Whether a graph launched it, so that it can have no operator.
+    pub is_in_graph: bool,
+    /// Whether it was launched before the trace began, or in a step that the trace's end cut short. Their number
+    /// varies, so comparisons leave them out.
+    pub is_cut_off: bool,
 }
 
 /// One step of one process. Times are in nanoseconds.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Step {
     pub gpu: Option<u64>,
-    /// As the CPU saw it.
+    /// Its phase with its numbers of requests and new tokens, as a text. That is empty for a training step.
+    pub kind: u32,
+    /// From its start until both its annotation and its work on the GPU have ended.
     pub ns: f64,
-    /// These four divide the time from the first to the last GPU event that the step launched. Each has only what the
-    /// ones before it do not cover.
+    /// These four divide that time. Each has only what the ones before it do not cover.
     pub computing: f64,
     pub communication: f64,
     pub copying: f64,
@@ -46,6 +53,7 @@ pub struct Annotations {
     pub labels: Vec<DispatchLabels>,
     /// By file, in order.
     pub steps: Vec<Vec<Step>>,
+    pub lost_graph_launches: usize,
 }
 
 impl DispatchLabels {
@@ -62,9 +70,12 @@ impl Annotations {
         let adopt = |labels: DispatchLabels| DispatchLabels {
             operator: renumber(labels.operator),
             range: renumber(labels.range),
+            step_kind: renumber(labels.step_kind),
             ..labels
         };
         self.labels.extend(other.labels.into_iter().map(adopt));
-        self.steps.extend(other.steps);
+        let adopt = |step: Step| Step { kind: numbers[step.kind as usize], ..step };
+        self.steps.extend(other.steps.into_iter().map(|steps| steps.into_iter().map(adopt).collect()));
+        self.lost_graph_launches += other.lost_graph_launches;
     }
 }

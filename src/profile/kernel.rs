@@ -10,8 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::util::digest::fingerprint;
 
-/// The kernels of RCCL and NCCL, whose time is mostly waiting for other ranks.
-pub const COLLECTIVES: &str = "(?i)nccl|rccl";
+/// The kernels of RCCL and NCCL, and those that model servers bring. Their time is mostly waiting for other ranks.
+pub const COLLECTIVES: &str = r"(^|[^a-zA-Z])(?i:nccl|rccl|msccl)|cross_device_reduce|(quickreduce|deep_ep)[:0-9]";
+/// ROCm's own copies and fills, which no user can change.
+pub const RUNTIME_PREFIX: &str = "__amd_rocclr_";
+/// What comes before the fingerprint of a kernel whose name a baseline lacks, and before that of such a collective.
+const UNNAMED_PREFIXES: [&str; 2] = ["#", "nccl#"];
 const OPENMP_PREFIX: &str = "__omp_offloading_";
 
 /// A kernel under one of its recorded names. Two are equal if they are the same kernel, in one run or in two.
@@ -26,12 +30,18 @@ struct Names {
     identity: Option<String>,
     /// Demangling is slow, and a dump of counters never needs it.
     short: OnceLock<String>,
+    is_collective: OnceLock<bool>,
 }
 
 impl Kernel {
     pub fn new(recorded: &str) -> Self {
         let identity = Some(identity(recorded)).filter(|identity| identity != recorded).map(Cow::into_owned);
-        Self(Arc::new(Names { recorded: recorded.to_owned(), identity, short: OnceLock::new() }))
+        Self(Arc::new(Names {
+            recorded: recorded.to_owned(),
+            identity,
+            short: OnceLock::new(),
+            is_collective: OnceLock::new(),
+        }))
     }
 
     /// As the profiler recorded it.
@@ -49,12 +59,43 @@ impl Kernel {
     }
 
     pub fn fingerprint(&self) -> u64 {
-        fingerprint(self.identity())
+        self.stored_fingerprint().unwrap_or_else(|| fingerprint(self.identity()))
+    }
+
+    /// A kernel of which a baseline has only the fingerprint.
+    pub fn unnamed(fingerprint: u64, is_collective: bool) -> Self {
+        Self::new(&format!("{}{fingerprint:012x}", UNNAMED_PREFIXES[usize::from(is_collective)]))
+    }
+
+    fn stored_fingerprint(&self) -> Option<u64> {
+        let digits = UNNAMED_PREFIXES.iter().find_map(|prefix| self.name().strip_prefix(prefix))?;
+        u64::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 12)
+    }
+
+    pub fn is_unnamed(&self) -> bool {
+        self.stored_fingerprint().is_some()
     }
 
     pub fn is_collective(&self) -> bool {
-        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(COLLECTIVES).expect("the pattern is valid"));
-        PATTERN.is_match(self.name())
+        *self.0.is_collective.get_or_init(|| collectives().is_match(self.name()))
+    }
+
+    pub fn is_of_runtime(&self) -> bool {
+        self.name().starts_with(RUNTIME_PREFIX)
+    }
+
+    /// Whether torch.compile wrote it, as in `triton_poi_fused_add_7`.
+    pub fn is_generated(&self) -> bool {
+        let rest = self.name().strip_prefix("triton_").and_then(|rest| rest.get(3..));
+        rest.is_some_and(|rest| rest.starts_with("_fused"))
+    }
+
+    /// torch.compile numbers its kernels anew in each build. Any other kernel stays as it is.
+    pub fn without_number(&self) -> Self {
+        match self.identity().rsplit_once('_').filter(|_| self.is_generated()) {
+            Some((stem, number)) if number.parse::<u32>().is_ok() => Self::new(stem),
+            _ => self.clone(),
+        }
     }
 
     /// Every pattern that a user writes for kernels is matched here.
@@ -64,6 +105,11 @@ impl Kernel {
                 && [without_kd(self.name()), self.identity()].iter().any(|name| pattern.is_match(name))
             || pattern.is_match(self.short_name())
     }
+}
+
+pub fn collectives() -> &'static Regex {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(COLLECTIVES).expect("the pattern is valid"));
+    &PATTERN
 }
 
 impl From<String> for Kernel {
@@ -80,7 +126,7 @@ impl From<Kernel> for String {
 
 impl PartialEq for Kernel {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+        Arc::ptr_eq(&self.0, &other.0) || self.identity() == other.identity()
     }
 }
 

@@ -24,6 +24,20 @@ impl Profile {
         &self.annotations.texts[number as usize]
     }
 
+    /// In the order of their numbers.
+    pub fn label_texts(&self) -> impl Iterator<Item = &str> {
+        self.annotations.texts.iter().map(String::as_str)
+    }
+
+    /// Whether it is a trace of a framework, which can have steps and operators.
+    pub fn is_timeline(&self) -> bool {
+        !self.annotations.steps.is_empty()
+    }
+
+    pub fn lost_graph_launches(&self) -> usize {
+        self.annotations.lost_graph_launches
+    }
+
     pub fn has_label(&self, kind: LabelKind) -> bool {
         self.annotations.labels.iter().any(|labels| labels.text(kind).is_some())
     }
@@ -66,6 +80,19 @@ impl Profile {
             .collect()
     }
 
+    pub fn time_without_operator(&self, dispatches: &[DispatchId]) -> WithoutOperator {
+        let mut without = WithoutOperator::default();
+        for &dispatch in if self.is_timeline() { dispatches } else { &[] } {
+            let labels = self.labels(dispatch);
+            if labels.operator.is_none() {
+                let ns = self.duration(dispatch).unwrap_or(0.0);
+                without.total_ns += ns;
+                without.in_graphs_ns += if labels.is_in_graph { ns } else { 0.0 };
+            }
+        }
+        without
+    }
+
     /// The operator that most of the time of these dispatches belongs to.
     pub fn main_operator(&self, dispatches: &[DispatchId]) -> Option<String> {
         self.time_by_operator(dispatches).into_iter().next().map(|operator| operator.name)
@@ -79,4 +106,11 @@ pub struct OperatorTime {
     #[serde(rename = "total_ns")]
     pub ns: f64,
     pub dispatches: usize,
+}
+
+/// In a framework's trace, the time of the dispatches that no operator launched.
+#[derive(Debug, Clone, Copy, Default, serde::Serialize)]
+pub struct WithoutOperator {
+    pub total_ns: f64,
+    pub in_graphs_ns: f64,
 }

@@ -41,6 +41,7 @@ pub struct Profile {
     examples: Vec<DispatchId>,
     has_times: bool,
     has_ranks: bool,
+    has_numbered_ranks: bool,
     /// By record. Empty if counting always worked.
     counting: Vec<Counting>,
     matrix_counters: Option<MatrixCounters>,
@@ -55,7 +56,8 @@ impl Profile {
         discard_empty_cycles(&mut recording, warnings);
         let joined = join::join(&mut recording, warnings);
         let pass_count = mem::take(&mut recording.passes).len();
-        let Recording { records, annotations, spellings, files, policy, is_from_rocprofv3, .. } = recording;
+        let Recording { records, annotations, spellings, files, policy, is_from_rocprofv3, has_numbered_ranks, .. } =
+            recording;
         let places = places::places(&records, &joined);
         let mut counters: Vec<CounterId> =
             (0..places.len()).filter(|&counter| !places.group(counter).is_empty()).map(CounterId::new).collect();
@@ -83,6 +85,7 @@ impl Profile {
             counters,
             examples,
             has_times,
+            has_numbered_ranks,
             counting,
             is_from_rocprofv3,
         };
@@ -176,6 +179,15 @@ impl Profile {
 
     pub fn has_ranks(&self) -> bool {
         self.has_ranks
+    }
+
+    /// Whether the job gave the ranks their numbers. Otherwise they only count folders or files.
+    pub fn has_numbered_ranks(&self) -> bool {
+        self.has_numbered_ranks
+    }
+
+    pub fn pid(&self, process: ProcessId) -> Option<u64> {
+        self.joined.pids[process.index()]
     }
 
     /// The same for dispatches that agree in their kernel and in every shared field.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::compare::pairing::Sides;
 use crate::config_diff::{Edit, EditKind};
-use crate::render::document::{Document, LongNames, Section};
+use crate::render::document::{Document, Fact, LongNames, Section};
 use crate::util::collections::group_by;
 use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
@@ -30,11 +30,12 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
     changed.order_by_key(|edits| (edits[0].kind != EditKind::Removed, edits[0].kind != EditKind::Added));
     let sections = changed.iter().map(|edits| (edits[0].arch.as_str(), section(edits, shows_all)));
     let alike =
-        group_by(sections, |(_, section)| (section.subject.clone(), section.headline.clone(), section.rows.clone()));
+        group_by(sections, |(_, section)| (section.subject.clone(), section.facts.clone(), section.rows.clone()));
     let merge = |mut same: Vec<(&str, Section)>| {
         let archs = list_inline(same.iter().map(|(arch, _)| arch));
-        let (_, section) = same.swap_remove(0);
-        Section { headline: format!("{}   {archs}", section.headline), ..section }
+        let (_, mut section) = same.swap_remove(0);
+        section.facts.push(Fact::Words(archs));
+        section
     };
     let hidden = if shows_all { 0 } else { alike.len().saturating_sub(SHOWN_METRICS) };
     let sections = alike.into_values().map(merge).take(if shows_all { usize::MAX } else { SHOWN_METRICS }).collect();
@@ -61,6 +62,8 @@ pub fn document(archs: &[String], edits: &[Edit], shows_all: bool) -> Document<'
     Document {
         command: "config-diff",
         summary,
+        preamble: Vec::new(),
+        index_titles: &["Metric", "ID", "Architectures"],
         titles: &["Kind", "Change"],
         opening: Vec::new(),
         sections,
@@ -95,11 +98,7 @@ fn renumbered_runs(mut edits: Vec<&Edit>) -> Vec<String> {
 fn section(edits: &[&Edit], shows_all: bool) -> Section {
     let first = edits[0];
     let id = first.ids.new.or(first.ids.old).map(|id| id.to_string()).unwrap_or_default();
-    let mut section = Section {
-        subject: shorten(&format!("{}/{}", first.table, first.metric), 200),
-        headline: id,
-        ..Section::default()
-    };
+    let mut section = Section::new(shorten(&format!("{}/{}", first.table, first.metric), 200), [Fact::Words(id)]);
     let formulas: Vec<&&Edit> = edits.iter().filter(|edit| edit.kind == EditKind::Formula).collect();
     // Min, Max and their like mostly repeat the first column's change.
     let (shown, repeats) = formulas.split_at(if shows_all { formulas.len() } else { formulas.len().min(1) });
@@ -113,21 +112,18 @@ fn section(edits: &[&Edit], shows_all: bool) -> Section {
             EditKind::Removed => vec![excerpt(old, "", shows_all)],
             EditKind::Unit | EditKind::Renumbered => vec![format!("{old} -> {new}")],
         };
-        section.add(
-            &edit.column.clone().unwrap_or_else(|| edit.kind.to_string()),
-            lines.into_iter().map(|line| vec![line]),
-        );
-        section.add("value", values(edit).map(|text| vec![text]));
+        section.add_words(&edit.column.clone().unwrap_or_else(|| edit.kind.to_string()), lines);
+        section.add_words("value", values(edit));
         for (heading, counters) in [("needs", &edit.counters_gained), ("drops", &edit.counters_lost)] {
-            section.add(
+            section.add_words(
                 heading,
-                (edit.kind == EditKind::Formula && !counters.is_empty()).then(|| vec![list_inline(counters)]),
+                (edit.kind == EditKind::Formula && !counters.is_empty()).then(|| list_inline(counters)),
             );
         }
     }
-    section.add(
+    section.add_words(
         "also",
-        (!repeats.is_empty()).then(|| vec![list_inline(repeats.iter().filter_map(|edit| edit.column.as_ref()))]),
+        (!repeats.is_empty()).then(|| list_inline(repeats.iter().filter_map(|edit| edit.column.as_ref()))),
     );
     section
 }

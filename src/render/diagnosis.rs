@@ -1,12 +1,13 @@
 //! What limits the main kernels, in words.
 
+use crate::compare::change::MIN_SHARE;
 use crate::diagnose::diagnosis::{Clock, Diagnosis, KernelDiagnosis, Lacking};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::key_metrics::KeyMetric;
 use crate::diagnose::roofline::{RoofSide, RooflinePoint};
 use crate::profile::kernel_labels::KernelLabels;
-use crate::profile::operators::OperatorTime;
-use crate::render::document::{Document, LongNames, Section};
+use crate::profile::operators::{OperatorTime, WithoutOperator};
+use crate::render::document::{Document, Fact, LongNames, Section};
 use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
 use crate::util::wording::{compact, count, list_inline, percent, rounded, time};
@@ -19,8 +20,11 @@ const LOW_CLOCK: f64 = 0.95;
 
 /// `plan` is the command that plans the counters for a report on this workload.
 pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str) -> Document<'a> {
-    let total =
-        if diagnosis.total_ns.is_nan() { String::new() } else { format!(", {} of GPU time", time(diagnosis.total_ns)) };
+    let total = if diagnosis.total_ns.is_nan() {
+        String::new()
+    } else {
+        format!(", {} in all dispatches", time(diagnosis.total_ns))
+    };
     let others = diagnosis.kernel_count - diagnosis.kernels.len();
     let share = 100.0 - diagnosis.kernels.iter().map(|kernel| kernel.percent).sum::<f64>();
     let share = if share.is_nan() { String::new() } else { format!(" with {} of the time", percent(share)) };
@@ -45,6 +49,8 @@ pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str)
     Document {
         command: "report",
         summary: count(diagnosis.kernel_count, "kernel") + &total,
+        preamble: Vec::from_iter(without_operator(diagnosis)),
+        index_titles: &["Kernel", "Median time", "Dispatches", "Share"],
         titles: &["Kind", "Evidence"],
         opening: Vec::from_iter(operator_section(diagnosis)),
         sections: diagnosis.kernels.iter().map(|kernel| section(kernel, labels)).collect(),
@@ -53,44 +59,54 @@ pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str)
     }
 }
 
+/// `None` if next to all of the time has an operator.
+pub fn without_operator(diagnosis: &Diagnosis) -> Option<String> {
+    let WithoutOperator { total_ns, in_graphs_ns } = diagnosis.without_operator;
+    let share = |ns: f64| percent(100.0 * ns / diagnosis.total_ns);
+    let why = match in_graphs_ns / total_ns {
+        0.0 => "the trace shows none around these launches".into(),
+        0.99.. => "it is in graphs, whose kernels are launched together".into(),
+        _ => format!("{} of the time is in graphs, whose kernels are launched together", share(in_graphs_ns)),
+    };
+    (total_ns >= MIN_SHARE * diagnosis.total_ns && total_ns > 0.0)
+        .then(|| format!("{} of the time has no operator: {why}.", share(total_ns)))
+}
+
 fn operator_section(diagnosis: &Diagnosis) -> Option<Section> {
     const SHOWN_OPERATORS: usize = 10;
     let row = |OperatorTime { name, ns, dispatches }: &OperatorTime| {
         let share = percent(100.0 * ns / diagnosis.total_ns);
-        vec![shorten(name, 50), format!("{}, {share} of the time, {}", time(*ns), count(*dispatches, "dispatch"))]
+        let facts = format!("{}, {share} of the time, {}", time(*ns), count(*dispatches, "dispatch"));
+        vec![Fact::Words(shorten(name, 50)), Fact::Words(facts)]
     };
-    let rows: Vec<Vec<String>> = diagnosis.operators.iter().take(SHOWN_OPERATORS).map(row).collect();
-    let headline = format!("{} of {}", rows.len(), count(diagnosis.operators.len(), "operator"));
-    (!rows.is_empty()).then(|| Section { subject: "Time by operator".into(), headline, rows, remarks: Vec::new() })
+    let shown = &diagnosis.operators[..diagnosis.operators.len().min(SHOWN_OPERATORS)];
+    let share = percent(100.0 * shown.iter().map(|operator| operator.ns).sum::<f64>() / diagnosis.total_ns);
+    let headline =
+        format!("{} of {}, with {share} of the time", shown.len(), count(diagnosis.operators.len(), "operator"));
+    let section = Section::new("Time by operator", [Fact::Words(headline)]);
+    (!shown.is_empty()).then(|| Section { rows: shown.iter().map(row).collect(), ..section })
 }
 
 fn section(kernel: &KernelDiagnosis, labels: &KernelLabels) -> Section {
-    let dispatches = count(kernel.dispatches, "dispatch");
-    let headline = if kernel.median_ns.is_nan() {
-        dispatches
-    } else {
-        format!("{}   {dispatches}, {} of the time", time(kernel.median_ns), percent(kernel.percent))
-    };
-    let mut section = Section { subject: labels.of(&kernel.kernel), headline, ..Section::default() };
-    section.add("operator", kernel.operator.iter().map(|operator| vec![operator.clone()]));
-    section.add("roofline", kernel.place.iter().map(|place| vec![place_words(place)]));
-    section.add("clock", kernel.clock.map(|clock| vec![clock_words(clock, kernel.place.as_ref())]));
+    let if_timed = |text: String| if kernel.median_ns.is_nan() { String::new() } else { text };
+    let share = format!("{} of the time", percent(kernel.percent));
+    let facts = [if_timed(time(kernel.median_ns)), count(kernel.dispatches, "dispatch"), if_timed(share)];
+    let mut section = Section::new(labels.of(&kernel.kernel), facts.map(Fact::Number));
+    section.add_words("operator", kernel.operator.clone());
+    section.add_words("roofline", kernel.place.as_ref().map(place_words));
+    section.add_words("clock", kernel.clock.map(|clock| clock_words(clock, kernel.place.as_ref())));
     let mut peaks: Vec<_> = kernel.percents_of_peak.iter().filter(|(_, share)| *share >= 0.5).collect();
     peaks.order_by(|a, b| b.1.total_cmp(&a.1));
     let peak = |&&(metric, share): &&(KeyMetric, f64)| {
         let mark = if metric.is_per_cycle() && kernel.dilution.is_some() { "*" } else { "" };
         format!("{} {share:.0}%{mark}", short_title(metric))
     };
-    section.add(
-        "of peak",
-        (!peaks.is_empty()).then(|| vec![peaks.iter().take(6).map(peak).collect::<Vec<_>>().join(", ")]),
-    );
-    section.add("findings", kernel.findings.iter().map(|finding| vec![finding_words(finding)]));
-    section.add(
+    section.add_words("of peak", (!peaks.is_empty()).then(|| list_inline(peaks.iter().take(6).map(peak))));
+    section.add_words("findings", kernel.findings.iter().map(finding_words));
+    section.add_words(
         "diluted*",
-        kernel.dilution.map(|times| vec![format!("its cycles come to {times:.1} times the chip's clock")]),
+        kernel.dilution.map(|times| format!("its cycles come to {times:.1} times the chip's clock")),
     );
-
     section
 }
 
@@ -142,6 +158,18 @@ fn place_words(place: &RooflinePoint) -> String {
     let left_out =
         if place.left_out.is_empty() { String::new() } else { format!(" ({})", list_inline(&place.left_out)) };
     format!("{} side, {} of the {} roof: {work}{left_out}", place.side(), percent(place.percent_of_roof()), roof(place))
+}
+
+/// What a headline calls it.
+pub fn finding_name(finding: &Finding) -> &'static str {
+    match finding {
+        Finding::LdsConflicts { .. } => "LDS bank conflicts",
+        Finding::LdsUnaligned { .. } => "unaligned LDS accesses",
+        Finding::Spills { .. } => "register spills",
+        Finding::Uncoalesced { .. } => "uncoalesced accesses",
+        Finding::SmallGrid { .. } => "too few workgroups",
+        Finding::LowOccupancy { .. } => "a low occupancy",
+    }
 }
 
 pub fn finding_words(finding: &Finding) -> String {

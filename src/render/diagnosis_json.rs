@@ -8,7 +8,7 @@ use crate::diagnose::diagnosis::{Diagnosis, KernelDiagnosis};
 use crate::diagnose::findings::Finding;
 use crate::diagnose::roofline::RooflinePoint;
 use crate::profile::kernel_labels::KernelLabels;
-use crate::profile::operators::OperatorTime;
+use crate::profile::operators::{OperatorTime, WithoutOperator};
 use crate::render::diagnosis::{finding_words, roof};
 use crate::util::json;
 use crate::util::warning::Warning;
@@ -19,6 +19,7 @@ struct ReportJson<'a> {
     gpu: String,
     total_ns: f64,
     operators: &'a [OperatorTime],
+    without_operator: WithoutOperator,
     kernels: Vec<KernelJson<'a>>,
     counters_to_collect: BTreeSet<&'a String>,
 }
@@ -66,6 +67,7 @@ pub fn render(diagnosis: &Diagnosis, labels: &KernelLabels, warnings: &[Warning]
         gpu: diagnosis.gpu.title(),
         total_ns: diagnosis.total_ns,
         operators: &diagnosis.operators,
+        without_operator: diagnosis.without_operator,
         kernels: diagnosis.kernels.iter().map(|kernel| kernel_json(kernel, labels)).collect(),
         counters_to_collect: diagnosis.lacking.for_roofline.iter().chain(&diagnosis.lacking.for_findings).collect(),
     };

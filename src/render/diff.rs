@@ -1,130 +1,204 @@
 //! What changed between two workloads, in words.
 
-use crate::compare::devices::DeviceId;
 use crate::compare::pairing::Sides;
-use crate::compare::statistics::Statistic;
+use crate::compare::run::Device;
+use crate::compare::select::Subject;
+use crate::compare::table::{Each, Text};
+use crate::compare::times::MIN_TO_CAP;
+use crate::diff::Diff;
 use crate::diff::causes::{Changes, MetricChange};
-use crate::diff::kernel_change::{KernelChange, TimeFinding};
-use crate::diff::{Diff, KernelDiff, KernelStatus, LaunchChange};
+use crate::diff::launch::LaunchChange;
+use crate::diff::lineup::Timed;
+use crate::diff::subject::{Status, SubjectDiff, TimeFinding};
 use crate::profile::annotations::Step;
 use crate::profile::kernel_labels::KernelLabels;
-use crate::render::diagnosis::finding_words;
-use crate::render::document::{Document, LongNames, Section};
+use crate::render::diagnosis::{finding_name, finding_words, without_operator};
+use crate::render::document::{Document, Fact, LongNames, Section};
+use crate::render::subject::{geometric_mean, on_device, subject_label};
 use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
-use crate::util::wording::{compact, count, is_percent, list_inline, percent, relative_change, rounded, time};
+use crate::util::wording::{
+    compact, count, is_percent, list_inline, percent, relative_change, rounded, signed_time, time,
+};
 
-/// With fewer, a cold start can be most of a kernel's time.
-const MIN_DISPATCHES: usize = 3;
 /// What fits one screen.
-const SHOWN_KERNELS: usize = 5;
+const SHOWN_SUBJECTS: usize = 5;
 const SHOWN_OPERATORS: usize = 5;
+const SHOWN_STEP_KINDS: usize = 2;
 const SHOWN_CHANGES: usize = 24;
+/// Less capped time than this share of the total is not worth a line.
+const MIN_CAPPED_SHARE: f64 = 0.005;
 
-/// The kernels that are worth a section, in order.
-pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d KernelDiff<'a>> {
-    let mut shown: Vec<_> = diff.kernels.iter().filter(|kernel| has_news(kernel)).collect();
+/// The subjects that are worth a section, in order.
+pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d SubjectDiff<'a>> {
+    let mut shown = Vec::from_iter(diff.subjects.iter().enumerate().filter(|(_, each)| has_news(each)));
     if !shows_all {
-        shown.retain(|kernel| kernel.is_main() || has_plain_news(kernel));
+        shown.retain(|(_, each)| each.is_main() || has_plain_news(each));
         let is_slight =
-            |kernel: &KernelDiff| !has_plain_news(kernel) && kernel.changes.causes.iter().all(MetricChange::is_slight);
-        shown.order_by_key(|kernel| (!kernel.is_main(), is_slight(kernel)));
-        shown.truncate(SHOWN_KERNELS);
+            |each: &SubjectDiff| !has_plain_news(each) && each.changes.causes.iter().all(MetricChange::is_slight);
+        shown.order_by_key(|(place, each)| (*place > 0 && !each.is_main(), is_slight(each)));
+        shown.truncate(SHOWN_SUBJECTS);
+        shown.order_by_key(|(place, each)| (is_slight(each), *place));
     }
-    shown
+    shown.into_iter().map(|(_, each)| each).collect()
 }
 
 /// What is shown even of a small kernel.
-fn has_plain_news(kernel: &KernelDiff) -> bool {
-    kernel.has_moved()
-        || kernel.status != KernelStatus::Paired
-        || !kernel.launch.is_empty()
-        || !kernel.new_findings.is_empty()
+fn has_plain_news(each: &SubjectDiff) -> bool {
+    each.has_moved() || each.status != Status::Paired || !each.launch.is_empty() || !each.new_findings.is_empty()
 }
 
-fn has_news(kernel: &KernelDiff) -> bool {
-    let is_in_doubt = kernel.finding == TimeFinding::Unclear && kernel.time.is_some() && kernel.is_main();
-    has_plain_news(kernel) || is_in_doubt || !main_changes(kernel).is_empty()
+/// A small kernel's change within the noise is no change.
+fn is_in_doubt(each: &SubjectDiff) -> bool {
+    each.finding == TimeFinding::Unclear && each.time.moved.is_some() && each.is_main()
+}
+
+fn has_news(each: &SubjectDiff) -> bool {
+    has_plain_news(each) || is_in_doubt(each) || !main_changes(each).is_empty()
 }
 
 /// Counters speak only where no metric could.
-fn main_changes<'d, 'a>(kernel: &'d KernelDiff<'a>) -> &'d [MetricChange<'a>] {
-    let Changes { causes, counters, .. } = &kernel.changes;
-    if causes.len() + kernel.unchanged == 0 { counters } else { causes }
+fn main_changes<'d, 'a>(each: &'d SubjectDiff<'a>) -> &'d [MetricChange<'a>] {
+    let Changes { causes, counters, .. } = &each.changes;
+    if causes.len() + each.unchanged == 0 { counters } else { causes }
 }
 
-/// The rows of a kernel's `most` largest changes, without a heading.
-pub fn largest_changes(kernel: &KernelDiff, most: usize) -> Vec<Vec<String>> {
-    let launch = kernel.launch.iter().filter(|change| change.name != "Count").take(most / 2).map(launch_row);
-    let device = kernel.time.and_then(|time| time.device);
-    launch.chain(main_changes(kernel).iter().map(|change| change_row(change, device))).take(most).collect()
+fn launch_rows(each: &SubjectDiff) -> impl Iterator<Item = Vec<Fact>> {
+    each.launch.iter().filter(|change| change.name != "Count").map(launch_row)
 }
 
-fn summary(diff: &Diff) -> String {
-    let total = match diff.total_ns.complete() {
-        Some(Sides { old, new }) => {
-            format!("Total GPU time {} -> {} ({})", time(old), time(new), relative_change(new / old - 1.0))
+/// The rows of a subject's `most` largest changes, without a heading.
+pub fn largest_changes(each: &SubjectDiff, most: usize) -> Vec<Vec<Fact>> {
+    let metrics = main_changes(each).iter().map(|change| change_row(change, each.device()));
+    launch_rows(each).take(most / 2).chain(metrics).take(most).collect()
+}
+
+/// `transpose is 11% slower, and now has LDS bank conflicts`.
+fn main_change(each: &SubjectDiff, labels: &KernelLabels) -> Option<String> {
+    let size = each.time.moved.map(|moved| percent(100.0 * moved.change.relative().abs())).unwrap_or_default();
+    let work = each.time.basis.work;
+    let added = time(each.added_ns().abs());
+    let effect = format!("which {} {added}", if each.added_ns() < 0.0 { "saves" } else { "adds" });
+    let of_time = match (each.status, each.finding) {
+        (Status::Added, _) if work.new.ns > 0.0 => Some(format!("is new, {effect}")),
+        (Status::Removed, _) if work.old.ns > 0.0 => Some(format!("is gone, {effect}")),
+        _ if each.has_other_count() && work.new.ns > 0.0 && !work.old.has_as_many_as(work.new) => {
+            Some(format!("has {} in place of {}, {effect}", count(work.new.count(), "dispatch"), work.old.count()))
         }
-        None => "There are no times to compare".into(),
+        (_, TimeFinding::Slower) => Some(format!("is {size} slower{}", on_device(each.device()))),
+        (_, TimeFinding::Faster) => Some(format!("takes {size} less time{}", on_device(each.device()))),
+        _ if is_in_doubt(each) && each.added_ns() > 0.0 => Some(format!("may be {size} slower")),
+        _ => None,
     };
-    let timed = || diff.kernels.iter().filter(|kernel| kernel.time.is_some());
-    let by_time = [TimeFinding::Slower, TimeFinding::Faster, TimeFinding::Unclear]
-        .map(|finding| (timed().filter(|kernel| kernel.finding == finding).count(), finding.to_string()));
-    let by_status = [KernelStatus::Renamed, KernelStatus::Added, KernelStatus::Removed]
-        .map(|status| (diff.kernels.iter().filter(|kernel| kernel.status == status).count(), status.to_string()));
-    let counts = by_time.into_iter().chain(by_status).filter(|(number, _)| *number > 0);
-    let kernels = count(diff.kernels.len(), "kernel");
+    let finding = each.new_findings.first().map(|finding| format!("now has {}", finding_name(finding)));
+    let clauses = Vec::from_iter(of_time.into_iter().chain(finding));
+    (!clauses.is_empty()).then(|| format!("{} {}", subject_label(&each.subject, labels), clauses.join(", and ")))
+}
+
+/// `5.9 ms -> 6.5 ms (+10%) on rank 13`.
+fn total_words(total: &Timed) -> Option<String> {
+    let Sides { old, new } = total.values.complete()?;
+    let device = on_device(total.basis.device);
+    Some(format!("{} -> {} ({}){device}", time(old), time(new), relative_change(new / old - 1.0)))
+}
+
+fn overall(diff: &Diff) -> String {
+    let timed = || diff.subjects.iter().filter_map(|each| Some((each, each.time.moved?)));
+    let total = match diff.each {
+        Each::Case => {
+            geometric_mean(timed().map(|(_, moved)| moved.change)).map(|mean| format!("Geometric mean {mean}"))
+        }
+        _ => total_words(&diff.total).map(|words| format!("Total GPU time {words}")),
+    };
+    let total = total.unwrap_or("There are no times to compare".into());
+    let number = |test: &dyn Fn(&SubjectDiff) -> bool| diff.subjects.iter().filter(|each| test(each)).count();
+    let by_time = [TimeFinding::Slower, TimeFinding::Faster]
+        .map(|finding| (number(&|each| each.finding == finding), finding.to_string()));
+    let others = [
+        (number(&is_in_doubt), "unclear".into()),
+        (number(&|each| each.has_other_count()), "with more or fewer dispatches".into()),
+    ];
+    let by_status = [Status::Renamed, Status::Added, Status::Removed]
+        .map(|status| (number(&|each| each.status == status), status.to_string()));
+    let counts = by_time.into_iter().chain(others).chain(by_status).filter(|(number, _)| *number > 0);
+    let subjects = count(diff.subjects.len(), diff.each.noun());
     match list_inline(counts.map(|(number, word)| format!("{number} {word}"))) {
-        none if none.is_empty() && timed().next().is_none() => format!("{total}; {kernels}"),
-        none if none.is_empty() => format!("{total}; of {kernels}, none slower or faster"),
-        counts => format!("{total}; of {kernels}, {counts}"),
+        none if none.is_empty() && timed().next().is_none() => format!("{total}; {subjects}."),
+        none if none.is_empty() => format!("{total}; of {subjects}, none slower or faster."),
+        counts => format!("{total}; of {subjects}, {counts}."),
     }
 }
 
-pub fn document<'a>(diff: &Diff<'a>, shows_all: bool) -> Document<'a> {
+/// The time that the total does not have.
+fn beside_the_total(diff: &Diff) -> Vec<String> {
+    let mut lines = Vec::new();
+    let of_one_side = |values: Sides<Option<f64>>| match values {
+        Sides { old: Some(old), new: None } => Some(format!("{} in the old run, and none in the new", time(old))),
+        Sides { new, .. } => Some(format!("{} in the new run, and none in the old", time(new?))),
+    };
+    if let Some(words) = total_words(&diff.collectives).or_else(|| of_one_side(diff.collectives.values)) {
+        lines.push(format!("Collectives, which the total leaves out: {words}."));
+    }
+    let work = diff.total.basis.work;
+    if work.both().any(|work| work.plain_ns - work.ns > MIN_CAPPED_SHARE * work.ns) {
+        let Sides { old, new } = work.map(|work| time(work.plain_ns - work.ns));
+        lines.push(format!("Capped off the single slowest dispatch of each shape: {old} -> {new}."));
+    }
+    if diff.is_scaled {
+        lines.push("The new run's work is scaled to the old one's number of steps.".into());
+    }
+    lines.extend(without_operator(&diff.runs.new.diagnosis));
+    lines
+}
+
+pub fn document<'d>(diff: &'d Diff, shows_all: bool) -> Document<'d> {
     let shown = shown(diff, shows_all);
-    let with_news = diff.kernels.iter().filter(|kernel| has_news(kernel)).count();
-    let other = if shown.is_empty() { "kernel" } else { "other kernel" };
+    let with_news = diff.subjects.iter().filter(|each| has_news(each)).count();
+    let other = format!("{}{}", if shown.is_empty() { "" } else { "other " }, diff.each.noun());
+    let kinds = if shows_all { diff.steps.len() } else { diff.steps.len().min(SHOWN_STEP_KINDS) };
     let closing = [
-        (with_news - shown.len(), other, "lesser changes, which --all shows"),
-        (diff.kernels.len() - with_news, other, "no change beyond the noise"),
+        (with_news - shown.len(), other.as_str(), "lesser changes, which --all shows"),
+        (diff.subjects.len() - with_news, &other, "no change beyond the noise"),
+        (diff.steps.len() - kinds, "other step kind", "lesser changes, which --all shows"),
         (diff.one_sided, "metric", "not compared, as only one run has the counters"),
     ];
     let most = (!shows_all).then(|| (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10));
+    let lead = shown.first().and_then(|each| main_change(each, &diff.labels));
+    let mut opening = lead.map(|lead| lead + ".").into_iter().chain([overall(diff)]).chain(beside_the_total(diff));
     Document {
         command: "diff",
-        summary: summary(diff),
+        summary: opening.next().unwrap_or_default(),
+        preamble: opening.collect(),
+        index_titles: match diff.each {
+            Each::Case => &["Case", "Time of a call", "Change", "Dispatches", ""],
+            _ => &["Kernel", "Time of a dispatch", "Change", "Dispatches", "In all"],
+        },
         titles: &["Kind", "Quantity", "Old and new", "Change"],
-        sections: shown.iter().map(|kernel| section(kernel, &diff.labels, most)).collect(),
-        opening: diff.step.map(step_section).into_iter().chain(operator_section(diff, shows_all)).collect(),
+        sections: shown.iter().map(|each| section(each, diff, most)).collect(),
+        opening: diff.steps[..kinds].iter().map(step_section).chain(operator_section(diff, shows_all)).collect(),
         closing: closing
             .iter()
             .filter(|(number, ..)| *number > 0)
             .map(|(number, noun, what)| format!("{}: {what}", count(*number, noun)))
             .collect(),
-        names: LongNames::of(shown.iter().map(|kernel| &kernel.kernel().kernel), &diff.labels),
+        names: LongNames::of(shown.iter().map(|each| each.kernel()), &diff.labels),
     }
 }
 
-fn time_row(name: &str, times: Sides<f64>) -> Vec<String> {
-    let Sides { old, new } = times;
-    let sign = if new > old { "+" } else { "" };
-    vec![name.to_owned(), format!("{} -> {}", time(old), time(new)), format!("{sign}{}", time(new - old))]
+fn time_row(name: &str, times: Sides<f64>) -> Vec<Fact> {
+    vec![Fact::Words(name.into()), Fact::Change(times.map(time)), Fact::Number(signed_time(times.new - times.old))]
 }
 
-fn step_section(steps: Sides<Step>) -> Section {
+fn step_section((kind, steps): &(Text, Sides<Step>)) -> Section {
     let times = steps.map(|step| step.ns);
-    let headline =
-        format!("{} -> {}   {}", time(times.old), time(times.new), relative_change(times.new / times.old - 1.0));
-    let mut section = Section { subject: "Median step".into(), headline, ..Section::default() };
-    let on_gpu = |step: Step| [step.computing, step.communication, step.copying, step.idle];
+    let subject = if kind.is_empty() { "Mean step".into() } else { format!("Mean step, {}", shorten(kind, 60)) };
+    let mut section = Section::new(
+        subject,
+        [Fact::Change(times.map(time)), Fact::Number(relative_change(times.new / times.old - 1.0))],
+    );
+    let parts = |step: Step| [step.computing, step.communication, step.copying, step.idle];
     let names = ["computing", "exposed communication", "exposed copies", "idle"].into_iter().enumerate();
-    section.add("on the GPU", names.map(|(part, name)| time_row(name, steps.map(|step| on_gpu(step)[part]))));
-    let rest = steps.map(|step| step.ns - on_gpu(step).iter().sum::<f64>());
-    section.add("the rest", [time_row("before and after", rest)]);
-    if rest.both().any(|ns| ns < 0.0) {
-        section.remarks.push("a negative rest is GPU work that overlaps the next step".into());
-    }
+    section.add("on the GPU", names.map(|(part, name)| time_row(name, steps.map(|step| parts(step)[part]))));
     section
 }
 
@@ -133,7 +207,7 @@ fn operator_section(diff: &Diff, shows_all: bool) -> Option<Section> {
     let moved: Vec<_> = diff.operators.iter().filter(|(_, times)| has_moved(times)).collect();
     let threshold = rounded(100.0 * diff.threshold);
     let headline = format!("{} of {} changed by {threshold}% or more", moved.len(), diff.operators.len());
-    let mut section = Section { subject: "Time by operator".into(), headline, ..Section::default() };
+    let mut section = Section::new("Time by operator", [Fact::Words(headline)]);
     let shown =
         if shows_all { diff.operators.iter().collect() } else { moved[..moved.len().min(SHOWN_OPERATORS)].to_vec() };
     section.add("operators", shown.iter().map(|(name, times)| time_row(&shorten(name, 60), *times)));
@@ -141,17 +215,16 @@ fn operator_section(diff: &Diff, shows_all: bool) -> Option<Section> {
 }
 
 /// With `most` rows of each kind. Without a limit, it also has the kinds that are mostly left out.
-fn section(kernel: &KernelDiff, labels: &KernelLabels, most: Option<usize>) -> Section {
-    let mut section =
-        Section { subject: labels.of(&kernel.kernel().kernel), headline: headline(kernel), ..Section::default() };
-    let group = kernel.time.and_then(|time| time.device);
+fn section(each: &SubjectDiff, diff: &Diff, most: Option<usize>) -> Section {
+    let labels = &diff.labels;
+    let mut section = Section::new(subject_label(&each.subject, labels), facts(each, diff.each));
     let shows_all = most.is_none();
     let most = most.unwrap_or(usize::MAX);
     let rows = |changes: &[MetricChange]| {
-        changes.iter().take(most).map(|change| change_row(change, group)).collect::<Vec<_>>()
+        Vec::from_iter(changes.iter().take(most).map(|change| change_row(change, each.device())))
     };
-    section.add("launch", kernel.launch.iter().map(launch_row));
-    let Changes { causes, echoes, follows_time, counters } = &kernel.changes;
+    section.add("launch", launch_rows(each));
+    let Changes { causes, echoes, follows_time, counters } = &each.changes;
     if shows_all {
         for (heading, changes) in
             [("changed", causes), ("echoes", echoes), ("with time", follows_time), ("counters", counters)]
@@ -159,66 +232,65 @@ fn section(kernel: &KernelDiff, labels: &KernelLabels, most: Option<usize>) -> S
             section.add(heading, rows(changes));
         }
     } else {
-        section.add(if causes.is_empty() { "counters" } else { "changed" }, rows(main_changes(kernel)));
+        section.add(if causes.is_empty() { "counters" } else { "changed" }, rows(main_changes(each)));
     }
 
-    section
-        .remarks
-        .extend(kernel.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding))));
-    if let (KernelStatus::Renamed, Some(old)) = (kernel.status, kernel.sides.old) {
-        section.remarks.push(format!("renamed from {}", labels.of(&old.kernel)));
+    let remarks = &mut section.remarks;
+    remarks.extend(each.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding))));
+    match (&each.subject, each.status, &each.kernels.old) {
+        (Subject::Range(_), Status::Renamed, Some(old)) => {
+            remarks.push(format!("its main kernel is {}, and was {}", labels.of(each.kernel()), labels.of(old)))
+        }
+        (_, Status::Renamed, Some(old)) => remarks.push(format!("renamed from {}", labels.of(old))),
+        _ => {}
     }
-    section.remarks.extend(kernel.kernel().operator.iter().map(|operator| format!("in {operator}")));
-    if let Some(group) = group {
-        section.remarks.push(format!("the figures are those of {group}"));
-    }
+    remarks.extend(each.time.basis.operator.iter().map(|operator| format!("in {operator}")));
+    remarks.extend(each.device().map(|device| format!("the figures are those of {device}")));
     let hidden = [
-        (main_changes(kernel).len().saturating_sub(most), "other"),
+        (main_changes(each).len().saturating_sub(most), "other"),
         (echoes.len(), "following from these"),
         (follows_time.len(), "following from the time"),
     ];
     let hidden = hidden.iter().filter(|(number, _)| *number > 0 && !shows_all);
     let hidden = list_inline(hidden.map(|(number, which)| format!("{number} {which}")));
     if !hidden.is_empty() {
-        section.remarks.push(format!("--all lists more changed metrics: {hidden}"));
+        remarks.push(format!("--all lists more changed metrics: {hidden}"));
     }
-    if has_no_noise(kernel) && kernel.time.is_some() && kernel.finding != TimeFinding::Same {
-        section.remarks.push(format!("with fewer than {MIN_DISPATCHES} dispatches, the change of time may be noise"));
+    if each.has_few_dispatches() && each.time.moved.is_some() && each.finding != TimeFinding::Same {
+        remarks.push(format!("with fewer than {MIN_TO_CAP} dispatches, the change of time may be noise"));
     }
     section
 }
 
-pub(super) fn has_no_noise(kernel: &KernelDiff) -> bool {
-    kernel.sides.complete().is_some_and(|sides| sides.both().any(|side| side.time.dispatches < MIN_DISPATCHES))
-}
-
-fn headline(kernel: &KernelDiff) -> String {
-    let times = &kernel.kernel().time;
-    let share = kernel.percent.map(|share| format!(", {} of the time", percent(share))).unwrap_or_default();
-    let what = match (&kernel.time, kernel.status) {
-        (Some(KernelChange { change, .. }), _) => format!(
-            "{} -> {}   {} {}",
-            time(change.before),
-            time(change.now),
-            // A ratio would read as `1/20 faster`.
-            if change.relative() < -0.5 {
-                percent(100.0 * change.relative())
-            } else {
-                relative_change(change.relative())
-            },
-            kernel.finding
-        ),
-        (None, status @ (KernelStatus::Added | KernelStatus::Removed)) => {
-            times.value(Statistic::Median).map_or(status.to_string(), |median| format!("{}   {status}", time(median)))
-        }
+fn facts(each: &SubjectDiff, kind: Each) -> [Fact; 4] {
+    let change = match (each.time.moved.map(|moved| moved.change.relative()), each.status) {
+        // A ratio would read as `1/20 faster`.
+        (Some(change), _) if change < -0.5 => format!("{} {}", percent(100.0 * change), each.finding),
+        (Some(change), _) if each.finding == TimeFinding::Same && each.has_other_count() => relative_change(change),
+        (Some(change), _) => format!("{} {}", relative_change(change), each.finding),
+        (None, Status::Added | Status::Removed) => each.status.to_string(),
         (None, _) => "no times".into(),
     };
-    format!("{what}   {}{share}", count(times.dispatches, "dispatch"))
+    let Sides { old, new } = each.dispatches;
+    let dispatches = match each.status {
+        _ if each.has_other_count() => Fact::Change(Sides { old: old.to_string(), new: count(new, "dispatch") }),
+        Status::Removed => Fact::Number(count(old, "dispatch")),
+        _ => Fact::Number(count(new, "dispatch")),
+    };
+    let share = each.percent.filter(|_| kind != Each::Case).map(|share| format!("{} of the time", percent(share)));
+    let added = share.as_ref().filter(|_| each.has_moved()).map(|_| signed_time(each.added_ns()));
+    [
+        Fact::of(each.time.values.map(|ns| ns.map(time))),
+        Fact::Number(change),
+        dispatches,
+        Fact::Number(list_inline(added.into_iter().chain(share))),
+    ]
 }
 
-fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
+fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<Fact> {
     let (title, unit) = match name {
-        "Count" => ("Dispatches", ""),
+        "Grid_Size" => ("Grid size", ""),
+        "Workgroup_Size" => ("Workgroup size", ""),
         "LDS_Per_Workgroup" => ("LDS allocation", " B"),
         "Scratch_Per_Workitem" => ("Scratch per work-item", " B"),
         "Arch_VGPR" => ("VGPRs", ""),
@@ -227,25 +299,19 @@ fn launch_row(&LaunchChange { name, values }: &LaunchChange) -> Vec<String> {
         other => (other, ""),
     };
     let Sides { old, new } = values.map(|value| value as f64);
-    vec![
-        title.replace("_S", " s"),
-        format!("{} -> {}{unit}", compact(old), compact(new)),
-        relative_change(new / old - 1.0),
-    ]
+    let values = Sides { old: compact(old), new: compact(new) + unit };
+    vec![Fact::Words(title.into()), Fact::Change(values), Fact::Number(relative_change(new / old - 1.0))]
 }
 
 /// `usual` is the device that the section is about.
-fn change_row(MetricChange { quantity, moved, .. }: &MetricChange, usual: Option<DeviceId>) -> Vec<String> {
-    let [old, new] = [moved.change.before, moved.change.now].map(compact);
+fn change_row(MetricChange { quantity, moved, .. }: &MetricChange, usual: Option<Device>) -> Vec<Fact> {
+    let values = Sides { old: moved.change.before, new: moved.change.now }.map(compact);
     let values = match quantity.unit.trim_end_matches(" per kernel") {
-        unit if is_percent(unit) => format!("{old}% -> {new}%"),
-        unit if quantity.name.to_lowercase().contains(&unit.to_lowercase()) => format!("{old} -> {new}"),
-        unit => format!("{old} -> {new} {unit}"),
+        unit if is_percent(unit) => values.map(|value| value + "%"),
+        unit if quantity.name.to_lowercase().contains(&unit.to_lowercase()) => values,
+        unit => Sides { new: format!("{} {unit}", values.new), ..values },
     };
     let place = moved.device.filter(|_| moved.device != usual);
-    vec![
-        place.map_or(quantity.name.clone(), |group| format!("{} ({group})", quantity.name)),
-        values,
-        relative_change(moved.change.relative()),
-    ]
+    let name = format!("{}{}", quantity.name, on_device(place));
+    vec![Fact::Words(name), Fact::Change(values), Fact::Number(relative_change(moved.change.relative()))]
 }

@@ -5,22 +5,39 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::compare::pairing::Sides;
-use crate::compare::statistics::Statistic;
+use crate::compare::select::Subject;
+use crate::compare::table::Text;
+use crate::diff::Diff;
 use crate::diff::causes::{Changes, MetricChange};
-use crate::diff::{Diff, KernelDiff, LaunchChange};
+use crate::diff::launch::LaunchChange;
+use crate::diff::subject::SubjectDiff;
 use crate::profile::annotations::Step;
 use crate::profile::kernel_labels::KernelLabels;
+use crate::profile::operators::WithoutOperator;
 use crate::render::diagnosis_json::FindingJson;
-use crate::render::diff::has_no_noise;
 use crate::util::json;
 use crate::util::warning::Warning;
 
 #[derive(Serialize)]
 struct Report<'a> {
     total: Total,
-    step: Option<BTreeMap<&'static str, Total>>,
+    collectives: Total,
+    capped: Total,
+    /// The first of `steps`.
+    step: Option<StepParts>,
+    steps: Vec<StepEntry<'a>>,
     operators: Vec<OperatorEntry<'a>>,
+    without_operator: WithoutOperator,
     kernels: Vec<KernelEntry<'a>>,
+}
+
+type StepParts = BTreeMap<&'static str, Total>;
+
+#[derive(Serialize)]
+struct StepEntry<'a> {
+    kind: &'a str,
+    #[serde(flatten)]
+    parts: StepParts,
 }
 
 #[derive(Serialize)]
@@ -31,8 +48,9 @@ struct OperatorEntry<'a> {
 }
 
 impl Total {
-    fn new(old_ns: Option<f64>, new_ns: Option<f64>) -> Self {
-        Self { old_ns, new_ns, change_percent: old_ns.zip(new_ns).map(|(old, new)| 100.0 * (new / old - 1.0)) }
+    fn new(times: Sides<Option<f64>>) -> Self {
+        let change_percent = times.complete().map(|Sides { old, new }| 100.0 * (new / old - 1.0));
+        Self { old_ns: times.old, new_ns: times.new, change_percent }
     }
 }
 
@@ -50,8 +68,11 @@ struct KernelEntry<'a> {
     label: String,
     old_kernel: Option<&'a str>,
     operator: Option<&'a str>,
+    range: Option<&'a str>,
+    grid: Option<u64>,
     status: String,
     dispatches: usize,
+    added_ns: f64,
     percent: Option<f64>,
     has_noise: bool,
     time: TimeEntry,
@@ -91,44 +112,53 @@ struct MetricEntry<'a> {
 }
 
 pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
-    let parts = |step: Step| [step.ns, step.computing, step.communication, step.copying, step.idle].map(Some);
-    let step = diff.step.map(|steps| {
-        let totals = parts(steps.old).into_iter().zip(parts(steps.new)).map(|(old, new)| Total::new(old, new));
-        ["time", "computing", "exposed_communication", "exposed_copies", "idle"].into_iter().zip(totals).collect()
-    });
-    let operator = |&(operator, Sides { old, new })| OperatorEntry { operator, time: Total::new(Some(old), Some(new)) };
+    let has_total = diff.total.values.map(|ns| ns.is_some());
+    let operators =
+        diff.operators.iter().map(|(operator, times)| OperatorEntry { operator, time: Total::new(times.map(Some)) });
     let body = Report {
-        total: Total::new(diff.total_ns.old, diff.total_ns.new),
-        step,
-        operators: diff.operators.iter().map(operator).collect(),
-        kernels: diff.kernels.iter().map(|kernel| kernel_entry(kernel, &diff.labels)).collect(),
+        total: Total::new(diff.total.values),
+        collectives: Total::new(diff.collectives.values),
+        capped: Total::new(
+            diff.total.basis.work.zip(has_total).map(|(work, is_known)| is_known.then_some(work.plain_ns - work.ns)),
+        ),
+        step: diff.steps.first().map(step_parts),
+        steps: diff.steps.iter().map(|step| StepEntry { kind: &step.0, parts: step_parts(step) }).collect(),
+        operators: operators.collect(),
+        without_operator: diff.runs.new.diagnosis.without_operator,
+        kernels: diff.subjects.iter().map(|each| kernel_entry(each, &diff.labels)).collect(),
     };
     json::report(warnings, body)
 }
 
-fn kernel_entry<'a>(diff: &KernelDiff<'a>, labels: &KernelLabels) -> KernelEntry<'a> {
-    let medians = diff.sides.map(|side| side?.time.value(Statistic::Median));
-    let Sides { old, new } =
-        diff.time.map_or(medians, |time| Sides { old: Some(time.change.before), new: Some(time.change.now) });
+fn step_parts((_, steps): &(Text, Sides<Step>)) -> StepParts {
+    let parts = |step: Step| [step.ns, step.computing, step.communication, step.copying, step.idle];
+    let names = ["time", "computing", "exposed_communication", "exposed_copies", "idle"].into_iter().enumerate();
+    names.map(|(at, name)| (name, Total::new(steps.map(|step| Some(parts(step)[at]))))).collect()
+}
+
+fn kernel_entry<'a>(diff: &'a SubjectDiff, labels: &KernelLabels) -> KernelEntry<'a> {
     let Changes { causes, echoes, follows_time, counters } = &diff.changes;
     let launch = |&LaunchChange { name, values: Sides { old, new } }: &LaunchChange| LaunchEntry { name, old, new };
-    let summary = diff.kernel();
+    let kernel = diff.kernel();
     KernelEntry {
-        kernel: summary.kernel.name(),
-        short_name: summary.kernel.short_name(),
-        label: labels.of(&summary.kernel),
-        old_kernel: diff.sides.old.map(|old| old.kernel.name()),
-        operator: summary.operator.as_deref(),
+        kernel: kernel.name(),
+        short_name: kernel.short_name(),
+        label: labels.of(kernel),
+        old_kernel: diff.kernels.old.as_ref().map(|old| old.name()),
+        operator: diff.time.basis.operator.as_deref(),
+        range: if let Subject::Range(name) = &diff.subject { Some(name) } else { None },
+        grid: if let Subject::Shape(key) = &diff.subject { key.shape.grid } else { None },
         status: diff.status.to_string(),
-        dispatches: summary.time.dispatches,
+        dispatches: if diff.dispatches.new > 0 { diff.dispatches.new } else { diff.dispatches.old },
+        added_ns: diff.added_ns(),
         percent: diff.percent,
-        has_noise: !has_no_noise(diff),
+        has_noise: !diff.has_few_dispatches(),
         time: TimeEntry {
-            old,
-            new,
-            change_percent: diff.time.map(|time| 100.0 * time.change.relative()),
+            old: diff.time.values.old,
+            new: diff.time.values.new,
+            change_percent: diff.time.moved.map(|moved| 100.0 * moved.change.relative()),
             finding: diff.finding.to_string(),
-            group: diff.time.and_then(|time| time.device).map(|device| device.to_string()),
+            group: diff.device().map(|device| device.to_string()),
         },
         launch: diff.launch.iter().map(launch).collect(),
         changes: causes.iter().chain(echoes).map(metric_entry).collect(),

@@ -1,7 +1,7 @@
 //! What a report is about, and the warnings that go with it.
 
 use crate::gpu::description::Gpu;
-use crate::util::escape::shorten;
+use crate::util::escape::shorten_middle;
 use crate::util::warning::Warning;
 use crate::util::wording::count;
 
@@ -24,13 +24,13 @@ impl Heading {
     }
 
     pub fn short_title(&self) -> String {
-        shorten(&self.title, MAX_NAME_CHARS)
+        shorten_middle(&self.title, MAX_NAME_CHARS)
     }
 
     /// `new against old, on MI325X (gfx942)`.
     pub fn about(&self) -> String {
         let part = |before: &str, text: &Option<String>| {
-            text.as_ref().map(|text| format!("{before} {}", shorten(text, MAX_NAME_CHARS))).unwrap_or_default()
+            text.as_ref().map(|text| format!("{before} {}", shorten_middle(text, MAX_NAME_CHARS))).unwrap_or_default()
         };
         self.short_title() + &part(" against", &self.baseline) + &part(", on", &self.gpu)
     }

@@ -15,3 +15,4 @@ pub mod inspect;
 pub mod manifest;
 pub mod markdown;
 pub mod plan;
+pub mod subject;

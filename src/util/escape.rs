@@ -39,6 +39,17 @@ pub fn shorten(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
 }
 
+/// As `shorten`, for a path or a name whose end tells it from others.
+pub fn shorten_middle(text: &str, limit: usize) -> String {
+    let characters = Vec::from_iter(printable(text).chars());
+    if characters.len() <= limit {
+        return String::from_iter(characters);
+    }
+    let start = limit / 4;
+    let end = characters.len() - (limit - start - 3);
+    format!("{}...{}", String::from_iter(&characters[..start]), String::from_iter(&characters[end..]))
+}
+
 pub fn quote(text: &str) -> String {
     format!("`{}`", shorten(text, 80))
 }

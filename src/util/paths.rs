@@ -26,12 +26,12 @@ pub fn from_here(path: &Path) -> PathBuf {
     if way.as_os_str().is_empty() { ".".into() } else { way }
 }
 
-/// What a report calls a workload: its path if that lies under the current folder, else its last two parts.
-pub fn display_name(path: &Path) -> String {
+/// What a report calls a workload: its path if that lies under the current folder, else its last `least` parts.
+pub fn display_name(path: &Path, least: usize) -> String {
     let way = from_here(path);
     let is_inside = way.file_name().is_some() && !way.components().any(|part| part == Component::ParentDir);
     let whole = if is_inside { way } else { path.canonicalize().unwrap_or(way) };
     let parts: Vec<_> = whole.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-    let first = if is_inside { 0 } else { parts.len().saturating_sub(2) };
+    let first = if is_inside { 0 } else { parts.len().saturating_sub(least) };
     show_path(&parts[first..].iter().collect::<PathBuf>())
 }

@@ -77,6 +77,11 @@ pub fn time(nanoseconds: f64) -> String {
     if nanoseconds.is_finite() { format!("{} {unit}", rounded(nanoseconds / scale)) } else { "-".into() }
 }
 
+/// A difference of times, with its sign.
+pub fn signed_time(nanoseconds: f64) -> String {
+    format!("{}{}", if nanoseconds > 0.0 { "+" } else { "" }, time(nanoseconds))
+}
+
 pub fn is_percent(unit: &str) -> bool {
     ["percent", "pct", "pct of peak", "%"].contains(&unit.to_lowercase().as_str())
 }
@@ -129,6 +134,7 @@ pub fn relative_change(share: f64) -> String {
         change if !change.is_finite() => String::new(),
         change if change >= 900.0 => format!("x{}", compact((1.0 + share).round())),
         change if change <= -90.0 && change > -100.0 => format!("1/{}", compact((1.0 + share).recip().round())),
+        change if change.abs() < 0.05 => "+0.0%".into(),
         change if change.abs() < 9.95 => format!("{change:+.1}%"),
         change => format!("{change:+.0}%"),
     }

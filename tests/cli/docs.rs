@@ -58,7 +58,7 @@ fn examples_run_as_shown() {
 #[test]
 fn the_rules_in_the_help_are_valid() {
     let sandbox = Sandbox::new();
-    sandbox.ok("pmcdump check --help | sed -n '/^A rules file/,/^Further/s/^  //p' > rules.yaml");
+    sandbox.ok("pmcdump check --help | sed -n '/^A rules file/,/^The keys/s/^  //p' > rules.yaml");
     sandbox.ok("pmcdump check fixtures/mi325x -k gemm --rules rules.yaml --baseline fixtures/mi325x");
 }
 

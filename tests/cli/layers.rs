@@ -21,8 +21,8 @@ const LAYERS: [&str; 19] = [
     "inspect",
     "compare",
     "diagnose",
-    "diff",
     "gate",
+    "diff",
     "plan",
     "config_diff",
     "outfile",
@@ -39,7 +39,7 @@ fn modules() -> BTreeMap<String, String> {
         let Some(path) = file.path().to_str().unwrap().strip_prefix(&root).unwrap().strip_suffix(".rs") else {
             continue;
         };
-        if path == "lib" || path == "testing" || path.ends_with("/tests") {
+        if path == "lib" || path == "testing" || path.ends_with("/tests") || path.contains("/tests/") {
             continue;
         }
         let text = fs::read_to_string(file.path()).unwrap();

@@ -1,12 +1,12 @@
 //! `pmcdump init`: the default rules as a file to edit.
 
-use pmcdump::compare::dispatches::DeviceKey;
 use pmcdump::formula::ast::Formula;
-use pmcdump::gate::measure::{Measurer, Side};
-use pmcdump::gate::rules::defaults::DefaultRules;
-use pmcdump::gate::snapshot::Snapshot;
+use pmcdump::gate::fitting::fitting_rules;
+use pmcdump::gate::measure::Measurer;
+use pmcdump::gate::rules::defaults::{DefaultRules, RuleSource};
 use pmcdump::gate::warning::GateWarning;
 use pmcdump::outfile::commit::commit;
+use pmcdump::util::collections::HashSet;
 use pmcdump::util::error::{Error, Result};
 use pmcdump::util::escape::path_word;
 use pmcdump::util::warning::Warning;
@@ -29,22 +29,26 @@ pub fn run(flags: &Init, given: &GivenOptions, session: &Session) -> Result<Outc
         ));
     }
 
-    let mut defaults = None;
-    let snapshots = runs.each(session, |analysis, selected| {
-        let measurer = Measurer::new(analysis, selected, DeviceKey::ProcessAndGpu)?;
-        let defaults = defaults
-            .get_or_insert_with(|| DefaultRules::new(&analysis.profile, &measurer.info).with_counts(&analysis.profile));
-        Ok(Snapshot::of(vec![measurer.measure(&defaults.parse(), Side::Current)?], &session.options))
+    // Only the counters of the first run get a rule.
+    let mut counters = None;
+    let runs = runs.each(session, |analysis, selected| {
+        let names = || HashSet::from_iter(analysis.profile.counters().map(|(_, name)| name.to_owned()));
+        let counters: &HashSet<String> =
+            counters.get_or_insert_with(|| if flags.suite { HashSet::default() } else { names() });
+        let rules = DefaultRules::to_measure(flags.suite).with_counts(|name| counters.contains(name));
+        Measurer::new(analysis, selected, &RuleSource::File(rules.parse()), false)?.finish()
     })?;
-    let mut defaults = defaults.expect("the first run has chosen the rules");
-    if defaults.keep_fitting(&snapshots)? {
+    let counters = counters.unwrap_or_default();
+    let defaults = DefaultRules::new(&Vec::from_iter(runs.iter().map(|measured| &measured.run)), flags.suite);
+    let (defaults, do_times_differ) = fitting_rules(defaults.with_counts(|name| counters.contains(name)), &runs)?;
+    if do_times_differ {
         session.warn([&Warning::of(&GateWarning::RunsDisagree)]);
     }
     commit(vec![file.with(&defaults.yaml())?])?;
 
     let rules = defaults.parse();
     let needs_counters = rules.list.iter().flat_map(|rule| &rule.formula).any(Formula::reads_counters);
-    let can_plan = needs_counters && snapshots[0].runs[0].info.gpu.arch().is_some();
+    let can_plan = needs_counters && runs[0].run.gpu.arch().is_some();
     console::to_stdout(&next_steps(flags, given, rules.list.len(), can_plan)).map(|()| Outcome::Done)
 }
 

@@ -29,7 +29,7 @@ pub fn run(flags: &PlanFlags, session: &Session) -> Result<Outcome> {
             if rules.list.iter().any(|rule| !rule.archs.is_empty()) {
                 catalog.gpu.require_arch()?;
             }
-            rules.keep_for(&catalog.gpu);
+            *rules = rules.for_gpu(&catalog.gpu);
         }
         make_plan(flags, rules.as_ref(), catalog, session)
     })?;
@@ -79,7 +79,7 @@ fn make_plan(flags: &PlanFlags, rules: Option<&Rules>, catalog: &Catalog, sessio
             let cause = format!("rocprofv3 cannot collect {} on {arch}", quote(counter));
             return Err(Error::at(
                 &rules.path,
-                rules.list[index].subject.1,
+                rules.list[index].quantity.1,
                 cause,
                 "see the counters of this GPU with `rocprofv3 -L`",
             ));

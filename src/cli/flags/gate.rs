@@ -3,30 +3,43 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use pmcdump::gate::rules::defaults::RuleSource;
+use pmcdump::gate::rules::file;
+use pmcdump::util::error::Result;
 
 use crate::cli::flags::reading::ReadingFlags;
 use crate::cli::flags::reports::FormatFlags;
 
 pub const RULES: &str = "\
 Without --rules, a build fails if its total GPU time, or any kernel with at least 1% of it, is more
-than 5% slower, or if it uses more scratch memory. `pmcdump init` writes these rules as a file.
+than 5% slower, or if any kernel is more than 25% slower at one of its sizes. More scratch memory
+and slower steps fail it too. `pmcdump init` writes these rules as a file.
 
 A rules file:
-  skip: 1                     # warm-up dispatches to drop per kernel and GPU; also in a rule
   rules:
-    - name: GEMM stays in L2  # optional
-      kernel: gemm            # regular expression; default: every kernel, each on its own
-      metric: System Speed-of-Light/L2 Cache Hit Rate   # see `pmcdump list`
-      min: 75                 # inclusive bounds: min, max
-      max_drop: 2%            # against --baseline: max_drop, max_rise; without %, absolute
-    - formula: End_Timestamp - Start_Timestamp          # instead of a metric
-      min_share: 0%           # judge every kernel on its own, however little of the time it has
-      max_rise: 5%
-Further keys: `exclude` leaves kernels out; `together: true` judges all matching kernels as one;
-`statistic` picks the median, mean, min, max or sum of the dispatches; `column` picks another column
-of the metric; `baseline_kernel` matches the name that a renamed kernel has in the baseline.
-For a trace of torch.profiler, `operator` and `range` give a result for each one that matches, and
-`time: step` judges the median step.
+    - name: GEMM stays in L2
+      kernel: gemm
+      metric: System Speed-of-Light/L2 Cache Hit Rate
+      min: 75
+      max_drop: 2%
+
+The keys of a rule:
+  name                 what the reports call it
+  metric, column       a metric of `pmcdump list`, and another column than its main one
+  formula              instead of a metric, as in `End_Timestamp - Start_Timestamp`
+  time: step           instead of either: the time of a step, from its start to its end
+  kernel, exclude      regular expressions for the kernels to judge, and for those to leave out
+  operator, range      the same for operators and ranges, each of which gets a result
+  each                 what gets a result: kernel (the default), shape, case or step
+  together: true       one result for all kernels
+  statistic            judge the median, mean, min, max or sum of the dispatches
+  min, max             inclusive bounds
+  equals, within       a formula that the value must equal, and how closely
+  max_rise, max_drop   limits on the change against --baseline; without %, absolute
+  min_share            a kernel with less of the time does not fail on its own
+  baseline_kernel      the name that a renamed kernel has in the baseline
+  skip                 warm-up dispatches to drop for each kernel and GPU; also beside `rules:`
+  arch                 the architectures that the rule is for
 
 Exit codes: 0 all passed, 1 a rule failed, 2 bad usage or input, 3 a rule could not be judged.";
 
@@ -38,9 +51,36 @@ pub struct Check {
     /// What to compare with: a workload, or a file from `pmcdump baseline`; repeatable
     #[arg(long = "baseline", value_name = "WORKLOAD|FILE")]
     pub baselines: Vec<PathBuf>,
-    /// The rules, in YAML [default: see below]
-    #[arg(long, value_name = "FILE")]
-    pub rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub verdict: VerdictFlags,
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+}
+
+#[derive(Args)]
+pub struct RuleFlags {
+    /// The rules, in YAML [default: see `pmcdump check --help`]
+    #[arg(long = "rules", id = "rules", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// Use the default rules for a library of kernels: no case may get more than 10% slower
+    #[arg(long, conflicts_with = "rules")]
+    pub suite: bool,
+}
+
+impl RuleFlags {
+    pub fn source(&self) -> Result<RuleSource> {
+        Ok(match &self.file {
+            Some(path) => RuleSource::File(file::load(path)?),
+            None if self.suite => RuleSource::Suite,
+            None => RuleSource::Job,
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct VerdictFlags {
+    #[command(flatten)]
+    pub rules: RuleFlags,
     /// Judge a run that lacks dispatches of the baseline, as after a change that removes work
     #[arg(long)]
     pub allow_less_work: bool,
@@ -58,8 +98,6 @@ pub struct Check {
     /// Also write a page with charts
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    #[command(flatten)]
-    pub reading: ReadingFlags,
 }
 
 #[derive(Args)]
@@ -67,12 +105,14 @@ pub struct Baseline {
     /// One or more runs of a good build
     #[arg(required = true, value_name = "WORKLOAD")]
     pub workloads: Vec<PathBuf>,
-    /// The rules whose values to store [default: see `pmcdump check --help`]
-    #[arg(long, value_name = "FILE")]
-    pub rules: Option<PathBuf>,
+    #[command(flatten)]
+    pub rules: RuleFlags,
     /// The JSON file to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
+    /// Replace it even if it was stored with wider filters
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub reading: ReadingFlags,
 }

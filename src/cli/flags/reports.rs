@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use pmcdump::diff::Renaming;
+use pmcdump::diff::renaming::Renaming;
 
 use crate::cli::flags::reading::ReadingFlags;
 
@@ -17,6 +17,9 @@ pub struct DiffFlags {
     /// Compare these two kernels, each named by a regular expression; repeatable
     #[arg(long = "pair", value_name = "OLD=NEW")]
     pub pairs: Vec<Renaming>,
+    /// Compare the cases of a library of kernels, each by its time for one call
+    #[arg(long)]
+    pub suite: bool,
     /// The least change that is listed
     #[arg(long, value_name = "PERCENT", default_value = "2%", value_parser = share)]
     pub threshold: f64,

@@ -14,7 +14,10 @@ pub struct Init {
     /// The rules file to write
     #[arg(short, long, value_name = "FILE", default_value = "rules.yaml")]
     pub output: PathBuf,
-    /// Replace it if it exists
+    /// Write the default rules for a library of kernels, with a verdict for each case
+    #[arg(long)]
+    pub suite: bool,
+    /// Replace the file if it exists
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]
@@ -39,7 +42,7 @@ pub struct PlanFlags {
     /// Leave per-channel metrics out of those
     #[arg(long, requires = "blocks")]
     pub no_channels: bool,
-    /// Collect what `pmcdump report` needs
+    /// Collect what `report` needs, and the likely causes that `diff` looks for
     #[arg(long)]
     pub report: bool,
     /// Where to write pmc.json and extra_counters.yaml; created if absent

@@ -2,15 +2,18 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
 use regex::Regex;
 use strum::VariantNames;
 
-use crate::compare::statistics::Statistic;
+use crate::compare::select::Selector;
+use crate::compare::table::Each;
+use crate::compare::values::Statistic;
 use crate::formula::ast::{DURATION, Formula};
 use crate::formula::operator::Reduction;
 use crate::gate::rules::limits::{Limits, Tolerance};
-use crate::gate::rules::{Equals, Rule, Rules, Target};
+use crate::gate::rules::{Equals, Rule, Rules};
 use crate::gpu::arch::{ARCHS, is_arch_name};
 use crate::util::csv::number;
 use crate::util::error::{Error, Result};
@@ -24,20 +27,21 @@ pub fn load(path: &Path) -> Result<Rules> {
 }
 
 pub fn read(path: &Path, document: &Yaml) -> Result<Rules> {
-    let file = Section::new(path, document, &FILE_KEYS)?;
+    let file = Mapping::new(path, document, &FILE_KEYS)?;
     let skip = file.skip()?.unwrap_or(0);
     let nodes = document.get("rules").map(Yaml::items).unwrap_or_default();
     if nodes.is_empty() {
         let line = file.entry("rules").map_or(1, |entry| entry.line);
         return Err(Error::at(path, line, "the file has no list of rules", "start each rule with `- ` under `rules:`"));
     }
-    let list = nodes.iter().map(|node| Section::new(path, node, &RULE_KEYS)?.rule(skip));
-    Ok(Rules { path: path.to_owned(), list: list.collect::<Result<_>>()?, for_other_gpus: Vec::new() })
+    let list =
+        nodes.iter().enumerate().map(|(at, node)| Mapping::new(path, node, &RULE_KEYS)?.rule(at, skip).map(Arc::new));
+    Ok(Rules { path: path.to_owned(), list: list.collect::<Result<_>>()? })
 }
 
 const FILE_KEYS: [&str; 2] = ["skip", "rules"];
 
-const RULE_KEYS: [&str; 21] = [
+pub const RULE_KEYS: [&str; 22] = [
     "name",
     "kernel",
     "metric",
@@ -52,6 +56,7 @@ const RULE_KEYS: [&str; 21] = [
     "baseline_kernel",
     "exclude",
     "together",
+    "each",
     "min_share",
     "equals",
     "within",
@@ -64,12 +69,12 @@ const RULE_KEYS: [&str; 21] = [
 const STEP_KEYS: [&str; 9] = ["name", "time", "statistic", "skip", "min", "max", "max_drop", "max_rise", "arch"];
 
 /// A map of the file whose keys are all known and none repeated.
-struct Section<'a> {
+struct Mapping<'a> {
     path: &'a Path,
     node: &'a Yaml,
 }
 
-impl<'a> Section<'a> {
+impl<'a> Mapping<'a> {
     fn new(path: &'a Path, node: &'a Yaml, keys: &[&str]) -> Result<Self> {
         let known = format!("use the keys {}", keys.join(", "));
         if !node.is_map() {
@@ -222,7 +227,7 @@ impl<'a> Section<'a> {
         })
     }
 
-    fn target(&self) -> Result<Target> {
+    fn each(&self) -> Result<Each> {
         let is_step = |text: &str| (text == "step").then_some(());
         if self
             .value("time", is_step, |_| "write `time: step`, or a `formula` for the time of kernels".into())?
@@ -231,33 +236,40 @@ impl<'a> Section<'a> {
             let Some(Entry { key, .. }) =
                 self.node.entries().iter().find(|entry| !STEP_KEYS.contains(&entry.key.as_str()))
             else {
-                return Ok(Target::Step);
+                return Ok(Each::Step);
             };
             return Err(self.error(key, format!("a rule on the step time takes no `{key}`"), "take it out"));
         }
         let together =
             self.value("together", |text| text.to_lowercase().parse().ok(), |_| "write true or false".into())?;
-        let target = match together {
-            Some(true) => Target::Together,
-            _ if self.entry("operator").is_some() => Target::Operator,
-            _ if self.entry("range").is_some() => Target::Range,
-            _ => return Ok(Target::Kernel),
+        let named = [("kernel", Each::Kernel), ("shape", Each::Shape), ("case", Each::Case), ("step", Each::StepKind)];
+        let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|(_, each)| *each);
+        let each = match (self.value("each", find, |_| "write kernel, shape, case or step".into())?, together) {
+            (Some(_), Some(true)) => {
+                return Err(self.error("each", "the rule has both `each` and `together`", "keep one"));
+            }
+            (Some(each), _) => each,
+            (_, Some(true)) => Each::Together,
+            _ if self.entry("operator").is_some() => Each::Operator,
+            _ if self.entry("range").is_some() => Each::Range,
+            _ => Each::Kernel,
         };
-        if self.entry("baseline_kernel").is_some() {
-            let cause = "a rule with `together`, `operator` or `range` does not pair kernels by name";
+        if each.is_total() && self.entry("baseline_kernel").is_some() {
+            let cause =
+                "a rule that adds kernels up, as with `together`, `operator` or `range`, does not pair them by name";
             return Err(self.error(
                 "baseline_kernel",
                 cause,
                 "let `kernel` match the old name too, and take `baseline_kernel` out",
             ));
         }
-        Ok(target)
+        Ok(each)
     }
 
-    fn rule(&self, file_skip: usize) -> Result<Rule> {
-        let target = self.target()?;
-        let (subject, formula) = match (self.text("metric")?, self.text("formula")?) {
-            _ if target == Target::Step => {
+    fn rule(&self, position: usize, file_skip: usize) -> Result<Rule> {
+        let each = self.each()?;
+        let (quantity, formula) = match (self.text("metric")?, self.text("formula")?) {
+            _ if each == Each::Step => {
                 (("Step time".to_owned(), self.node.line), Some(self.formula("time", DURATION)?))
             }
             (Some(metric), None) => (metric, None),
@@ -293,29 +305,35 @@ impl<'a> Section<'a> {
             Some(statistic) => Some(statistic),
             None => self.implied_statistic(formula.as_ref(), column.as_ref().map(|(title, _)| title.as_str()))?,
         };
-        let statistic = statistic.or((target == Target::Step).then_some(Statistic::Median));
         let share = |text: &str| {
             let percent = number::finite(text.strip_suffix('%').or((text == "0").then_some(text))?.trim().as_bytes())?;
             (0.0..100.0).contains(&percent).then_some(percent / 100.0)
         };
-        Ok(Rule {
-            min_share: self
-                .value("min_share", share, |_| "write a share of the time under 100%, such as 0% or 2%".into())?,
-            is_optional: false,
-            equals: self.equals()?,
-            archs: self.archs()?,
-            line: self.node.line,
-            name: self.text("name")?.map(|(name, _)| name),
+        let limits = self.limits()?;
+        let equals = self.equals()?;
+        let selector = Selector {
             kernel: self.pattern("kernel")?,
             exclude: self.pattern("exclude")?,
             operator: self.pattern("operator")?,
             range: self.pattern("range")?,
-            target,
+            each,
+            // A bound must hold for each kernel by its own name.
+            merges_generated: limits.min.or(limits.max).is_none() && equals.is_none(),
+        };
+        Ok(Rule {
+            position,
+            min_share: self
+                .value("min_share", share, |_| "write a share of the time under 100%, such as 0% or 2%".into())?,
+            equals,
+            archs: self.archs()?,
+            line: self.node.line,
+            name: self.text("name")?.map(|(name, _)| name),
+            selector,
             baseline_kernel: self.pattern("baseline_kernel")?,
             statistic,
             skip: self.skip()?.unwrap_or(file_skip),
-            limits: self.limits()?,
-            subject,
+            limits,
+            quantity,
             formula,
             column,
         })

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::fmt::Display;
 
+use crate::compare::amount::{Amount, Runs};
 use crate::compare::change::{Change, Direction, Scale};
-use crate::compare::matching::{Amount, Runs};
 use crate::util::wording::{amount, difference, percent, rounded};
 
 /// A change that only rounding puts over its tolerance is within it.
@@ -59,8 +59,8 @@ pub struct Decision {
     pub direction: Direction,
     pub tolerance: Tolerance,
     pub assessment: Assessment,
-    /// Whether a sum was judged without its slowest dispatches.
-    pub is_trimmed: bool,
+    /// Whether a `sum` failed only once its slowest dispatches were capped.
+    pub is_capped: bool,
 }
 
 /// Worst first.
@@ -76,15 +76,23 @@ pub enum Assessment {
 /// Why a change that is over its tolerance does not count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Waiver {
+    /// The mean of a shape moved, and its fastest dispatch did not.
+    Fastest,
+    /// Kernels were added or replaced, and the whole did not get slower.
+    Whole,
     Spread,
     Floor,
     Small,
 }
 
 impl Decision {
+    /// The relative change, which is positive in the direction that the tolerance limits.
+    pub fn size(&self) -> f64 {
+        self.direction.sign() * self.change.relative()
+    }
+
     pub fn worst_first(&self, other: &Self) -> Ordering {
-        let size = |decision: &Self| decision.direction.sign() * decision.change.relative();
-        self.assessment.cmp(&other.assessment).then(size(other).total_cmp(&size(self)))
+        self.assessment.cmp(&other.assessment).then(other.size().total_cmp(&self.size()))
     }
 
     pub fn words(&self, unit: &str) -> String {
@@ -94,7 +102,7 @@ impl Decision {
             false => difference(size, unit),
         };
         let verb = if change.difference() < 0.0 { "dropped" } else { "rose" };
-        let how = if self.is_trimmed { " without the slowest dispatches" } else { "" };
+        let how = if self.is_capped { " with the slowest dispatches capped" } else { "" };
         let moved = format!("{verb} by {}{how}", size(change.difference().abs()));
         let waived = |why: String| format!("waived: {moved}, but {why}");
         match self.assessment {
@@ -107,7 +115,9 @@ impl Decision {
             Assessment::Waived(Waiver::Spread) => {
                 waived(format!("the baseline's runs differ by {}", size(change.spread)))
             }
-            Assessment::Gain => moved + ", a gain beyond the tolerance; to keep it, write the baseline again",
+            Assessment::Waived(Waiver::Fastest) => waived("its fastest dispatch did not".into()),
+            Assessment::Waived(Waiver::Whole) => waived("the total did not".into()),
+            Assessment::Gain => moved + ", a gain beyond the tolerance",
             Assessment::Within => moved,
         }
     }
@@ -119,20 +129,39 @@ impl Limits {
     }
 
     /// The tolerances alone, `slack` times as wide. An absolute one is also taken once for each of `dispatches`.
-    pub fn widened(&self, slack: f64, dispatches: usize) -> Self {
+    pub fn widened(&self, slack: f64, dispatches: f64) -> Self {
         let widen = |Tolerance { amount, is_percent }| Tolerance {
-            amount: amount * slack * if is_percent { 1.0 } else { dispatches as f64 },
+            amount: amount * slack * if is_percent { 1.0 } else { dispatches },
             is_percent,
         };
         Self { max_drop: self.max_drop.map(widen), max_rise: self.max_rise.map(widen), ..Self::default() }
     }
 
+    /// A tolerance of 0 in one direction.
+    pub fn none_in(direction: Direction) -> Self {
+        let zero = Some(Tolerance { amount: 0.0, is_percent: true });
+        if direction == Direction::Rise {
+            Self { max_rise: zero, ..Self::default() }
+        } else {
+            Self { max_drop: zero, ..Self::default() }
+        }
+    }
+
     /// By the tolerance that comes off worse. `None` if a side has no amount.
     pub fn decide(&self, amounts: &Runs<Amount>, scale: Scale) -> Option<Decision> {
+        self.decide_on(|direction| Change::of(amounts, direction, scale), scale)
+    }
+
+    /// As `decide`, where a fixed `floor` is all the noise that is allowed for.
+    pub fn decide_above(&self, amounts: &Runs<Amount>, floor: f64, scale: Scale) -> Option<Decision> {
+        self.decide_on(|direction| Some(Change { floor, spread: 0.0, ..Change::of(amounts, direction, scale)? }), scale)
+    }
+
+    fn decide_on(&self, change: impl Fn(Direction) -> Option<Change>, scale: Scale) -> Option<Decision> {
         let tolerances = [(Direction::Drop, self.max_drop), (Direction::Rise, self.max_rise)];
         let decide = |(direction, tolerance): (Direction, Option<Tolerance>)| {
             let tolerance = tolerance?;
-            let change = Change::of(amounts, direction, scale)?;
+            let change = change(direction)?;
             let size = direction.sign() * change.difference();
             let allowed = tolerance.allowed(change.before) + ROUNDING * change.now.abs().max(change.before.abs());
             let waiver = if change.share < scale.min_share {
@@ -147,12 +176,12 @@ impl Limits {
                 None if size < -allowed => Assessment::Gain,
                 _ => Assessment::Within,
             };
-            Some(Decision { change, direction, tolerance, assessment, is_trimmed: false })
+            Some(Decision { change, direction, tolerance, assessment, is_capped: false })
         };
         tolerances.into_iter().filter_map(decide).min_by(Decision::worst_first)
     }
 
-    /// The values at which a line starts to fail, given the baseline's.
+    /// The values at which a result starts to fail, given the baseline's.
     pub fn levels(&self, before: Option<f64>) -> Vec<f64> {
         let level = |tolerance: Option<Tolerance>, sign: f64| Some(before? + sign * tolerance?.allowed(before?));
         [self.min, self.max, level(self.max_drop, -1.0), level(self.max_rise, 1.0)].into_iter().flatten().collect()

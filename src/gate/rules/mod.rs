@@ -3,34 +3,32 @@
 pub mod defaults;
 pub mod file;
 pub mod limits;
-pub mod subject;
+pub mod plan;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use crate::compare::statistics::Statistic;
+use crate::compare::select::Selector;
+use crate::compare::table::Each;
+use crate::compare::values::Statistic;
 use crate::formula::ast::Formula;
 use crate::gate::rules::limits::{Limits, Tolerance};
 use crate::gpu::description::Gpu;
-use crate::profile::annotations::LabelKind;
 use crate::profile::kernel::Kernel;
-use crate::profile::store::ids::DispatchId;
-use crate::profile::table::Profile;
 use crate::util::error::{Error, Result};
 
+#[derive(Debug)]
 pub struct Rule {
+    /// Among the rules of its file.
+    pub position: usize,
     pub line: u64,
     pub name: Option<String>,
-    pub kernel: Option<Regex>,
-    pub exclude: Option<Regex>,
+    pub selector: Selector,
     pub baseline_kernel: Option<Regex>,
-    pub operator: Option<Regex>,
-    pub range: Option<Regex>,
-    pub target: Target,
     /// The metric's selector or the formula's text, and its line.
-    pub subject: (String, u64),
+    pub quantity: (String, u64),
     /// `None` for a metric.
     pub formula: Option<Formula>,
     pub column: Option<(String, u64)>,
@@ -42,33 +40,10 @@ pub struct Rule {
     pub archs: Vec<String>,
     /// Of the time of the rule's kernels. A kernel with less is judged together with the other small ones.
     pub min_share: Option<f64>,
-    /// Whether it is left out if the baseline has no values for it. Only a default rule can be.
-    pub is_optional: bool,
-}
-
-/// What gets a result of its own.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Target {
-    #[default]
-    Kernel,
-    Together,
-    Operator,
-    Range,
-    Step,
-}
-
-impl Target {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Operator => "operator",
-            Self::Range => "range",
-            _ => "kernel",
-        }
-    }
 }
 
 /// The value that a kernel of known work must have.
+#[derive(Debug)]
 pub struct Equals {
     pub text: String,
     pub formula: Formula,
@@ -77,55 +52,43 @@ pub struct Equals {
 
 impl Rule {
     pub fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| self.subject_with_column())
+        self.name.clone().unwrap_or_else(|| self.quantity_with_column())
     }
 
-    pub fn subject_with_column(&self) -> String {
-        self.column
-            .as_ref()
-            .map_or_else(|| self.subject.0.clone(), |(column, _)| format!("{} [{column}]", self.subject.0))
+    pub fn quantity_with_column(&self) -> String {
+        let name = &self.quantity.0;
+        self.column.as_ref().map_or_else(|| name.clone(), |(column, _)| format!("{name} [{column}]"))
     }
 
-    /// Whether the rule judges this kernel.
-    pub fn covers(&self, kernel: &Kernel) -> bool {
-        self.kernel.as_ref().is_none_or(|pattern| kernel.matches(pattern))
-            && self.exclude.as_ref().is_none_or(|pattern| !kernel.matches(pattern))
+    pub fn each(&self) -> Each {
+        self.selector.each
     }
 
-    /// Whether it adds up kernels of any names.
-    pub fn is_total(&self) -> bool {
-        self.target != Target::Kernel
-    }
-
-    /// Whether `operator` and `range` admit the dispatch.
-    pub fn admits(&self, profile: &Profile, dispatch: DispatchId) -> bool {
-        let patterns = [(&self.operator, LabelKind::Operator), (&self.range, LabelKind::Range)];
-        patterns.iter().all(|(pattern, kind)| {
-            pattern
-                .as_ref()
-                .is_none_or(|pattern| profile.label(dispatch, *kind).is_some_and(|label| pattern.is_match(label)))
-        })
+    /// Whether it limits the values themselves, and not only their change.
+    pub fn has_bounds(&self) -> bool {
+        self.limits.min.or(self.limits.max).is_some() || self.equals.is_some()
     }
 
     /// Whether `baseline_kernel` matches it.
     pub fn was_named(&self, kernel: &Kernel) -> bool {
         self.baseline_kernel.as_ref().is_some_and(|pattern| kernel.matches(pattern))
     }
+
+    pub fn is_for(&self, gpu: &Gpu) -> bool {
+        self.archs.is_empty() || gpu.arch_name().is_some_and(|arch| self.archs.contains(&arch))
+    }
 }
 
+#[derive(Clone)]
 pub struct Rules {
     pub path: PathBuf,
-    pub list: Vec<Rule>,
-    pub for_other_gpus: Vec<Rule>,
+    pub list: Vec<Arc<Rule>>,
 }
 
 impl Rules {
-    /// Sets aside the rules whose `arch` does not have this GPU.
-    pub fn keep_for(&mut self, gpu: &Gpu) {
-        let arch = gpu.arch_name();
-        let is_for_other =
-            |rule: &mut Rule| !rule.archs.is_empty() && arch.as_ref().is_none_or(|arch| !rule.archs.contains(arch));
-        self.for_other_gpus.extend(self.list.extract_if(.., is_for_other));
+    /// Without the rules whose `arch` does not have this GPU.
+    pub fn for_gpu(&self, gpu: &Gpu) -> Self {
+        Self { path: self.path.clone(), list: self.list.iter().filter(|rule| rule.is_for(gpu)).cloned().collect() }
     }
 
     pub fn use_metrics(&self) -> bool {
@@ -133,16 +96,26 @@ impl Rules {
     }
 
     pub fn use_variables(&self) -> bool {
-        let mut formulas = self
-            .list
-            .iter()
-            .flat_map(|rule| rule.formula.iter().chain(rule.equals.iter().map(|equals| &equals.formula)));
-        formulas.any(|formula| formula.variables().next().is_some())
+        self.formulas().any(|formula| formula.variables().next().is_some())
+    }
+
+    /// Those that are written in the rules themselves.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.list.iter().flat_map(|rule| rule.formula.iter().chain(rule.equals.iter().map(|equals| &equals.formula)))
+    }
+
+    pub fn use_ranges(&self) -> bool {
+        self.list.iter().any(|rule| rule.selector.needs_ranges())
+    }
+
+    /// Whether every rule is on cases, so that the number of calls says nothing about a run.
+    pub fn are_a_suite(&self) -> bool {
+        self.list.iter().all(|rule| rule.each() == Each::Case)
     }
 
     /// The patterns for the kernels that the rules read. `None` if one reads them all.
     pub fn patterns(&self) -> Option<Vec<&Regex>> {
-        let patterns: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.kernel.as_ref()).collect();
+        let patterns: Option<Vec<&Regex>> = self.list.iter().map(|rule| rule.selector.kernel.as_ref()).collect();
         Some(patterns?.into_iter().chain(self.list.iter().filter_map(|rule| rule.baseline_kernel.as_ref())).collect())
     }
 
@@ -151,13 +124,4 @@ impl Rules {
         let next_step = "pass --baseline with a workload, or with a file from `pmcdump baseline`";
         Err(Error::at(&self.path, rule.line, "max_drop and max_rise need a baseline", next_step))
     }
-}
-
-/// The patterns of a rule, as it was written.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Patterns {
-    pub kernel: Option<String>,
-    pub exclude: Option<String>,
-    pub operator: Option<String>,
-    pub range: Option<String>,
 }

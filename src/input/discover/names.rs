@@ -76,6 +76,17 @@ pub fn pass_number(folder: &str) -> Option<u32> {
     folder.strip_prefix("pmc_").or_else(|| folder.strip_prefix("pass_"))?.parse().ok()
 }
 
+/// The last `N` of a `rankN`, `rank_N` or `rank-N` in a path. Any other number may be that of a host or a process.
+pub fn rank_number(path: &str) -> Option<u32> {
+    let path = path.to_lowercase();
+    let mut words =
+        path.rmatch_indices("rank").filter(|(at, _)| !path[..*at].ends_with(|letter: char| letter.is_alphabetic()));
+    words.find_map(|(at, word)| {
+        let rest = path[at + word.len()..].trim_start_matches(['_', '-']);
+        rest[..rest.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(rest.len())].parse().ok()
+    })
+}
+
 /// A relative path without its pass folder.
 pub fn without_pass(name: &str) -> String {
     name.split('/').filter(|part| pass_number(part).is_none()).collect::<Vec<_>>().join("/")

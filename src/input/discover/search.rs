@@ -89,9 +89,21 @@ fn number_ranks(files: &mut [DataFile]) {
         Layout::FilePerProcess => Path::new(&names::without_pass(&file.name)).parent().map(Path::to_owned),
         _ => Some(file.home.clone()),
     };
-    let mut ranks = IndexSet::default();
-    files.iter_mut().for_each(|file| file.rank = ranks.insert_full(folder(file)).0 as u32);
-    files.iter_mut().for_each(|file| file.is_one_rank = true);
+    let mut folders = IndexSet::default();
+    let mut numbered = IndexSet::default();
+    for file in files.iter_mut() {
+        file.rank = folders.insert_full(folder(file)).0 as u32;
+        file.is_one_rank = true;
+        numbered.insert((file.rank, names::rank_number(&file.name)));
+    }
+    // Numbers that return, as the local ranks of several hosts do, cannot tell the ranks apart.
+    let numbers: Option<HashSet<u32>> = numbered.iter().map(|(_, number)| *number).collect();
+    if numbers.is_some_and(|numbers| numbers.len() == numbered.len()) {
+        for file in files.iter_mut() {
+            file.rank = names::rank_number(&file.name).unwrap_or(file.rank);
+            file.is_numbered = true;
+        }
+    }
     files.order_by_key(|file| file.rank);
 }
 

@@ -10,8 +10,6 @@ use crate::util::collections::{HashMap, HashSet, IndexSet};
 
 /// The ranks of one run overlap, and its steps follow each other closely.
 const MAX_PAUSE_NS: f64 = 60e9;
-/// The runtime's own kernels, which any two programs have in common.
-const RUNTIME_PREFIX: &str = "__amd_rocclr_";
 
 pub fn find(records: &Records, passes: &[Vec<ProcessTrace>]) -> Option<InputWarning> {
     let mut earlier = IndexSet::default();
@@ -52,9 +50,7 @@ fn repeated_later(records: &Records, pass: &[ProcessTrace]) -> HashSet<usize> {
 
 fn work(records: &Records, trace: &ProcessTrace) -> HashSet<(Option<u64>, KernelId)> {
     let all = records.configs_in(&trace.process.configs).map(|config| (config.get(Field::Gpu), config.kernel));
-    let of_program: HashSet<_> = all
-        .clone()
-        .filter(|(_, kernel)| !records.kernels()[kernel.index()].name().starts_with(RUNTIME_PREFIX))
-        .collect();
+    let of_program: HashSet<_> =
+        all.clone().filter(|(_, kernel)| !records.kernels()[kernel.index()].is_of_runtime()).collect();
     if of_program.is_empty() { all.collect() } else { of_program }
 }

@@ -30,9 +30,8 @@ pub struct ProcessTrace<'a> {
 }
 
 impl ProcessTrace<'_> {
-    /// A trace has no column for it, but is named after it.
     pub fn pid(&self) -> Option<u64> {
-        self.process.key.pid.or_else(|| names::prefix(&self.file.found.path).parse().ok())
+        self.process.pid
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -76,6 +75,8 @@ pub fn of_files<'a>(
                 process: Process {
                     file: FileId::new(index),
                     key: owner,
+                    // A kernel trace has no column for it, but is named after it.
+                    pid: owner.pid.or_else(|| names::prefix(&file.found.path).parse().ok()),
                     rank: file.found.rank,
                     label,
                     configs: records.configs_of(&listed),

@@ -50,7 +50,7 @@ fn mark_early(timeline: &Timeline, calls: &[(usize, Call)], labels: &mut [Dispat
     let first_call = timeline.calls.keys().min().copied().unwrap_or_default();
     for (at, event) in timeline.on_gpu.iter().enumerate() {
         if let Some(id) = event.args.correlation.filter(|id| *id > 0 && !timeline.calls.contains_key(id)) {
-            labels[at].is_early = id < first_call || start(at).is_some_and(|start| start < first_start);
+            labels[at].is_cut_off = id < first_call || start(at).is_some_and(|start| start < first_start);
         }
     }
 }

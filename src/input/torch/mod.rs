@@ -73,8 +73,8 @@ pub fn read_all(
         traces.extend(of_file);
         warnings.extend(warning);
     }
-    for RankTrace { file, rank, contents, .. } in ranks::arrange(traces, warnings) {
-        take(&DataFile { rank: rank.unwrap_or(0), ..file.clone() }, contents)?;
+    for RankTrace { file, rank, is_numbered, contents, .. } in ranks::arrange(traces, warnings) {
+        take(&DataFile { rank: rank.unwrap_or(0), is_numbered, ..file.clone() }, contents)?;
     }
     Ok(())
 }
@@ -97,6 +97,7 @@ fn read(file: &DataFile, threads: usize) -> Result<(Vec<RankTrace<'_>>, Option<I
         file,
         // A merged trace has kept only the description of its first rank.
         rank: if label.is_empty() { trace.rank } else { Some(number) },
+        is_numbered: !label.is_empty() || trace.rank.is_some(),
         is_from_merged_file: !label.is_empty(),
         contents: kernels::contents(timeline, &trace.devices, path),
     };

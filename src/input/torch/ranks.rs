@@ -15,6 +15,8 @@ use crate::util::collections::order::Order;
 pub struct RankTrace<'a> {
     pub file: &'a DataFile,
     pub rank: Option<u32>,
+    /// Whether the job gave it that rank.
+    pub is_numbered: bool,
     pub is_from_merged_file: bool,
     pub contents: FileContents,
 }
@@ -46,7 +48,11 @@ pub fn arrange<'a>(mut traces: Vec<RankTrace<'a>>, warnings: &mut Vec<InputWarni
     traces.order_by_key(|trace| trace.rank);
     let repeated = traces.windows(2).find(|pair| pair[0].rank.unwrap_or(0) == pair[1].rank.unwrap_or(0));
     if repeated.is_some() && traces[0].file.is_one_rank {
-        (0..).zip(&mut traces).for_each(|(number, trace)| trace.rank = Some(number));
+        let are_files_numbered = traces.iter().all(|trace| trace.file.is_numbered);
+        for (number, trace) in (0..).zip(&mut traces) {
+            trace.rank = Some(if are_files_numbered { trace.file.rank } else { number });
+            trace.is_numbered = are_files_numbered;
+        }
     } else if let Some([first, second]) = repeated {
         warnings.push(InputWarning::RepeatedRank { first: first.file.name.clone(), second: second.file.name.clone() });
     }

@@ -10,7 +10,7 @@ use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet, group_by};
 
 /// Those that launched a kernel. Where a process uses several GPUs, the busiest stands for it.
-pub fn steps(timeline: &Timeline, labels: &[DispatchLabels]) -> Vec<Step> {
+pub fn steps(timeline: &Timeline, labels: &[DispatchLabels], kind: u32) -> Vec<Step> {
     let stepped = || {
         timeline
             .on_gpu
@@ -50,6 +50,7 @@ pub fn steps(timeline: &Timeline, labels: &[DispatchLabels]) -> Vec<Step> {
         let span = launched.iter().map(|(.., time)| time.end).max()? - launched[0].2.start;
         Some(Step {
             gpu,
+            kind,
             ns: (step.time.end - step.time.start) as f64,
             computing,
             communication: without_copies - computing,

@@ -23,6 +23,7 @@ pub(super) struct Joined {
     pub processes: Packed,
     /// By `ProcessId`.
     pub ranks: Vec<u32>,
+    pub pids: Vec<Option<u64>>,
 }
 
 pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>) -> Joined {
@@ -37,13 +38,14 @@ pub(super) fn join(recording: &mut Recording, warnings: &mut Vec<ProfileWarning>
     let mut matcher = Matcher::new(recording);
     let rows_of: Vec<_> = (0..passes.len()).map(|number| matcher.assign(number, &mut rows)).collect();
     let ranks = std::mem::take(&mut matcher.job.ranks);
+    let pids = std::mem::take(&mut matcher.job.pids);
     warnings.extend(matcher.guesses.iter().copied().map(ProfileWarning::Guessed));
     drop(matcher);
 
     let in_first_pass = passes[0].processes.iter().map(|process| process.records.len()).sum();
     let ids = assign_ids(records, &rows.heads, in_first_pass);
     let are_rising = ids.iter().is_sorted();
-    let mut joined = Joined { records: Partition::default(), ids, processes: rows.processes, ranks };
+    let mut joined = Joined { records: Partition::default(), ids, processes: rows.processes, ranks, pids };
     let new_row = if are_rising { Vec::new() } else { sort_by_id(&mut joined) };
     joined.records = if passes.len() == 1 && are_rising {
         Partition::singles(rows.heads)

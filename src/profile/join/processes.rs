@@ -21,6 +21,8 @@ pub(super) struct Partner {
 pub(super) struct Job {
     /// By `ProcessId`.
     pub ranks: Vec<u32>,
+    /// Those of the first pass that has the process.
+    pub pids: Vec<Option<u64>>,
     /// `None` where several have the same.
     by_owner: HashMap<(u32, ProcessKey), Option<ProcessId>>,
     by_label: HashMap<(u32, String), Option<ProcessId>>,
@@ -84,6 +86,7 @@ impl Job {
     fn remember(&mut self, records: &Records, process: &Process, id: ProcessId) {
         if id.index() == self.ranks.len() {
             self.ranks.push(process.rank);
+            self.pids.push(process.pid);
         }
         let only = |known: &mut Option<ProcessId>| *known = known.filter(|&known| known == id);
         if process.key.is_known() {

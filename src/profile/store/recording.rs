@@ -19,6 +19,8 @@ pub struct Pass {
 pub struct Process {
     pub file: FileId,
     pub key: ProcessKey,
+    /// From its rows, or else from the name of its file.
+    pub pid: Option<u64>,
     /// Which of the workloads that `--ranks` reads as one job it belongs to.
     pub rank: u32,
     /// Its file's path without the pass, if it has the file to itself.
@@ -46,6 +48,8 @@ pub struct Recording {
     pub passes: Vec<Pass>,
     /// `None` if neither the workload nor the user has named one.
     pub policy: Option<Policy>,
+    /// Whether the job gave the ranks their numbers. Otherwise they only count folders or files.
+    pub has_numbered_ranks: bool,
     pub joins_by_kernel_only: bool,
     /// With several chips, a launch must not be joined with one on another GPU even as a guess.
     pub always_joins_on_gpu: bool,

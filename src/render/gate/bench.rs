@@ -2,14 +2,13 @@
 
 use serde::Serialize;
 
-use crate::compare::devices::RunInfo;
-use crate::compare::mismatch::Mismatch;
-use crate::compare::statistics::Statistic;
-use crate::gate::judge::Judgement;
-use crate::gate::reason::ReasonKind;
-use crate::gate::result::LineScope;
+use crate::compare::select::Subject;
+use crate::compare::table::Each;
+use crate::gate::judge::Comparison;
+use crate::gate::result::{ReasonKind, RuleResult};
 use crate::profile::kernel_labels::lasting_label;
-use crate::util::collections::{HashMap, IndexMap};
+use crate::render::subject::shape_words;
+use crate::util::collections::IndexMap;
 use crate::util::json;
 
 #[derive(Serialize)]
@@ -19,38 +18,33 @@ struct Time {
     value: f64,
 }
 
-/// Of the fastest new run, on its slowest device. An incomplete run would show as a gain, and so has no times.
-pub fn render(judgement: &Judgement) -> String {
-    let total = |info: &RunInfo| info.compute_ns().into_iter().fold(0.0, f64::max);
-    let runs = judgement.chosen.runs.new.iter().map(|run| &run.info);
-    let info = runs.min_by(|a, b| total(a).total_cmp(&total(b))).expect("there is a new run");
-    let lacks_work = |mismatch: &Mismatch| matches!(mismatch, Mismatch::LessWork(_) | Mismatch::DeviceCount(_));
-    let is_incomplete = judgement.chosen.mismatches.iter().any(lacks_work)
-        || judgement.results.iter().any(|line| line.has(ReasonKind::Incomplete));
-    if is_incomplete || info.invalid_reason.is_some() {
+/// Of the best new run, on its slowest device. An incomplete run would show as a gain, and so has no times.
+pub fn render(comparison: &Comparison, is_valid: bool) -> String {
+    let is_incomplete = comparison.results.iter().any(|result| result.has_reason(ReasonKind::Incomplete));
+    if is_incomplete || !is_valid {
         return json::document(&[(); 0]);
     }
-    let mut per_dispatch = HashMap::<u64, f64>::default();
-    for (kernel, work) in info.work() {
-        let slowest = per_dispatch.entry(kernel).or_default();
-        *slowest = slowest.max(work.ns / work.dispatches as f64);
-    }
     let mut times = IndexMap::default();
-    times.insert("Total GPU time".to_owned(), Some(total(info)));
-    for line in &judgement.results {
-        let (name, ns) = match line.scope {
-            LineScope::Kernel(kernel) => (lasting_label(kernel), per_dispatch.get(&kernel.fingerprint()).copied()),
-            LineScope::Operator(name) => (format!("Operator {name}"), line.total_ns()),
-            LineScope::Range(name) => (format!("Range {name}"), line.total_ns()),
-            LineScope::Step => {
-                ("Step time".into(), line.summaries.new.and_then(|steps| steps.value(Statistic::Median)))
-            }
-            _ => continue,
-        };
+    times.insert("Total GPU time".to_owned(), comparison.total.as_ref().and_then(|total| total.call_ns));
+    for (name, ns) in comparison.results.iter().filter_map(named_time) {
         times.entry(name).or_insert(ns);
     }
     let time = |(name, ns): (String, Option<f64>)| {
         Some(Time { name, unit: "us", value: ns.filter(|ns| *ns > 0.0)?.round() / 1e3 })
     };
     json::document(&times.into_iter().filter_map(time).collect::<Vec<_>>())
+}
+
+fn named_time(result: &RuleResult) -> Option<(String, Option<f64>)> {
+    let is_case = result.rule.each() == Each::Case;
+    Some(match &result.subject {
+        Subject::Kernel(kernel) => (lasting_label(kernel), result.call_ns),
+        Subject::Shape(key) if is_case => (lasting_label(&key.kernel) + &shape_words(key), result.call_ns),
+        Subject::Range(name) if is_case => (name.to_string(), result.call_ns),
+        Subject::Operator(name) => (format!("Operator {name}"), result.total_ns),
+        Subject::Range(name) => (format!("Range {name}"), result.total_ns),
+        Subject::Step(kind) if kind.is_empty() => ("Step time".into(), result.call_ns),
+        Subject::Step(kind) => (format!("Step time of {kind}"), result.call_ns),
+        _ => return None,
+    })
 }

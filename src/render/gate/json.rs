@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
-use crate::compare::matching::Method;
+use crate::compare::amount::Method;
+use crate::compare::select::Subject;
 use crate::formula::quantity::Kind;
-use crate::gate::result::{DeviceResult, LineScope, RuleResult, Verdict};
+use crate::gate::bounds::bound_statistic;
+use crate::gate::result::{DeviceResult, RuleResult, Verdict};
 use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
@@ -22,12 +24,12 @@ struct Report<'a> {
     passed: usize,
     waived: usize,
     skipped: usize,
-    notes: &'a [String],
-    results: Vec<Line<'a>>,
+    notes: Vec<String>,
+    results: Vec<ResultJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct ResultJson<'a> {
     verdict: Verdict,
     waived: bool,
     rule: String,
@@ -40,11 +42,12 @@ struct Line<'a> {
     label: Option<String>,
     operator: Option<&'a str>,
     range: Option<&'a str>,
+    step_kind: Option<&'a str>,
     value: Option<f64>,
     baseline: Option<f64>,
     change: Option<f64>,
     change_percent: Option<f64>,
-    limits: LineLimits,
+    limits: LimitsJson,
     dispatches: usize,
     reason: Option<String>,
     remarks: Vec<String>,
@@ -52,7 +55,7 @@ struct Line<'a> {
 }
 
 #[derive(Serialize)]
-struct LineLimits {
+struct LimitsJson {
     min: Option<f64>,
     max: Option<f64>,
     max_drop: Option<String>,
@@ -93,73 +96,77 @@ pub fn render(report: &GateReport) -> String {
         failed: report.count(Verdict::Fail),
         unjudged: report.count(Verdict::Unjudged),
         passed: report.count(Verdict::Pass),
-        waived: report.waived(),
-        skipped: report.skipped,
-        notes: &report.notes,
-        results: report.lines.iter().map(|result| line(result, &report.labels)).collect(),
+        waived: report.results().iter().filter(|result| result.is_waived()).count(),
+        skipped: report.comparison.skipped,
+        notes: report.notice().into_iter().chain(report.comparison.notes.iter().cloned()).collect(),
+        results: report.results().iter().map(|each| result(each, report.labels())).collect(),
     };
     json::report(&report.heading.warnings, body)
 }
 
-fn line<'a>(line: &RuleResult<'a>, labels: &KernelLabels) -> Line<'a> {
-    let Limits { min, max, max_drop, max_rise } = line.limits;
+fn result<'a>(result: &'a RuleResult, labels: &KernelLabels) -> ResultJson<'a> {
+    let Limits { min, max, max_drop, max_rise } = result.limits;
     let [max_drop, max_rise] = [max_drop, max_rise].map(|tolerance| Some(tolerance?.to_string()));
-    Line {
-        verdict: line.verdict(),
-        waived: line.is_waived(),
-        rule: line.rule.label(),
-        line: line.rule.line,
-        statistic: statistic(line),
-        unit: Some(line.unit).filter(|unit| !unit.is_empty()),
-        scope: line.scope.into(),
-        kernel: line.kernel().map(Kernel::name),
-        short_name: line.kernel().map(Kernel::short_name),
-        label: line.kernel().map(|kernel| labels.of(kernel)),
-        operator: if let LineScope::Operator(name) = line.scope { Some(name) } else { line.operator },
-        range: if let LineScope::Range(name) = line.scope { Some(name) } else { None },
-        value: line.values.new,
-        baseline: line.values.old,
-        change: line.change(),
-        change_percent: line.change_percent(),
-        limits: LineLimits {
+    ResultJson {
+        verdict: result.verdict(),
+        waived: result.is_waived(),
+        rule: result.rule.label(),
+        line: result.rule.line,
+        statistic: statistic(result),
+        unit: Some(result.plan.unit.as_str()).filter(|unit| !unit.is_empty()),
+        scope: (&result.subject).into(),
+        kernel: result.subject.kernel().map(Kernel::name),
+        short_name: result.subject.kernel().map(Kernel::short_name),
+        label: result.subject.kernel().map(|kernel| labels.of(kernel)),
+        operator: result.operator(),
+        range: if let Subject::Range(name) = &result.subject { Some(name) } else { None },
+        step_kind: result.subject.step_kind(),
+        value: result.values().new,
+        baseline: result.values().old,
+        change: result.change(),
+        change_percent: result.change_percent(),
+        limits: LimitsJson {
             min,
             max,
             max_drop,
             max_rise,
-            equals: line.rule.equals.as_ref().map(|equals| equals.text.clone()),
-            within: line.rule.equals.as_ref().and_then(|equals| Some(equals.within?.to_string())),
+            equals: result.rule.equals.as_ref().map(|equals| equals.text.clone()),
+            within: result.rule.equals.as_ref().and_then(|equals| Some(equals.within?.to_string())),
         },
-        dispatches: line.dispatches,
-        reason: line.reason(),
-        remarks: line.remark_words().collect(),
-        groups: line.devices.iter().map(|device| group(line, device)).collect(),
+        dispatches: result.dispatches,
+        reason: result.reason(),
+        remarks: result.note_words(labels).collect(),
+        groups: result.devices.iter().map(|device| group(result, device)).collect(),
     }
 }
 
-fn statistic(line: &RuleResult) -> String {
-    let is_trimmed_sum = line.worst_device().is_some_and(|worst| worst.decision.is_trimmed);
-    match line.method {
-        _ if line.scope == LineScope::SlowDispatches => "sum".into(),
-        _ if line.rule.equals.is_some() && line.rule.statistic.is_none() && line.devices.is_empty() => "worst".into(),
-        _ if is_trimmed_sum => "trimmed_sum".into(),
+/// Scripts know the capped sum and mean by the names of the trimmed ones.
+fn statistic(result: &RuleResult) -> String {
+    let is_capped_sum = result.worst_device().is_some_and(|worst| worst.decision.is_capped);
+    match result.method {
+        _ if result.subject == Subject::SlowDispatches => "sum".into(),
+        _ if result.rule.equals.is_some() && result.rule.statistic.is_none() && result.devices.is_empty() => {
+            "worst".into()
+        }
+        _ if is_capped_sum => "trimmed_sum".into(),
         Method { statistic: Some(statistic), .. } => statistic.to_string(),
-        _ if line.devices.is_empty() => "median".into(),
-        Method { kind: Kind::Duration, is_total: true, .. } => "trimmed_sum".into(),
+        method if result.devices.is_empty() && bound_statistic(method).is_some() => "median".into(),
+        method if method.is_time() && !method.is_per_call() => "trimmed_sum".into(),
         Method { kind: Kind::Count, .. } => "mean".into(),
         _ => "trimmed_mean".into(),
     }
 }
 
-fn group(line: &RuleResult, device: &DeviceResult) -> Group {
+fn group(result: &RuleResult, device: &DeviceResult) -> Group {
     let Decision { change, assessment, .. } = device.decision;
-    let id = device.id.unwrap_or_default();
+    let id = device.device.unwrap_or_default();
     let shape = device.shape.unwrap_or_default();
     let noise = change.floor.max(change.spread);
 
     Group {
         verdict: match assessment {
-            Assessment::Over => line.verdict(),
-            _ if line.is_doubted() => Verdict::Unjudged,
+            Assessment::Over => result.verdict(),
+            _ if result.reasons.iter().any(|reason| reason.is_of_run()) => Verdict::Unjudged,
             _ => Verdict::Pass,
         },
         waived: matches!(assessment, Assessment::Waived(_)),
@@ -178,6 +185,6 @@ fn group(line: &RuleResult, device: &DeviceResult) -> Group {
         interval: [change.difference() - noise, change.difference() + noise],
         floor: change.floor,
         reason: matches!(assessment, Assessment::Over | Assessment::Waived(_))
-            .then(|| device.decision.words(line.unit)),
+            .then(|| device.decision.words(&result.plan.unit)),
     }
 }

@@ -2,8 +2,7 @@
 
 use maud::{PreEscaped, html};
 
-use crate::gate::result::{LineScope, RuleResult, Verdict};
-use crate::gate::snapshot::TOGETHER;
+use crate::gate::result::{RuleResult, Verdict};
 use crate::render::gate::entries::join;
 use crate::render::gate::report::GateReport;
 use crate::util::collections::HashMap;
@@ -19,37 +18,27 @@ struct Case {
     details: Vec<String>,
 }
 
-/// CI servers follow a test by its name, so it must be the same in every run and every release.
-fn case_name<'a>(scope: LineScope<'a>) -> &'a str {
-    match scope {
-        LineScope::Kernel(kernel) => kernel.identity(),
-        LineScope::Together => TOGETHER,
-        LineScope::Operator(name) | LineScope::Range(name) => name,
-        LineScope::Step => "(step)",
-        LineScope::SmallKernels => "(small kernels)",
-        LineScope::Unmatched => "(added and removed)",
-        LineScope::SlowDispatches => "(with slowest dispatches)",
-        LineScope::NoKernel => "(no kernel)",
-    }
-}
-
 fn cases(report: &GateReport) -> Vec<Case> {
     let mut seen = HashMap::<(String, String), usize>::default();
-    let case = |line: &RuleResult| {
-        let entry = report.entry(line);
-        let name = printable(case_name(line.scope));
-        let repeats = seen.entry((line.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
+    let case = |result: &RuleResult| {
+        let entry = report.entry(result);
+        let name = printable(&result.subject.lasting_name());
+        let repeats = seen.entry((result.title(), name.clone())).and_modify(|count| *count += 1).or_insert(1);
         let facts = [entry.title(), join([&entry.numbers(), &entry.dispatches], ", ")];
         Case {
-            class: if *repeats == 1 { line.title() } else { format!("{} (line {})", line.title(), line.rule.line) },
+            class: if *repeats == 1 {
+                result.title()
+            } else {
+                format!("{} (line {})", result.title(), result.rule.line)
+            },
             name,
-            ns: line.total_ns().unwrap_or(0.0),
-            verdict: line.verdict(),
-            message: line.reason().unwrap_or_default(),
+            ns: result.total_ns.unwrap_or(0.0),
+            verdict: result.verdict(),
+            message: result.reason().unwrap_or_default(),
             details: facts.into_iter().chain(entry.comments).collect(),
         }
     };
-    let mut cases: Vec<Case> = report.lines.iter().map(case).collect();
+    let mut cases: Vec<Case> = report.results().iter().map(case).collect();
     if let Some(message) = report.heading.strict_failure() {
         let details = report.heading.warnings.iter().map(ToString::to_string).collect();
         let class = "--strict".into();

@@ -19,12 +19,13 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
     let title = escape(&heading.short_title());
     let mut text = format!("### {mark} {} {title}: {}\n\n", verdict.word(), escape(&report.sentence()));
     text += &format!("{}.\n\n", escape(&format!("pmcdump checked {}", heading.about())));
+    text.extend(report.notice().map(|notice| format!("{}\n\n", cell(&notice))));
     text += &row(["Verdict", "Rule", "Kernel", "Value", "Change", "Limit", "Notes"]);
     text += &row(["---", "---", "---", "--:", "--:", "---", "---"]);
 
     let is_brief = verdict == Verdict::Pass && !shows_all;
     let room = if is_brief { MAX_GREEN_BYTES } else { MAX_BYTES };
-    let remarks = report.notes.iter().cloned().chain(heading.warning_lines());
+    let remarks = report.comparison.notes.iter().cloned().chain(heading.warning_lines());
     let remarks: Vec<String> =
         remarks.map(|line| format!("\n{}\n", cell(&shorten(&line, if is_brief { 240 } else { 800 })))).collect();
     let mut end = String::new();
@@ -54,7 +55,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
     );
     let named =
         entries.iter().filter(|entry| shows_all || entry.verdict != Verdict::Pass).filter_map(|entry| entry.kernel);
-    push_names(&mut text, LongNames::of(named, &report.labels).0.iter());
+    push_names(&mut text, LongNames::of(named, report.labels()).0.iter());
     text + "\n"
 }
 
@@ -63,10 +64,10 @@ fn table_row(entry: &Entry) -> String {
     row([
         if entry.verdict == Verdict::Pass { word.into() } else { format!("**{word}**") },
         cell(&entry.rule),
-        if entry.kernel.is_some() { code(&entry.subject) } else { cell(&entry.subject) },
-        cell(&entry.values),
+        if entry.is_named() { code(&entry.subject) } else { cell(&entry.subject) },
+        cell(&entry.values.to_string()),
         cell(&entry.change),
-        cell(entry.limit.trim_start_matches("limit ")),
+        cell(&entry.limits),
         entry.comments.iter().map(|comment| cell(comment)).collect::<Vec<_>>().join("; "),
     ])
 }
@@ -75,7 +76,7 @@ fn evidence(entry: &Entry) -> Option<String> {
     let evidence = entry.evidence?;
     let mut text = format!("\n**{}**, {}:\n\n", escape(&entry.title()), escape(&evidence.title));
     text += &(row(["Metric", "Old and new", "Change"]) + &row(["---", "--:", "--:"]));
-    text.extend(evidence.rows.iter().map(|cells| row(cells.iter().map(|text| cell(text)))));
+    text.extend(evidence.rows.iter().map(|cells| row(cells.iter().map(|fact| cell(&fact.to_string())))));
     text.extend(evidence.findings.iter().map(|finding| format!("\n- {}\n", cell(finding))));
     Some(text)
 }

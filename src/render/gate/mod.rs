@@ -4,7 +4,7 @@ pub mod bench;
 pub mod entries;
 pub mod json;
 pub mod junit;
-pub mod line;
 pub mod markdown;
 pub mod report;
+pub mod result;
 pub mod terminal;

@@ -1,34 +1,39 @@
 //! What the formats of the gate share: the results in order, the verdict, the evidence and the next steps.
 
-use crate::diff::{Diff, KernelDiff};
-use crate::gate::judge::Judgement;
-use crate::gate::result::{LineScope, RuleResult, Verdict};
+use crate::compare::select::Subject;
+use crate::compare::table::Each;
+use crate::diff::Diff;
+use crate::diff::subject::SubjectDiff;
+use crate::gate::judge::Comparison;
+use crate::gate::result::{RuleResult, Verdict, added_ns};
+use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::render::diagnosis::finding_words;
 use crate::render::diff::largest_changes;
+use crate::render::document::Fact;
 use crate::render::heading::Heading;
-use crate::util::collections::HashMap;
 use crate::util::collections::order::Order;
-use crate::util::wording::count;
+use crate::util::collections::{HashMap, HashSet};
+use crate::util::escape::shorten;
+use crate::util::wording::{count, list_inline};
 
 const EVIDENCE_ROWS: usize = 5;
+const MAX_FACT_CHARS: usize = 90;
+const LISTED_KERNELS: usize = 5;
 
-pub struct GateReport<'a> {
+pub struct GateReport {
     pub heading: Heading,
-    /// Failures first, and of those the most telling.
-    pub lines: Vec<RuleResult<'a>>,
-    pub notes: Vec<String>,
-    pub skipped: usize,
-    pub labels: KernelLabels,
-    /// By the position of a failed line.
+    /// Its results have the failures first, and of those the one that cost the most.
+    pub comparison: Comparison,
+    /// By the position of a failed result.
     pub evidence: HashMap<usize, Evidence>,
     pub next_steps: Vec<NextStep>,
 }
 
-/// What `diff` says of a kernel.
+/// What `diff` says of a kernel or a case.
 pub struct Evidence {
     pub title: String,
-    pub rows: Vec<Vec<String>>,
+    pub rows: Vec<Vec<Fact>>,
     pub findings: Vec<String>,
 }
 
@@ -37,74 +42,145 @@ pub struct NextStep {
     pub command: String,
 }
 
-impl<'a> GateReport<'a> {
-    pub fn new(Judgement { results: mut lines, notes, skipped, labels, .. }: Judgement<'a>, heading: Heading) -> Self {
-        lines.order_by_key(|line| {
-            let is_named = matches!(line.scope, LineScope::Kernel(_) | LineScope::Operator(_) | LineScope::Range(_));
-            let weight = line.total_ns().filter(|_| is_named && line.verdict() == Verdict::Fail);
-            let rank =
-                (line.verdict() == Verdict::Fail).then(|| (!is_named, std::cmp::Reverse(weight.unwrap_or(0.0) as u64)));
-            (line.verdict(), line.is_waived(), rank)
+impl GateReport {
+    pub fn new(mut comparison: Comparison, heading: Heading) -> Self {
+        let slower =
+            comparison.results.iter().filter(|result| result.is_slower() && result.rule.each() == Each::Kernel);
+        let slower: HashSet<Kernel> = slower.filter_map(|result| result.subject.kernel().cloned()).collect();
+        let total_ns = comparison.total.as_ref().map_or(0.0, |total| total.added_ns().max(0.0));
+        comparison.results.order_by(|a, b| {
+            let class = |result: &RuleResult| (result.verdict(), result.is_waived());
+            let cost = |result: &RuleResult| {
+                if result.verdict() == Verdict::Fail { cost(result, &slower, total_ns) } else { [0.0; 3] }
+            };
+            class(a).cmp(&class(b)).then_with(|| cost(b).partial_cmp(&cost(a)).unwrap_or(std::cmp::Ordering::Equal))
         });
-        Self { heading, lines, notes, skipped, labels, evidence: HashMap::default(), next_steps: Vec::new() }
+        Self { heading, comparison, evidence: HashMap::default(), next_steps: Vec::new() }
+    }
+
+    pub fn results(&self) -> &[RuleResult] {
+        &self.comparison.results
+    }
+
+    pub fn labels(&self) -> &KernelLabels {
+        &self.comparison.labels
     }
 
     /// The one that the exit code gives.
     pub fn verdict(&self) -> Verdict {
-        match self.heading.strict_failure() {
-            Some(_) => Verdict::Fail,
-            None => self.lines.first().map_or(Verdict::Unjudged, RuleResult::verdict),
-        }
-    }
-
-    pub fn waived(&self) -> usize {
-        self.lines.iter().filter(|line| line.is_waived()).count()
+        if self.heading.strict_failure().is_some() { Verdict::Fail } else { self.comparison.verdict() }
     }
 
     pub fn count(&self, verdict: Verdict) -> usize {
-        self.lines.iter().filter(|line| line.verdict() == verdict).count()
+        self.results().iter().filter(|result| result.verdict() == verdict).count()
     }
 
     /// The verdict in one sentence.
     pub fn sentence(&self) -> String {
+        let results = self.results();
         let failed = self.count(Verdict::Fail);
         let unjudged = self.count(Verdict::Unjudged);
         let strict = self.heading.strict_failure();
-        let results = match (failed, unjudged, self.lines.len()) {
+        let reasons = || results.iter().flat_map(|result| &result.reasons);
+        let of_run =
+            reasons().find(|reason| reason.is_of_run()).map(|reason| shorten(&reason.fact, 2 * MAX_FACT_CHARS));
+        let words = match (failed, unjudged, results.len()) {
             (0, 0, 0) => "there was nothing to judge".into(),
             (0, 0, _) if strict.is_some() => "every rule holds".into(),
             (0, 0, 1) => "the one result passes".into(),
             (0, 0, passed) => format!("all {passed} results pass"),
-            (0, _, all) if unjudged == all => "no result could be judged".into(),
-            (0, _, all) => format!("nothing failed, but {unjudged} of {all} results could not be judged"),
-            (1, ..) => self.lines[0].failure(&self.labels),
-            _ => format!("{}, and {} failed", self.lines[0].failure(&self.labels), count(failed - 1, "more result")),
+            (0, _, all) => of_run.unwrap_or_else(|| {
+                let first = reasons().next().filter(|reason| reason.fact.len() <= MAX_FACT_CHARS);
+                let why = first.map(|reason| format!(": {}", reason.fact)).unwrap_or_default();
+                let which = if unjudged == all {
+                    "no result could be".into()
+                } else {
+                    format!("{unjudged} of {all} results could not be")
+                };
+                format!("{which} judged{why}")
+            }),
+            _ => {
+                let others = (failed > 1).then(|| format!(", and {} failed", count(failed - 1, "more result")));
+                let doubt = of_run.map(|fact| format!("; also, {fact}"));
+                [results[0].failure(self.labels())].into_iter().chain(others).chain(doubt).collect()
+            }
         };
         match strict {
-            Some(strict) if failed + unjudged == 0 => format!("{results}, but {strict}."),
-            Some(strict) => format!("{results}; {strict}."),
-            None => results + ".",
+            Some(strict) if failed + unjudged == 0 => format!("{words}, but {strict}."),
+            Some(strict) => format!("{words}; {strict}."),
+            None => words + ".",
         }
     }
 
-    /// Each failed kernel gets its own changes. If only totals failed, the first gets those of the kernel that leads
-    /// the diff.
+    /// What a reader must know before the results: that less work was taken to be intended.
+    pub fn notice(&self) -> Option<String> {
+        let gone = self.comparison.removed.as_ref()?;
+        let more = (gone.len() > LISTED_KERNELS).then(|| format!("and {} more", gone.len() - LISTED_KERNELS));
+        let names = list_inline(gone.iter().take(LISTED_KERNELS).map(|kernel| self.labels().of(kernel)).chain(more));
+        let which = if names.is_empty() { String::new() } else { format!(" Gone: {names}.") };
+        Some(format!("Two runs of the new build lack the same work, so that counts as intended.{which}"))
+    }
+
+    /// The kinds of subject that `add_evidence` needs a diff of.
+    pub fn wanted_evidence(&self) -> Vec<Each> {
+        let failed = self.results().iter().filter(|result| result.verdict() == Verdict::Fail);
+        let each = |result: &RuleResult| {
+            Some(result.rule.each()).filter(|each| matches!(each, Each::Shape | Each::Case)).unwrap_or(Each::Kernel)
+        };
+        Vec::from_iter(failed.map(each).collect::<std::collections::BTreeSet<_>>())
+    }
+
+    /// Each failed kernel, shape or case gets its own changes, once. A total that leads the report gets those of the
+    /// kernel that added the most.
     pub fn add_evidence(&mut self, diff: &Diff) {
-        let evidence = |title: String, kernel: &KernelDiff| {
-            let findings = kernel.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding)));
+        let evidence = |title: String, changed: &SubjectDiff| {
+            let findings =
+                changed.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding)));
             let evidence =
-                Evidence { title, rows: largest_changes(kernel, EVIDENCE_ROWS), findings: findings.collect() };
+                Evidence { title, rows: largest_changes(changed, EVIDENCE_ROWS), findings: findings.collect() };
             (!evidence.rows.is_empty()).then_some(evidence)
         };
-        let mut unused: HashMap<_, _> = diff.kernels.iter().map(|kernel| (&kernel.kernel().kernel, kernel)).collect();
-        for (position, line) in self.lines.iter().enumerate().filter(|(_, line)| line.verdict() == Verdict::Fail) {
-            let found = match line.kernel() {
-                Some(kernel) => unused.remove(kernel).and_then(|kernel| evidence("largest changes".into(), kernel)),
-                None => diff.kernels.first().filter(|kernel| position == 0 && kernel.has_moved()).and_then(|kernel| {
-                    evidence(format!("largest changes of {}", self.labels.of(&kernel.kernel().kernel)), kernel)
-                }),
+        let mut unused: HashMap<&Subject, _> =
+            diff.subjects.iter().map(|changed| (&changed.subject, changed)).collect();
+        let failed = self.comparison.results.iter().enumerate().filter(|(_, result)| result.verdict() == Verdict::Fail);
+        for (position, result) in failed {
+            let is_of_diff = result.rule.each() == diff.each;
+            let found = match unused.remove(&result.subject).filter(|_| is_of_diff) {
+                Some(changed) => evidence("largest changes".into(), changed),
+                None if position == 0 && diff.each == Each::Kernel && result.subject.kernel().is_none() => {
+                    let culprit = result
+                        .culprits()
+                        .next()
+                        .and_then(|(kernel, _)| unused.get(&Subject::Kernel(kernel.clone())).copied());
+                    let leader = culprit.or(diff.subjects.first().filter(|changed| changed.has_moved()));
+                    leader.and_then(|changed| {
+                        evidence(format!("largest changes of {}", diff.labels.of(changed.kernel())), changed)
+                    })
+                }
+                None => None,
             };
             self.evidence.extend(found.map(|evidence| (position, evidence)));
         }
     }
+}
+
+/// What a failure is ranked by, largest first. `slower` has the kernels that failed on their own, and `total_ns` is
+/// what all kernels added.
+fn cost(result: &RuleResult, slower: &HashSet<Kernel>, total_ns: f64) -> [f64; 3] {
+    let culprit = result.culprits().next();
+    let added = match (&result.subject, culprit) {
+        _ if result.devices.is_empty() => 0.0,
+        _ if result.rule.each() == Each::Case => result.change_percent().filter(|_| result.is_slower()).unwrap_or(0.0),
+        // Steps are news only by what the kernels do not explain.
+        (Subject::Step(_), _) => result.added_ns() - total_ns,
+        (_, Some((_, work))) => result.added_ns().min(added_ns(*work)),
+        _ => result.added_ns(),
+    };
+    let told_by = match &result.subject {
+        Subject::Shape(key) if result.rule.each() == Each::Shape => Some(&key.kernel),
+        Subject::Together | Subject::StepKind(_) => culprit.map(|(kernel, _)| kernel),
+        _ => None,
+    };
+    let is_news = told_by.is_none_or(|kernel| !slower.contains(kernel));
+    [f64::from(u8::from(is_news)), added, result.total_ns.unwrap_or(0.0)]
 }

@@ -1,7 +1,8 @@
 //! The report for a terminal or a log.
 
-use crate::gate::judge::Judgement;
+use crate::gate::judge::Comparison;
 use crate::gate::result::{RuleResult, Verdict};
+use crate::render::document::as_text;
 use crate::render::gate::entries::{Entry, join};
 use crate::render::gate::report::GateReport;
 use crate::render::grid;
@@ -16,14 +17,15 @@ const FAILURES_WITH_EVIDENCE: usize = 3;
 
 pub fn render(report: &GateReport, shows_all: bool) -> String {
     let verdict = format!("{}: {}", report.verdict().word(), report.sentence());
-    let mut text = paragraph(&verdict, 0) + &paragraph(&report.heading.about(), 0) + "\n";
+    let opening = [verdict, report.heading.about()].into_iter().chain(report.notice());
+    let mut text = opening.map(|line| paragraph(&line, 0)).collect::<String>() + "\n";
     let entries = report.open_entries(shows_all);
     let indent = GAP + entries.iter().map(|entry| entry.verdict.word().len()).max().unwrap_or("PASS".len());
     for (position, entry) in entries.iter().enumerate() {
         text += &block(entry, indent, shows_all || position < FAILURES_WITH_EVIDENCE);
     }
 
-    let mut end: String = report.notes.iter().map(|note| paragraph(note, 0)).collect();
+    let mut end: String = report.comparison.notes.iter().map(|note| paragraph(note, 0)).collect();
     if !report.next_steps.is_empty() {
         end += if end.is_empty() { "" } else { "\n" };
         // A command stays on one line, so that it can be pasted.
@@ -52,7 +54,7 @@ fn block(entry: &Entry, indent: usize, shows_evidence: bool) -> String {
     text.extend(numbers.iter().chain(&entry.comments).map(|line| paragraph(line, indent)));
     if let Some(evidence) = entry.evidence.filter(|_| shows_evidence) {
         text += &paragraph(&format!("{}:", evidence.title), indent);
-        text += &grid::fitted(&evidence.rows, indent + GAP);
+        text += &grid::fitted(&as_text(&evidence.rows), indent + GAP);
         text.extend(evidence.findings.iter().map(|finding| paragraph(finding, indent)));
     }
     text
@@ -72,13 +74,13 @@ fn folded_passes(passes: &[Entry], shown: usize, indent: usize) -> String {
 }
 
 /// What `baseline` prints when it replaces a file.
-pub fn moved(Judgement { results, labels, .. }: &Judgement) -> String {
+pub fn moved(Comparison { results, labels, .. }: &Comparison) -> String {
     if results.is_empty() {
         return "Nothing moved beyond its tolerance since the last baseline.\n".into();
     }
-    let line = |line: &RuleResult| {
-        let title = join([&line.title_with_unit(), &line.subject(labels)], ", ");
-        paragraph(&format!("{title}: {} ({})", line.value_words(), line.change_words()), GAP)
+    let line = |result: &RuleResult| {
+        let title = join([&result.title_with_unit(), &result.label(labels)], ", ");
+        paragraph(&format!("{title}: {} ({})", result.value_words(), result.change_words()), GAP)
     };
     format!("Moved since the last baseline:\n{}", results.iter().map(line).collect::<String>())
 }

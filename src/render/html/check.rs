@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
-use crate::compare::pairing::Sides;
-use crate::compare::statistics::Statistic;
+use crate::compare::select::Subject;
+use crate::compare::table::Each;
+use crate::compare::values::Statistic;
 use crate::diagnose::diagnosis::Diagnosis;
 use crate::formula::quantity::Kind;
-use crate::gate::result::{LineScope, RuleResult, Verdict};
+use crate::gate::result::{RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::document::LongNames;
 use crate::render::gate::entries::Entry;
@@ -15,8 +16,7 @@ use crate::render::html::bars::{Bar, Bars};
 use crate::render::html::dispatches::Dispatches;
 use crate::render::html::document::table;
 use crate::render::html::overview;
-use crate::render::html::overview::{CHARTED_KERNELS, Charted};
-use crate::render::html::page::{Page, name, text, values, while_room};
+use crate::render::html::page::{Page, cell, name, sentence, text, while_room};
 use crate::util::collections::HashSet;
 use crate::util::collections::order::Order;
 use crate::util::wording::{amount, count};
@@ -27,48 +27,51 @@ const MAIN_KERNELS: usize = 4;
 /// Of one rule, in the table of all results.
 const MAX_ROWS: usize = 500;
 
-/// A stored baseline has no diagnosis.
+/// The diagnoses are those of the runs that stand for their sides. A stored baseline has none.
 pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> String {
-    let open = report.open_entries(false);
+    let is_shown =
+        |(position, entry): &(usize, Entry)| *position < MAX_CARDS || entry.result.subject == Subject::Together;
+    let (cards, others): (Vec<_>, Vec<_>) = report.open_entries(false).into_iter().enumerate().partition(is_shown);
     let passes = report.passes();
-    let cards = &open[..open.len().min(MAX_CARDS)];
     let verdicts = html! {
         table.verdicts {
             (titles())
-            @for (position, entry) in cards.iter().enumerate() { (row(entry, Some(format!("result-{position}")))) }
-            @if open.len() > cards.len() {
-                (link_to_all(&format!("{} without a pass", count(open.len() - cards.len(), "more result"))))
+            @for (position, entry) in &cards { (row(entry, Some(format!("result-{position}")))) }
+            @if !others.is_empty() {
+                (link_to_all(&format!("{} without a pass", count(others.iter().map(|(_, entry)| entry.results).sum(), "more result"))))
             }
-            @for entry in passes.iter().take(MAX_PASSED_RULES) {
-                (row(entry, Some(format!("rule-{}", entry.line.rule.line))))
-            }
+            @for entry in passes.iter().take(MAX_PASSED_RULES) { (row(entry, Some(format!("rule-{}", entry.result.rule.line)))) }
             @if passes.len() > MAX_PASSED_RULES {
                 (link_to_all(&format!("{} with passes", count(passes.len() - MAX_PASSED_RULES, "more rule"))))
             }
         }
-        @for note in &report.notes { p.note { (note) } }
+        @for note in &report.comparison.notes { p.note { (sentence(note)) } }
     };
     let main = main_kernels(report);
     let rules = report.by_rule(|_| true);
     let details = html! {
-        @for (position, entry) in cards.iter().enumerate() { (card(entry, Some(position))) }
+        @for (position, entry) in &cards { (card(entry, Some(*position))) }
         @if !report.next_steps.is_empty() {
-            section {
+            section #next {
                 h2 { "Next steps" }
-                @for step in &report.next_steps { p { (text(&step.purpose)) } pre { (step.command) } }
+                @for step in &report.next_steps { p { (sentence(&step.purpose)) } pre { (step.command) } }
             }
         }
         @if !main.is_empty() {
             h2.part { "Main kernels that pass" }
-            div.split { @for line in main { (card(&report.entry(line), None)) } }
+            div.split { @for result in main { (card(&report.entry(result), None)) } }
         }
-        (overview::render(&charted(report, old, new), old, new, &report.labels))
+        (overview::render(times(report), old, new, |kernel| kernel, report.labels()))
         h2.part #all { "All results" }
-        (while_room(rules.iter().map(|lines| results_of_rule(report, lines)), "rule"))
+        (while_room(rules.iter().map(|results| results_of_rule(report, results)), "rule"))
     };
-    let names = LongNames::of(report.lines.iter().filter_map(RuleResult::kernel), &report.labels);
+    let preamble = html! {
+        @if let Some(notice) = report.notice() { p { (text(&notice)) } }
+        @if !report.next_steps.is_empty() { p { a href="#next" { "Next steps" } } }
+    };
+    let names = LongNames::of(report.results().iter().filter_map(|result| result.subject.kernel()), report.labels());
     let verdict = Some(report.verdict().word());
-    Page { command: "check", heading: &report.heading, verdict, sentence: &report.sentence(), names: &names }
+    Page { command: "check", heading: &report.heading, verdict, sentence: &report.sentence(), preamble, names: &names }
         .render(verdicts, details)
 }
 
@@ -87,7 +90,7 @@ fn link_to_all(words: &str) -> Markup {
 }
 
 fn subject(entry: &Entry) -> Markup {
-    html! { @if entry.kernel.is_some() { (name(&entry.subject)) } @else { (text(&entry.subject)) } }
+    html! { @if entry.is_named() { (name(&entry.subject)) } @else { (text(&entry.subject)) } }
 }
 
 /// A row that links to an `anchor` leaves its comments to that place.
@@ -102,30 +105,30 @@ fn row(entry: &Entry, anchor: Option<String>) -> Markup {
                     None => (text(&entry.rule)),
                 }
             }
-            td.subject { (subject(entry)) @if has_comments { " " small { (text(&entry.comments.join("; "))) } } }
-            (values(&entry.values))
+            td.subject { (subject(entry)) @if has_comments { " " small { (sentence(&entry.comments.join("; "))) } } }
+            (cell(&entry.values))
             td.number.change { (text(&entry.change)) }
-            td.limit { (text(&entry.limit)) }
+            td.limit { (text(&entry.limit_words())) }
         }
     }
 }
 
-fn results_of_rule(report: &GateReport, lines: &[&RuleResult]) -> Markup {
+fn results_of_rule(report: &GateReport, results: &[&RuleResult]) -> Markup {
     html! {
         details {
-            summary { (text(&lines[0].title_with_unit())) ": " (count(lines.len(), "result")) }
-            table.verdicts id={ "rule-" (lines[0].rule.line) } {
+            summary { (text(&results[0].title_with_unit())) ": " (count(results.len(), "result")) }
+            table.verdicts id={ "rule-" (results[0].rule.line) } {
                 (titles())
-                @for line in lines.iter().take(MAX_ROWS) { (row(&report.entry(line), None)) }
+                @for result in results.iter().take(MAX_ROWS) { (row(&report.entry(result), None)) }
             }
-            @if lines.len() > MAX_ROWS { p.note { "--json has the other " (lines.len() - MAX_ROWS) "." } }
+            @if results.len() > MAX_ROWS { p.note { "--json has the other " (results.len() - MAX_ROWS) "." } }
         }
     }
 }
 
 fn card(entry: &Entry, position: Option<usize>) -> Markup {
     let chart =
-        if entry.values.is_empty() { None } else { dispatch_chart(entry.line).or_else(|| limit_chart(entry.line)) };
+        if entry.values.is_empty() { None } else { dispatch_chart(entry.result).or_else(|| limit_chart(entry.result)) };
     html! {
         section class=(entry.verdict.word().to_lowercase()) id=[position.map(|position| format!("result-{position}"))] {
             h2 {
@@ -133,11 +136,11 @@ fn card(entry: &Entry, position: Option<usize>) -> Markup {
                 @if !entry.subject.is_empty() { ": " (subject(entry)) }
             }
             p.facts {
-                @for fact in [&entry.values, &entry.change, &entry.limit, &entry.dispatches] {
+                @for fact in [&entry.values.to_string(), &entry.change, &entry.limit_words(), &entry.dispatches] {
                     @if !fact.is_empty() { span { (text(fact)) } " " }
                 }
             }
-            @for comment in &entry.comments { p.note { (text(comment)) } }
+            @for comment in &entry.comments { p.note { (sentence(comment)) } }
             div.split {
                 @if let Some(evidence) = entry.evidence {
                     div {
@@ -153,66 +156,55 @@ fn card(entry: &Entry, position: Option<usize>) -> Markup {
 }
 
 /// `None` where the card's value is a total, which no dispatch shows.
-fn dispatch_chart(line: &RuleResult) -> Option<Markup> {
-    let is_of_steps = line.scope == LineScope::Step;
-    if line.kernel().is_none() && !is_of_steps || line.method.statistic == Some(Statistic::Sum) {
+fn dispatch_chart(result: &RuleResult) -> Option<Markup> {
+    let is_of_steps = result.rule.each() == Each::Step;
+    if result.subject.kernel().is_none() && !is_of_steps || result.method.statistic == Some(Statistic::Sum) {
         return None;
     }
     let dispatches = Dispatches {
-        summaries: line.summaries,
-        devices: line.worst_device().map(|worst| worst.devices).unwrap_or_default(),
-        levels: line.values,
-        limits: line.limits.levels(line.values.old),
-        quantity: line.quantity(),
-        unit: line.unit,
+        basis: &result.basis,
+        levels: result.values(),
+        limits: result.limits.levels(result.values().old),
+        quantity: result.quantity(),
+        unit: &result.plan.unit,
+        factor: if result.method.kind == Kind::Duration { result.method.factor } else { 1.0 },
         is_of_steps,
+        device: result.basis.device,
     };
     dispatches.chart()
 }
 
 /// The card's own values beside their limit. One dispatch gets no chart.
-fn limit_chart(line: &RuleResult) -> Option<Markup> {
-    if line.dispatches < 2 || line.values.both().flatten().any(|value| value < 0.0) {
+fn limit_chart(result: &RuleResult) -> Option<Markup> {
+    if result.dispatches < 2 || result.values().both().flatten().any(|value| value < 0.0) {
         return None;
     }
     let bars = Bars {
-        bars: vec![Bar { label: String::new(), values: line.values }],
+        bars: vec![Bar { label: String::new(), values: result.values() }],
         full: None,
-        limits: line.limits.levels(line.values.old),
-        show: &|value| amount(value, line.unit),
+        limits: result.limits.levels(result.values().old),
+        show: &|value| amount(value, &result.plan.unit),
     };
-    bars.figure(line.quantity(), "")
+    bars.figure(result.quantity(), "")
 }
 
 /// The passing kernels with the most time, each by its rule on time if it has one. A flat line gets no card.
-fn main_kernels<'r>(report: &'r GateReport) -> Vec<&'r RuleResult<'r>> {
-    let is_pass = |line: &&RuleResult| line.verdict() == Verdict::Pass;
-    let mut seen: HashSet<&Kernel> =
-        report.lines.iter().filter(|line| !is_pass(line)).filter_map(RuleResult::kernel).collect();
-    let mut lines: Vec<&RuleResult> = report.lines.iter().filter(is_pass).filter(|line| !line.is_waived()).collect();
-    lines.order_by_key(|line| {
-        (line.method.kind != Kind::Duration, std::cmp::Reverse(line.total_ns().unwrap_or(0.0) as u64))
+fn main_kernels<'r>(report: &'r GateReport) -> Vec<&'r RuleResult> {
+    let (mut passes, others): (Vec<_>, Vec<_>) =
+        report.results().iter().partition(|result| result.verdict() == Verdict::Pass);
+    let mut seen: HashSet<&Kernel> = others.iter().filter_map(|result| result.subject.kernel()).collect();
+    passes.retain(|result| !result.is_waived());
+    passes.order_by_key(|result| {
+        (result.method.kind != Kind::Duration, std::cmp::Reverse(result.total_ns.unwrap_or(0.0) as u64))
     });
-    let is_worth_a_card = |line: &&RuleResult<'r>| {
-        line.kernel()
-            .is_some_and(|kernel| !seen.contains(kernel) && dispatch_chart(line).is_some() && seen.insert(kernel))
+    let is_worth_a_card = |result: &&'r RuleResult| match &result.subject {
+        Subject::Kernel(kernel) => !seen.contains(kernel) && dispatch_chart(result).is_some() && seen.insert(kernel),
+        _ => false,
     };
-    lines.into_iter().filter(is_worth_a_card).take(MAIN_KERNELS).collect()
+    passes.into_iter().filter(is_worth_a_card).take(MAIN_KERNELS).collect()
 }
 
-fn charted<'r>(report: &GateReport, old: Option<&Diagnosis>, new: &'r Diagnosis) -> Vec<Charted<'r>> {
-    let before = |kernel: &Kernel| {
-        let mut summaries =
-            report.lines.iter().filter(|line| line.kernel() == Some(kernel)).filter_map(|line| line.summaries.old);
-        let stored = || summaries.find_map(|summary| Some(summary.total_ns? + summary.skipped_ns));
-        old.and_then(|old| old.of_kernel(kernel)).map(|main| main.total_ns).filter(|ns| ns.is_finite()).or_else(stored)
-    };
-    let kernels = new.kernels.iter().take(CHARTED_KERNELS).map(|main| Charted {
-        kernel: &main.kernel,
-        earlier: Some(&main.kernel),
-        total_ns: Sides { old: before(&main.kernel), new: Some(main.total_ns).filter(|ns| ns.is_finite()) },
-    });
-    // A stored baseline has only the kernels that its rules judge, and the others did not appear from nowhere.
-    let is_stored = old.is_none() && report.heading.baseline.is_some();
-    kernels.filter(|charted| !is_stored || charted.total_ns.old.is_some()).collect()
+fn times(report: &GateReport) -> Markup {
+    let Some(total) = &report.comparison.total else { return html! {} };
+    overview::judged_times(&total.basis.kernels, total.basis.device, report.labels())
 }

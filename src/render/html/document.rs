@@ -3,55 +3,56 @@
 use maud::{Markup, html};
 
 use crate::compare::pairing::Sides;
+use crate::compare::table::Each;
 use crate::diagnose::diagnosis::Diagnosis;
-use crate::diff::{Diff, KernelDiff};
+use crate::diff::Diff;
+use crate::diff::subject::SubjectDiff;
+use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::render::diff;
-use crate::render::document::{Document, Section};
+use crate::render::document::{Document, Fact, Section};
 use crate::render::heading::Heading;
+use crate::render::html::bars::Bar;
 use crate::render::html::dispatches::Dispatches;
 use crate::render::html::overview;
-use crate::render::html::overview::{CHARTED_KERNELS, Charted};
-use crate::render::html::page::{Page, name, text, values, while_room};
-use crate::util::collections::order::Order;
+use crate::render::html::overview::CHARTED_KERNELS;
+use crate::render::html::page::{Page, cell, name, sentence, text, while_room};
 
 /// A chart of dispatches takes up to 30 kB.
 const MAX_CHARTS: usize = 12;
 const MAX_INDEXED: usize = 12;
 
 pub fn report(document: &Document, diagnosis: &Diagnosis, labels: &KernelLabels, heading: &Heading) -> String {
-    let kernels = diagnosis.kernels.iter().take(CHARTED_KERNELS).map(|main| {
-        let total_ns = Sides { old: None, new: Some(main.total_ns).filter(|total| total.is_finite()) };
-        Charted { kernel: &main.kernel, earlier: None, total_ns }
+    let bars = diagnosis.kernels.iter().take(CHARTED_KERNELS).map(|main| Bar {
+        label: labels.of(&main.kernel),
+        values: Sides { old: None, new: Some(main.total_ns).filter(|total| total.is_finite()) },
     });
-    let overview = overview::render(&kernels.collect::<Vec<_>>(), None, diagnosis, labels);
-    render(document, heading, Vec::new(), overview, 0)
+    let times = overview::times(bars.collect(), "The time of all dispatches.", diagnosis.kernel_count);
+    render(document, heading, Vec::new(), overview::render(times, None, diagnosis, |kernel| kernel, labels), 0)
 }
 
-pub fn diff(document: &Document, diff: &Diff, shows_all: bool, heading: &Heading) -> String {
-    let mut main: Vec<&KernelDiff> = diff.kernels.iter().collect();
-    main.order_by(|a, b| b.percent.unwrap_or(0.0).total_cmp(&a.percent.unwrap_or(0.0)));
-    let kernels = main.iter().take(CHARTED_KERNELS).map(|main| Charted {
-        kernel: &main.kernel().kernel,
-        earlier: main.sides.old.map(|old| &old.kernel),
-        total_ns: main.total_ns(),
-    });
+pub fn diff<'d>(document: &Document, diff: &'d Diff, shows_all: bool, heading: &Heading) -> String {
+    let times = overview::judged_times(&diff.total.basis.kernels, diff.total.basis.device, &diff.labels);
+    let earlier = |kernel: &'d Kernel| {
+        let changed =
+            diff.subjects.iter().find(|each| diff.each == Each::Kernel && each.kernels.new.as_ref() == Some(kernel));
+        changed.and_then(|each| each.kernels.old.as_ref()).unwrap_or(kernel)
+    };
     let Sides { old, new } = diff.runs.map(|run| &run.diagnosis);
-    let overview = overview::render(&kernels.collect::<Vec<_>>(), Some(old), new, &diff.labels);
-    let chart = |kernel: &&KernelDiff| {
+    let overview = overview::render(times, Some(old), new, earlier, &diff.labels);
+    let chart = |each: &&SubjectDiff| {
         let dispatches = Dispatches {
-            summaries: kernel.sides.map(|side| Some(&side?.time)),
-            devices: kernel.time.map(|time| time.devices.map(Some)).unwrap_or_default(),
-            levels: Sides {
-                old: kernel.time.map(|time| time.change.before),
-                new: kernel.time.map(|time| time.change.now),
-            },
+            basis: &each.time.basis,
+            levels: each.time.values,
             limits: Vec::new(),
             quantity: "Duration",
             unit: "ns",
+            factor: 1.0,
             is_of_steps: false,
+            device: each.device(),
         };
-        dispatches.chart()
+        // A call of several kernels has no dot.
+        each.subject.kernel().and_then(|_| dispatches.chart())
     };
     render(document, heading, diff::shown(diff, shows_all).iter().take(MAX_CHARTS).map(chart).collect(), overview, 1)
 }
@@ -73,10 +74,11 @@ fn render(
     let index = html! {
         @if all > 1 {
             table.verdicts {
-                @for (position, Section { subject, headline, .. }) in document.sections.iter().enumerate().take(MAX_INDEXED) {
+                tr.titles { @for (column, title) in document.index_titles.iter().enumerate() { th.number[column > 0] { (title) } } }
+                @for (position, Section { subject, facts, .. }) in document.sections.iter().enumerate().take(MAX_INDEXED) {
                     tr {
                         td.subject { a href={ "#kernel-" (position) } { (name(subject)) } }
-                        @for fact in headline.split("   ") { (values(fact)) }
+                        @for fact in facts { (cell(fact)) }
                     }
                 }
             }
@@ -87,28 +89,29 @@ fn render(
         @for position in 0..lead { (card(position)) }
         (overview)
         (while_room((lead..all).map(card), "section"))
-        @for line in &document.closing { p { (text(line)) } }
+        @for line in &document.closing { p { (sentence(line)) } }
     };
     let failure = heading.strict_failure();
-    let sentence = failure.iter().chain([&document.summary]).cloned().collect::<Vec<_>>().join(". ");
+    let summary = failure.iter().chain([&document.summary]).cloned().collect::<Vec<_>>().join(". ");
+    let preamble = html! { @for line in &document.preamble { p { (sentence(line)) } } };
     let verdict = failure.map(|_| "FAIL");
-    Page { command: document.command, heading, verdict, sentence: &sentence, names: &document.names }
+    Page { command: document.command, heading, verdict, sentence: &summary, preamble, names: &document.names }
         .render(index, rest)
 }
 
 fn section(
-    Section { subject, headline, rows, remarks }: &Section,
+    Section { subject, facts, rows, remarks }: &Section,
     kernel: Option<usize>,
     chart: Option<Markup>,
 ) -> Markup {
     html! {
         section id=[kernel.map(|position| format!("kernel-{position}"))] {
             h2 { @if kernel.is_some() { (name(subject)) } @else { (subject) } }
-            p.facts { @for fact in headline.split("   ") { span { (text(fact)) } " " } }
+            p.facts { @for fact in facts.iter().filter(|fact| !fact.is_empty()) { span { (text(&fact.to_string())) } " " } }
             div.split {
                 div {
                     @if !rows.is_empty() { (table(rows)) }
-                    @for remark in remarks { p.note { (text(remark)) } }
+                    @for remark in remarks { p.note { (sentence(remark)) } }
                 }
                 @if let Some(chart) = chart { (chart) }
             }
@@ -116,17 +119,6 @@ fn section(
     }
 }
 
-/// Where a row has a value before and after, that and what follows it are numbers.
-pub fn table(rows: &[Vec<String>]) -> Markup {
-    html! {
-        table.changes {
-            @for row in rows {
-                @let words = row.iter().rposition(|cell| cell.contains(" -> ")).filter(|&at| at > 0).unwrap_or(row.len());
-                tr {
-                    @for cell in &row[..words] { td { (text(cell)) } }
-                    @for cell in &row[words..] { (values(cell)) }
-                }
-            }
-        }
-    }
+pub fn table(rows: &[Vec<Fact>]) -> Markup {
+    html! { table.changes { @for row in rows { tr { @for fact in row { (cell(fact)) } } } } }
 }

@@ -2,7 +2,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::render::document::LongNames;
+use crate::compare::pairing::Sides;
+use crate::render::document::{Fact, LongNames};
 use crate::render::heading::Heading;
 use crate::util::escape::shorten;
 use crate::util::wording::count;
@@ -17,24 +18,34 @@ const MAX_TEXT_CHARS: usize = 1000;
 /// A number stays on a line with its unit.
 pub fn text(text: &str) -> String {
     let mut bound = String::new();
-    for word in shorten(text, MAX_TEXT_CHARS).replace(" -> ", " → ").split(' ') {
+    for word in shorten(text, MAX_TEXT_CHARS).split(' ') {
         let is_unit = ["s", "ms", "µs", "ns", "MHz"].contains(&word.trim_end_matches([',', ';', '.']));
         if !bound.is_empty() {
             bound.push(if is_unit { '\u{a0}' } else { ' ' });
         }
-        bound += word;
+        bound += if word == "->" { "→" } else { word };
     }
     bound
 }
 
-/// A cell that may break at its arrow, and nowhere else.
-pub fn values(values: &str) -> Markup {
+/// What a message quotes between backticks is set as code.
+pub fn sentence(words: &str) -> Markup {
+    let words = text(words);
+    let is_balanced = words.matches('`').count().is_multiple_of(2);
     html! {
-        td.number {
-            @for (position, value) in text(values).split_terminator(" → ").enumerate() {
-                @if position > 0 { " " }
-                span { @if position > 0 { "→ " } (value) }
-            }
+        @for (position, part) in words.split(|letter| letter == '`' && is_balanced).enumerate() {
+            @if position % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
+/// A change may break at its arrow, and nowhere else.
+pub fn cell(fact: &Fact) -> Markup {
+    html! {
+        @match fact {
+            Fact::Words(words) => td { (text(words)) },
+            Fact::Number(number) => td.number { @if !number.is_empty() { span { (text(number)) } } },
+            Fact::Change(Sides { old, new }) => td.number { span { (text(old)) } " " span { "→ " (text(new)) } },
         }
     }
 }
@@ -64,6 +75,8 @@ pub struct Page<'a> {
     /// The word that colours the top of the page.
     pub verdict: Option<&'a str>,
     pub sentence: &'a str,
+    /// What else the top of the page says.
+    pub preamble: Markup,
     pub names: &'a LongNames<'a>,
 }
 
@@ -91,11 +104,12 @@ impl Page<'_> {
                 }
                 body {
                     header class=[self.verdict.map(str::to_lowercase)] {
-                        h1 { @if let Some(verdict) = self.verdict { b.badge { (verdict) } " " } (text(self.sentence)) }
+                        h1 { @if let Some(verdict) = self.verdict { b.badge { (verdict) } " " } (sentence(self.sentence)) }
                         p { "pmcdump " (self.command) ": " (text(&self.heading.about())) }
+                        (self.preamble)
                     }
                     (first)
-                    @for warning in self.heading.warning_lines() { p.note.warning { (text(&warning)) } }
+                    @for warning in self.heading.warning_lines() { p.note.warning { (sentence(&warning)) } }
                     (rest)
                     @if !self.names.0.is_empty() {
                         details { summary { "Whole kernel names" } dl { (within(NAME_BYTES, names, "name")) } }

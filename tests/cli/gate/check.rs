@@ -1,5 +1,7 @@
 //! `check` and `baseline`.
 
+use std::collections::BTreeMap;
+
 use insta::assert_snapshot;
 use serde_json::Value;
 
@@ -61,34 +63,55 @@ fn every_report_of_the_regressed_fixture() {
 #[test]
 fn stored_baselines_of_every_format_keep_their_verdicts() {
     let sandbox = Sandbox::new();
-    for (version, name) in [(1, "v1"), (2, "v2"), (3, "v3"), (3, "v3-shapes")] {
+    for (version, name) in [(1, "v1"), (2, "v2"), (3, "v3"), (3, "v3-shapes"), (4, "v4")] {
         let rules = format!("fixtures/stored/rules-v{version}.yaml");
         let stored = format!("fixtures/stored/baseline-{name}.json");
         let verdicts = |code, workload: &str, baseline: &str| {
-            let check = format!("pmcdump check fixtures/{workload} --rules {rules} --baseline {baseline} --json");
-            let report: Value = serde_json::from_str(&sandbox.expect(code, &check).stdout).unwrap();
-            // Version 1 has only medians to compare.
-            let baseline = |line: &Value| {
-                line["baseline"].as_f64().map(|value| format!("{value:.0$e}", if version == 1 { 1 } else { 9 }))
-            };
-            let keys = |line: &Value| (["verdict", "rule", "kernel"].map(|key| line[key].clone()), baseline(line));
-            report["results"].as_array().unwrap().iter().map(keys).collect::<Vec<_>>()
+            let report =
+                sandbox.json(code, &format!("pmcdump check fixtures/{workload} --rules {rules} --baseline {baseline}"));
+            let key = |result: &Value| ["line", "scope", "kernel", "verdict"].map(|key| result[key].to_string());
+            let results = report["results"].as_array().unwrap().iter();
+            BTreeMap::from_iter(results.map(|result| (key(result), result["baseline"].as_f64().unwrap_or(0.0))))
         };
         for (code, workload) in [(0, "mi325x"), (1, "mi325x-regressed")] {
             let direct = verdicts(code, workload, "fixtures/mi325x");
             for baseline in [stored.clone(), format!("<(cat {stored})"), format!("/dev/stdin < {stored}")] {
-                assert_eq!(verdicts(code, workload, &baseline), direct);
+                let found = verdicts(code, workload, &baseline);
+                assert!(found.keys().eq(direct.keys()), "{name}: {found:?}");
+                // Older versions lack the second slowest dispatch, so their caps are estimates. In a total they cap only
+                // one dispatch, which leaves the cold starts of the other kernels in it.
+                for (key, value) in &found {
+                    let within = if version == 4 {
+                        0.0
+                    } else if key[1] == "\"together\"" {
+                        0.04
+                    } else {
+                        0.005
+                    };
+                    assert!((value - direct[key]).abs() <= within * value, "{name}: {key:?} {value} {}", direct[key]);
+                }
             }
         }
     }
     sandbox.ok("pmcdump baseline fixtures/mi325x --rules fixtures/stored/rules-v2.yaml -o new.json");
-    sandbox.ok("pmcdump baseline fixtures/mi325x{,} --rules fixtures/stored/rules-v3.yaml -o v3.json");
-    assert_eq!(sandbox.read("v3.json"), sandbox.read("fixtures/stored/baseline-v3-shapes.json"));
-    sandbox.edit("v3.json", "\"device\":0", "\"device\":7");
-    assert!(sandbox.expect(2, "pmcdump check fixtures/mi325x --baseline v3.json").stderr.contains("damaged"));
+    sandbox.ok("pmcdump baseline fixtures/mi325x{,} --rules fixtures/stored/rules-v4.yaml -o v4.json");
+    assert_eq!(sandbox.read("v4.json"), sandbox.read("fixtures/stored/baseline-v4.json"));
+    sandbox.edit("v4.json", "[0,0,[", "[7,0,[");
+    sandbox.write("v3.json", sandbox.read("fixtures/stored/baseline-v3.json").replace("\"device\":0", "\"device\":7"));
+    for damaged in ["v3.json", "v4.json"] {
+        assert!(
+            sandbox
+                .expect(2, &format!("pmcdump check fixtures/mi325x --baseline {damaged}"))
+                .stderr
+                .contains("damaged")
+        );
+    }
     let again = "pmcdump baseline fixtures/mi325x-regressed --rules fixtures/stored/rules-v2.yaml -o new.json";
     let old = "pmcdump check fixtures/mi325x --rules fixtures/stored/rules-v1.yaml --baseline fixtures/stored/baseline-v1.json > /dev/null";
-    assert_snapshot!(sandbox.show_all(0, &[again, again, &format!("{again} -k gemm"), old]));
+    assert_snapshot!(
+        sandbox.show_all(0, &[again, again, &format!("{again} -k gemm --force"), old])
+            + &sandbox.show(2, &format!("{again} -k gemm -d 1-9"))
+    );
 }
 
 #[test]
@@ -208,7 +231,7 @@ fn hostile_names_stay_readable_and_stay_text() {
         .expect(1, "pmcdump check now --rules rules.yaml --baseline before --json --junit j.xml --markdown s.md")
         .stdout;
     let json: Value = serde_json::from_str(&json).unwrap();
-    assert!(json["results"][2]["kernel"].as_str().unwrap().ends_with("\"q\", `t`, *p*>(x&)\n::error::\x1b[31m"));
+    assert!(json["results"][0]["kernel"].as_str().unwrap().ends_with("\"q\", `t`, *p*>(x&)\n::error::\x1b[31m"));
     assert_snapshot!([table, gate.0.read("s.md"), gate.0.read("j.xml").replace("pad&lt;int&gt;, ", "")].concat());
 }
 
@@ -272,7 +295,7 @@ fn doubts_about_rules_and_baselines() {
     let sandbox = Sandbox::new();
     sandbox.write("r.yaml", "rules:\n- {formula: MAX(Z), max: 1}\n- {kernel: conv, metric: IPC, min: 1}\n");
     let stored = sandbox.read("fixtures/stored/baseline-v1.json");
-    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 4"));
+    sandbox.write("newer.json", stored.replace("\"format_version\": 1", "\"format_version\": 5"));
     sandbox.write("cut.json", &stored[..300]);
     let checks = ["newer.json", "cut.json", "none.json"].map(|file| format!("{REGRESSED} --baseline {file}"));
     let baselines = sandbox.show_all(2, &checks);

@@ -62,6 +62,12 @@ fn the_plan_for_a_report_leaves_nothing_to_collect() {
     sandbox.ok("pmcdump plan fixtures/kernel-trace --report -o plan");
     mask(&sandbox, "fixtures/mi325x", "masked");
     assert_eq!(sandbox.json(0, "pmcdump report masked"), sandbox.json(0, "pmcdump report fixtures/mi325x"));
+    // It also has the causes that `diff` finds with all counters, apart from the shares of waiting.
+    mask(&sandbox, "fixtures/mi325x-regressed", "slower");
+    let causes = |runs| {
+        sandbox.json(0, &format!("pmcdump diff {runs}"))["kernels"][0]["changes"].as_array().unwrap()[..3].to_vec()
+    };
+    assert_eq!(causes("masked slower"), causes("fixtures/mi325x fixtures/mi325x-regressed"));
 }
 
 #[test]

@@ -78,7 +78,9 @@ fn a_pass_over_its_limit_says_why() {
 fn an_incomplete_run_is_unjudged_unless_it_fails() {
     let short = Rank { steps: 1, ..USUAL };
     let crashed = once(3, &[USUAL], &[short], "");
-    assert!(!crashed.contains("write the baseline"));
+    // A slower run that is whole gets this advice, and one that stopped early must not.
+    let advises = |report: &str| report.contains("pmcdump baseline");
+    assert_eq!([advises(&crashed), advises(&once(1, &[USUAL], &[at(110)], ""))], [false, true]);
     once(0, &[USUAL], &[short], "--allow-less-work");
     let mut one_short = [USUAL; 60];
     one_short[7].steps = 19;
@@ -118,12 +120,14 @@ fn a_stored_baseline_is_narrowed_to_the_filters_or_says_that_it_cannot_be() {
     let sandbox = Sandbox::empty();
     write(&sandbox, "run", &gpus(100));
     let stored = |stored, wanted| {
-        format!("pmcdump baseline -q run {stored} -o b.json >/dev/null; pmcdump check run --baseline b.json {wanted}")
+        format!(
+            "rm -f b.json; pmcdump baseline -q run {stored} -o b.json; pmcdump check run --baseline b.json {wanted}"
+        )
     };
+    sandbox.ok(&stored("", "-k gemm"));
     sandbox.ok(&stored("-d 1-20", "-d 1-20"));
     sandbox.expect(3, &stored("--gpu-id 2", ""));
     sandbox.expect(3, &stored("-k gemm", ""));
-    sandbox.ok("rm b.json");
     assert_snapshot!(sandbox.show(3, &stored("", "-d 1-20")));
 }
 
@@ -153,10 +157,10 @@ fn the_median_of_the_baseline_meets_the_best_complete_new_run() {
     };
     judge(0, &[100, 80, 100], &[130, 105]);
     judge(1, &[100, 80, 100], &[130, 106]);
-    // The spread widens 5% to at most 10%, and a run that is far off widens nothing.
+    // The spread widens 5% to at most 10%, however far off a run is.
     judge(0, &[100, 100, 115], &[110]);
     judge(1, &[100, 100, 115], &[111]);
-    judge(1, &[100, 200], &[106]);
+    judge(1, &[100, 200], &[111]);
     let crashed = [Rank { steps: 2, ..USUAL }];
     gate(0, &[&crashed, &[USUAL]], &[&[USUAL]], "");
     gate(1, &[&[USUAL]], &[&crashed, &[at(110)]], "--allow-less-work");
@@ -172,13 +176,45 @@ fn what_is_missing_for_a_comparison_is_said() {
     let shown = [
         sandbox.show(0, "pmcdump check scratch.csv --baseline bare.csv"),
         sandbox.show(3, "pmcdump check fixtures/kernel-trace --baseline fixtures/mi325x"),
-        sandbox.show_all(2, &["pmcdump check bare.csv", &format!("pmcdump check bare.csv {old} {old}")]),
+        sandbox.show(2, "pmcdump check bare.csv"),
+        sandbox.show(3, &format!("pmcdump check bare.csv {old} {old}")),
     ];
     assert_snapshot!(shown.join("\n"));
 }
 
+#[test]
+fn no_next_step_drops_kernels_or_rules_from_a_stored_file() {
+    let sandbox = Sandbox::empty();
+    write(&sandbox, "old", &[USUAL]);
+    write(&sandbox, "new", &[at(110)]);
+    sandbox.ok("pmcdump baseline old -o stored.json");
+    sandbox.write("time.yaml", "rules: [{formula: End_Timestamp - Start_Timestamp, max_rise: 5%}]");
+    let advised = |options| {
+        let report = sandbox.expect(1, &format!("pmcdump check new --baseline stored.json {options}")).stdout;
+        report.rsplit(' ').next().unwrap().trim().to_owned()
+    };
+    // A baseline for `time.yaml` would have no scratch sizes.
+    assert_eq!(["", "-k gemm", "--rules time.yaml"].map(advised), ["stored.json", "baseline.json", "baseline.json"]);
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
+
+    /// PIDs, and so the order of the files, go by the order of the ranks.
+    #[test]
+    fn the_order_of_files_and_pids_changes_no_verdict(
+        ranks in prop::collection::vec((100..300_u64, 95..112_u64, 18..24_u64), 2..5),
+        turn in 1..4_usize,
+    ) {
+        let sandbox = Sandbox::empty();
+        write(&sandbox, "old", &Vec::from_iter(ranks.iter().map(|(percent, ..)| at(*percent))));
+        let mut new = Vec::from_iter(ranks.iter().map(|(percent, factor, steps)| Rank { steps: (*steps).min(20), ..at(percent * factor / 100) }));
+        write(&sandbox, "a", &new);
+        new.rotate_left(turn % ranks.len());
+        write(&sandbox, "b", &new);
+        let [a, b] = ["a", "b"].map(|new| sandbox.run(&format!("pmcdump check {new} --baseline old")).code);
+        prop_assert!(a == b && a != 2);
+    }
 
     #[test]
     fn a_run_that_stops_early_never_passes(ranks in 1..4_usize, stopped in 0..4_usize, steps in 1..20_u64, percent in 50..105_u64) {

@@ -138,7 +138,7 @@ fn a_sweep_that_dies_at_its_largest_size_is_incomplete() {
     // 9 of 1,010 dispatches are missing, which are 9 of 20 ms.
     for rule in ["max_rise: 5%", "together: true, max_rise: 5%"] {
         let shown = judge(3, &sweep(1000, 10), &sweep(1000, 1), &format!("{TIME}, {rule}"));
-        assert!(shown.contains("lacks dispatches worth 45%"), "{shown}");
+        assert!(shown.contains("has only 55% of the baseline's work"), "{shown}");
     }
     slowdown(0, &sweep(1000, 10), &sweep(991, 10));
     // Another grid took their place.
@@ -165,7 +165,7 @@ fn a_run_that_lacks_the_work_of_one_rule_neither_passes_it_nor_outvotes_another(
         write(&sandbox, name, &run);
     }
     for (keys, alone) in
-        [("statistic: sum, max_rise: 5%", 3), ("together: true, max_rise: 5%", 3), ("statistic: sum, max: 1050000", 0)]
+        [("statistic: sum, max_rise: 5%", 3), ("together: true, max_rise: 5%", 3), ("statistic: sum, max: 1050000", 3)]
     {
         sandbox.write("r.yaml", format!("rules: [{{kernel: last, {TIME}, {keys}}}]"));
         for (runs, code) in [("short.csv", alone), ("short.csv slow.csv", 1), ("slow.csv short.csv", 1)] {
@@ -181,7 +181,7 @@ fn a_kernel_with_a_new_grid_in_every_dispatch_makes_a_small_baseline() {
     slowdown(1, &run(100), &run(106));
     let sandbox = Sandbox::empty();
     write(&sandbox, "w.csv", &run(100));
-    // Each of the two default rules on time has the shapes, and 4,999 of them would take about 900 KB.
+    // A row for each of the 4,999 grids would take over 200 KB.
     assert!(sandbox.ok("pmcdump baseline w.csv -o /dev/stdout").stdout.len() < 20_000);
 }
 

@@ -91,8 +91,14 @@ proptest! {
         }
 
         let run = sandbox.run("pmcdump -p w --name x --dump-values counter --manifest");
-        prop_assert!(run.code == 0 || run.code == 2 && run.stderr.contains("help: "), "{}", run.stderr);
-        if run.code == 2 {
+        // Only a cut file may be refused, by its name, and a folder that has lost its only file.
+        let blamed = match &damage {
+            Damage::Cut { file, .. } => file.get(&files).file_name().unwrap().to_str(),
+            Damage::Drop { .. } if files.iter().all(|file| !file.exists()) => Some("found no counter files"),
+            _ => None,
+        };
+        if run.code != 0 {
+            prop_assert!(run.code == 2 && blamed.is_some_and(|name| run.stderr.contains(name)) && run.stderr.contains("help: "), "{}", run.stderr);
             return Ok(());
         }
         let manifest: serde_json::Value = serde_json::from_str(&sandbox.read("x_manifest.json")).unwrap();
@@ -106,6 +112,8 @@ proptest! {
             let fits = |column: &str, cell: &str| cell.is_empty() || truths.iter().any(|(name, value)| *name == column && cell == value.to_string());
             !truths.is_empty() && truths.iter().all(|(column, _)| row.get(*column).is_none_or(|cell| fits(column, cell)))
         };
-        prop_assert!(is_named || rows.len() as u64 <= dispatches && rows.iter().all(is_true), "{}", run.stderr);
+        let has_a_counter = |row: &crate::sandbox::Row| ["A", "B"].iter().any(|name| row.get(*name).is_some_and(|cell| !cell.is_empty()));
+        prop_assert!(rows.iter().any(has_a_counter), "{}", run.stderr);
+        prop_assert!(is_named || rows.len() as u64 == dispatches && rows.iter().all(is_true), "{}", run.stderr);
     }
 }

@@ -96,9 +96,9 @@ fn rules_follow_operators_ranges_and_steps() {
         failed.map(|line| json!([line["scope"], line["operator"], line["range"], line["change"]])).collect();
     // The GEMM takes 150 µs more in each of five steps, and the GPU waits for 300 µs more.
     let expected = [
+        json!(["step", null, null, 450e3]),
         json!(["operator", "aten::mm", null, 750e3]),
         json!(["range", null, "forward > attention", 750e3]),
-        json!(["step", null, null, 450e3]),
     ];
     assert_eq!(failed, expected);
     assert_eq!(check("stored.json")["results"], report["results"]);

@@ -2,6 +2,7 @@
 
 mod diff;
 mod inspect;
+mod judged;
 mod pages;
 mod report;
 mod review;

@@ -1,20 +1,92 @@
 //! The formula that each rule stands for on one GPU.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use crate::compare::amount::{Method, Source};
+use crate::compare::select::Selection;
 use crate::config::configs::Configs;
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
 use crate::eval::catalog::Catalog;
-use crate::formula::ast::{Formula, Node};
+use crate::formula::ast::{DURATION, Formula, Node};
+use crate::formula::quantity::Kind;
 use crate::gate::rules::{Rule, Rules};
+use crate::profile::store::launch::{Field, LaunchColumn};
 use crate::profile::table::Profile;
 use crate::util::error::{Error, Result};
 use crate::util::escape::quote;
 use crate::util::wording::{list_inline, suggestion};
 
-/// What a rule is about.
-pub struct Subject<'a> {
+/// A rule with what judging needs to know of its formula.
+#[derive(Debug, Clone)]
+pub struct RulePlan {
+    pub rule: Arc<Rule>,
+    pub method: Method,
+    /// With its variables expanded.
+    pub formula: String,
+    /// Empty if it is not known.
+    pub unit: String,
+    /// Whether only the code and its launch decide the value.
+    pub is_exact: bool,
+    /// The parts of the value whose counters were not recorded.
+    pub left_out: Vec<String>,
+}
+
+impl RulePlan {
+    /// `None` if the formula is too long to print. It must be expanded.
+    fn new(rule: &Arc<Rule>, formula: &Formula, unit: &str) -> Option<Self> {
+        Some(Self {
+            rule: rule.clone(),
+            method: Method {
+                kind: formula.kind(),
+                factor: formula.factor(),
+                statistic: rule.statistic,
+                each: rule.each(),
+            },
+            formula: formula.print()?,
+            unit: if formula.is_nanoseconds() { "ns" } else { unit }.to_owned(),
+            is_exact: formula.is_exact(),
+            left_out: formula.left_out().map(|part| part.to_string()).collect(),
+        })
+    }
+
+    /// Every table has the time, so a rule on it can be judged although it was not measured for that rule.
+    pub fn of_time(rule: &Arc<Rule>) -> Option<Self> {
+        Self::new(rule, rule.formula.as_ref()?, "").filter(|plan| plan.method.kind == Kind::Duration)
+    }
+
+    /// For a rule that is not for this GPU.
+    pub fn without_value(rule: &Arc<Rule>) -> Self {
+        Self::new(rule, &Formula { nodes: vec![Node::None] }, "").expect("`None` can be printed")
+    }
+
+    /// The plan of another rule on the same value.
+    pub fn for_rule(&self, rule: &Arc<Rule>) -> Self {
+        Self {
+            rule: rule.clone(),
+            method: Method { statistic: rule.statistic, each: rule.each(), ..self.method },
+            ..self.clone()
+        }
+    }
+
+    /// What a table calls the value. It has a time only in nanoseconds.
+    pub fn stored_formula(&self) -> &str {
+        if self.method.kind == Kind::Duration { DURATION } else { &self.formula }
+    }
+
+    /// The table must have the value.
+    pub fn source<'a>(&self, selection: &Selection<'a>) -> Source<'a> {
+        Source { rows: selection.rows, column: selection.view.table.column(self.stored_formula()) }
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        LaunchColumn::named(&self.formula) == Some(LaunchColumn::Field(Field::Scratch))
+    }
+}
+
+/// A rule's metric or formula on one GPU.
+pub struct Resolved<'a> {
     pub metric: Option<&'a Metric>,
     /// Those that the metric comes from.
     pub configs: Option<&'a Configs>,
@@ -22,26 +94,24 @@ pub struct Subject<'a> {
     pub formula: Formula,
     /// The formula of `equals`, expanded.
     pub expected: Option<Formula>,
-    pub printed: String,
-    /// Empty if it is not known.
-    pub unit: String,
+    pub plan: RulePlan,
 }
 
-impl Subject<'_> {
+impl Resolved<'_> {
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         [&self.formula].into_iter().chain(&self.expected)
     }
 }
 
 /// By ID.
-pub fn metrics_among<'a>(subjects: &[Subject<'a>]) -> Vec<&'a Metric> {
+pub fn metrics_among<'a>(subjects: &[Resolved<'a>]) -> Vec<&'a Metric> {
     let by_id: BTreeMap<_, _> =
         subjects.iter().filter_map(|subject| subject.metric).map(|metric| (metric.id, metric)).collect();
     by_id.into_values().collect()
 }
 
 /// One for each rule. Formulas of times and raw counters need no configs, and so work on any GPU.
-pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile>) -> Result<Vec<Subject<'a>>> {
+pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile>) -> Result<Vec<Resolved<'a>>> {
     let configs = if rules.use_metrics() {
         Some(catalog.configs()?)
     } else if rules.use_variables() {
@@ -52,12 +122,12 @@ pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile
     };
     let metrics = configs.map_or(&[][..], |configs| &configs.definitions.metrics);
     let scope = &catalog.scope(configs, profile);
-    let resolve = |rule: &Rule| {
+    let resolve = |rule: &Arc<Rule>| {
         let at = |line| move |error: Error| Error::at(&rules.path, line, error.cause, error.next_step);
         let (metric, formula, unit) = match &rule.formula {
             Some(formula) => (None, formula.expand(None, scope)?, ""),
             None => {
-                let metric = find_metric(metrics, &rule.subject.0).map_err(at(rule.subject.1))?;
+                let metric = find_metric(metrics, &rule.quantity.0).map_err(at(rule.quantity.1))?;
                 let line = rule.column.as_ref().map_or(rule.line, |(_, line)| *line);
                 let (formula, unit) = find_formula(metric, rule).map_err(at(line))?;
                 (Some(metric), metric.expand(&formula, scope)?, unit)
@@ -71,13 +141,11 @@ pub fn resolve<'a>(rules: &Rules, catalog: &'a Catalog, profile: Option<&Profile
                 "simplify it",
             )
         };
-        let unit = if formula.is_nanoseconds() { "ns" } else { unit }.to_owned();
-        Ok(Subject {
+        Ok(Resolved {
             expected: rule.equals.as_ref().map(|equals| equals.formula.expand(None, scope)).transpose()?,
             metric,
             configs: metric.and(configs),
-            unit,
-            printed: formula.print().ok_or_else(too_long)?,
+            plan: RulePlan::new(rule, &formula, unit).ok_or_else(too_long)?,
             formula,
         })
     };
