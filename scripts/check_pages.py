@@ -5,6 +5,7 @@ Usage: scripts/check_pages.py PMCDUMP [--picture FILE.png]
 """
 
 import argparse
+import random
 import shutil
 import subprocess
 import sys
@@ -18,11 +19,18 @@ FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 OLD, NEW = FIXTURES / "mi325x", FIXTURES / "mi325x-regressed"
 OVERVIEW = [".roofline circle", ".roofline line.roof", ".bars rect"]
 DISPATCHES = [".dispatches .old circle", ".dispatches .new circle"]
-# Each kind's arguments, and the marks that its page must draw.
-PAGES: dict[str, tuple[list[str | Path], list[str]]] = {
-    "report": ([NEW], OVERVIEW),
-    "diff": ([OLD, NEW], [*OVERVIEW, *DISPATCHES, ".roofline line.arrow"]),
-    "check": ([NEW, "--baseline", OLD], [*OVERVIEW, *DISPATCHES, "line.limit"]),
+BARS = [".bars rect"]
+# By page: the arguments, the exit code, and the marks that it must draw. `old`, `slow` and `stopped` are made here.
+PAGES: dict[str, tuple[list[str | Path], int, list[str]]] = {
+    "report": (["report", NEW], 0, OVERVIEW),
+    "diff": (["diff", OLD, NEW], 0, [*OVERVIEW, *DISPATCHES, ".roofline line.arrow"]),
+    "diff-all": (["diff", OLD, NEW, "--all"], 0, OVERVIEW),
+    "check": (["check", NEW, "--baseline", OLD], 1, [*OVERVIEW, *DISPATCHES, "line.limit"]),
+    "ranks": (["check", "slow", "--baseline", "old", "--ranks"], 1, [*BARS, *DISPATCHES, "line.limit"]),
+    "ranks-diff": (["diff", "old", "slow", "--ranks"], 0, [*BARS, *DISPATCHES]),
+    "stopped": (["check", "stopped", "--baseline", "old", "--ranks"], 3, BARS),
+    "operators": (["report", FIXTURES / "torch"], 0, BARS),
+    "operators-diff": (["diff", FIXTURES / "torch", FIXTURES / "torch-regressed", "--all"], 0, BARS),
 }
 # A range has one rectangle for each line that its text takes.
 BROKEN_VALUES = """[...document.querySelectorAll('.number span')].some(value => {
@@ -33,13 +41,29 @@ BROKEN_VALUES = """[...document.querySelectorAll('.number span')].some(value => 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
+def write_ranks(folder: Path, slow_rank: int | None, steps: int) -> None:
+    """A synthetic job of eight ranks, each with a little more work than the one before."""
+    for rank in range(8):
+        noise = random.Random(f"{folder.name}{rank}")
+        gemm_ns = (500_000 + 20_000 * rank) * (1.2 if rank == slow_rank else 1)
+        kernels = {"gemm": gemm_ns, "softmax_rows": 100_000, "ncclDevKernel_Generic": 300_000}
+        rows, now = ["Kind,Agent_Id,Kernel_Name,Grid_Size_X,Start_Timestamp,End_Timestamp"], 10**9
+        for kernel, ns in [*kernels.items()] * steps:
+            end = now + round(ns * noise.gauss(1, 0.01))
+            rows.append(f"KERNEL_DISPATCH,{2 + rank},{kernel},65536,{now},{end}")
+            now = end + 5000
+        path = folder / f"rank{rank}" / f"{7000 + rank}_kernel_trace.csv"
+        path.parent.mkdir(parents=True)
+        path.write_text("\n".join(rows) + "\n")
+
+
 def write_page(pmcdump: str, kind: str, folder: Path) -> Path:
     path = folder / f"{kind}.html"
-    command = [Path(pmcdump).resolve(), kind, "-q", "--config-dir", "builtin", "--html", path, *PAGES[kind][0]]
-    # The gate fails on this pair, as it should.
-    run = subprocess.run(command, stdout=subprocess.DEVNULL, cwd=FIXTURES.parent, check=False)
-    if run.returncode != int(kind == "check"):
-        sys.exit(f"error: pmcdump {kind} did not end as expected")
+    arguments, code, _ = PAGES[kind]
+    command = [Path(pmcdump).resolve(), *arguments, "-q", "--config-dir", "builtin", "--html", path]
+    cwd = FIXTURES.parent if any(isinstance(word, Path) for word in arguments) else folder
+    if subprocess.run(command, capture_output=True, cwd=cwd, check=False).returncode != code:
+        sys.exit(f"error: the command for the page {kind} did not end as expected")
     return path
 
 
@@ -57,6 +81,8 @@ def faults(browser: Browser, path: Path, marks: list[str], width: int) -> Iterat
             yield f"does not draw every `{selector}` within the window"
     if page.evaluate("document.documentElement.scrollWidth") > width:
         yield "scrolls sideways"
+    if page.locator("#next").count() and not page.locator("header a[href='#next']").count():
+        yield "has no link to its next steps at the top"
     if page.evaluate(BROKEN_VALUES):
         yield "breaks a value across lines"
     page.close()
@@ -70,12 +96,14 @@ def main() -> None:
     chromium = next(filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        for name, slow_rank, steps in (("old", None, 40), ("slow", 5, 40), ("stopped", None, 20)):
+            write_ranks(Path(folder) / name, slow_rank, steps)
         paths = {kind: write_page(options.pmcdump, kind, Path(folder)) for kind in PAGES}
         found = [
             f"error: at {width} px, the page of {kind} {fault}"
             for kind, path in paths.items()
             for width in (1200, 360)
-            for fault in faults(browser, path, PAGES[kind][1], width)
+            for fault in faults(browser, path, PAGES[kind][2], width)
         ]
         if options.picture:
             page = browser.new_page(viewport={"width": 1200, "height": 900})
