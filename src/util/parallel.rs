@@ -1,11 +1,11 @@
 //! Spreading work over threads so that the result does not depend on their number.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use crate::util::collections::order::Order;
-use crate::util::error::{Error, Result};
+use crate::util::error::Result;
 
 /// Runs `work` on this thread and on as many more as the system grants, up to `threads` in all.
 fn on_threads(threads: usize, work: impl Fn() + Sync) {
@@ -68,45 +68,73 @@ pub fn in_order<T: Sync, State: Default>(
     work: impl Fn(&T, &mut State) + Sync,
     deliver: impl FnMut(&T, &mut State) -> Result<()> + Send,
 ) -> Result<()> {
-    let next = AtomicUsize::new(0);
-    let turn = Turn { item: 0, deliver, is_over: false, failure: None };
-    let queue = Queue { turn: Mutex::new(turn), changed: Condvar::new() };
-    on_threads(threads.min(items.len()), || {
+    let mut rest = items.iter();
+    let has_failed = AtomicBool::new(false);
+    let take = |_: &mut State| rest.next().filter(|_| !has_failed.load(Ordering::Relaxed));
+    let (_, result) = pipeline(threads.min(items.len()), take, (deliver, Ok(())), |item, state, turn| {
+        work(item, state);
+        turn.then(|(deliver, result)| {
+            if result.is_ok() {
+                *result = deliver(item, state);
+                has_failed.store(result.is_err(), Ordering::Relaxed);
+            }
+        });
+    });
+    result
+}
+
+/// Threads `take` an item one at a time, and `work` on it at once. Each must then use its turn at the `sink`, which
+/// comes in the order of the items. A thread keeps its `State` from item to item.
+pub fn pipeline<T, State: Default, Sink: Send>(
+    threads: usize,
+    take: impl FnMut(&mut State) -> Option<T> + Send,
+    sink: Sink,
+    work: impl Fn(T, &mut State, Turn<Sink>) + Sync,
+) -> Sink {
+    let source = Mutex::new((0.., take));
+    let queue = Queue { next: Mutex::new((Some(0), sink)), changed: Condvar::new() };
+    on_threads(threads, || {
         let _alarm = PanicAlarm(&queue);
         let mut state = State::default();
         loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { break };
-            work(item, &mut state);
-            let waited = queue.changed.wait_while(queue.lock(), |turn| turn.item != index && !turn.is_over);
-            let mut turn = waited.unwrap_or_else(PoisonError::into_inner);
-            if turn.is_over {
-                break;
-            }
-            turn.failure = (turn.deliver)(item, &mut state).err();
-            turn.is_over = turn.failure.is_some();
-            turn.item += 1;
-            queue.changed.notify_all();
+            let mut source = source.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some((item, number)) = (source.1)(&mut state).zip(source.0.next()) else { break };
+            drop(source);
+            work(item, &mut state, Turn { queue: &queue, number });
         }
     });
-    queue.lock().failure.take().map_or(Ok(()), Err)
+    queue.next.into_inner().unwrap_or_else(PoisonError::into_inner).1
 }
 
-struct Turn<D> {
-    item: usize,
-    deliver: D,
-    is_over: bool,
-    failure: Option<Error>,
+#[must_use]
+pub struct Turn<'a, Sink> {
+    queue: &'a Queue<Sink>,
+    number: usize,
 }
 
-struct Queue<D> {
-    turn: Mutex<Turn<D>>,
+impl<Sink> Turn<'_, Sink> {
+    /// Waits until all earlier items have had theirs.
+    pub fn then(self, deliver: impl FnOnce(&mut Sink)) {
+        let waited =
+            self.queue.changed.wait_while(self.queue.lock(), |(next, _)| next.is_some_and(|next| next != self.number));
+        let (next, sink) = &mut *waited.unwrap_or_else(PoisonError::into_inner);
+        if let Some(next) = next {
+            deliver(sink);
+            *next += 1;
+        }
+        self.queue.changed.notify_all();
+    }
+}
+
+struct Queue<Sink> {
+    /// With the number of the item whose turn it is. That is `None` after a panic.
+    next: Mutex<(Option<usize>, Sink)>,
     changed: Condvar,
 }
 
-impl<D> Queue<D> {
-    fn lock(&self) -> MutexGuard<'_, Turn<D>> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+impl<Sink> Queue<Sink> {
+    fn lock(&self) -> MutexGuard<'_, (Option<usize>, Sink)> {
+        self.next.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -116,7 +144,7 @@ struct PanicAlarm<'a, D>(&'a Queue<D>);
 impl<D> Drop for PanicAlarm<'_, D> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.lock().is_over = true;
+            self.0.lock().0 = None;
             self.0.changed.notify_all();
         }
     }
@@ -125,6 +153,7 @@ impl<D> Drop for PanicAlarm<'_, D> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::util::error::Error;
 
     #[test]
     fn results_arrive_in_order_until_one_fails() {

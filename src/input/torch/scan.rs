@@ -8,6 +8,9 @@ use std::borrow::Cow;
 /// Traces nest a few levels deep. The limit keeps a damaged one from exhausting the stack.
 const MAX_DEPTH: u32 = 128;
 
+/// Enough that few of the keys of a trace share one.
+const LEADS: usize = 128;
+
 /// Why a value could not be read.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stop {
@@ -22,6 +25,20 @@ pub struct Scanner<'a> {
     text: &'a [u8],
     /// What comes before this has been read.
     pub at: usize,
+    /// What led to the next key when the same key came last. Events repeat their keys and their layout.
+    leads: [Lead; LEADS],
+    /// The place in `leads` of the last key.
+    last_key: usize,
+}
+
+/// The text from a value up to the next one, such as `,\n  "name": `. Comparing it is quicker than reading it again.
+#[derive(Clone, Copy, Default)]
+struct Lead {
+    text: [u128; 2],
+    mask: [u128; 2],
+    length: u8,
+    key: (u8, u8),
+    place: u8,
 }
 
 /// The text of a value, as the file has it. Empty for one that is absent.
@@ -30,7 +47,7 @@ pub struct Raw<'a>(pub &'a [u8]);
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0 }
+        Self { text, at: 0, leads: [Lead::default(); LEADS], last_key: 0 }
     }
 
     /// The next byte that is no white space, without taking it.
@@ -38,7 +55,9 @@ impl<'a> Scanner<'a> {
     pub fn peek(&mut self) -> Result<u8, Stop> {
         loop {
             match self.text.get(self.at) {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                Some(&byte) if byte > b' ' => return Ok(byte),
+                Some(b' ' | b'\r' | b'\t') => self.at += 1,
+                Some(b'\n') => self.at += 1 + indentation(&self.text[self.at + 1..]),
                 Some(&byte) => return Ok(byte),
                 None => return Err(Stop::End),
             }
@@ -71,8 +90,59 @@ impl<'a> Scanner<'a> {
     /// Calls `each` with every key of the next object. It must read the key's value.
     #[inline(always)]
     pub fn fields(&mut self, mut each: impl FnMut(&'a [u8], &mut Self) -> Result<(), Stop>) -> Result<(), Stop> {
-        self.expect(b'{')?;
-        self.items(b'}', |scanner| each(scanner.key()?, scanner))
+        self.peek()?;
+        let mut mark = b'{';
+        loop {
+            let start = self.at;
+            let key = match self.known_key(mark) {
+                Some(key) => key,
+                None if mark == b',' && self.take(b'}')? => return Ok(()),
+                None => {
+                    self.expect(mark)?;
+                    if mark == b'{' && self.take(b'}')? {
+                        return Ok(());
+                    }
+                    self.new_key(start)?
+                }
+            };
+            each(key, self)?;
+            mark = b',';
+        }
+    }
+
+    /// The next key, if the same text leads to it as the last time. That text must start with `mark`.
+    #[inline(always)]
+    fn known_key(&mut self, mark: u8) -> Option<&'a [u8]> {
+        let lead = &self.leads[self.last_key % LEADS];
+        let [first, second] = halves(&self.text[self.at..])?;
+        if (first ^ lead.text[0]) & lead.mask[0] | (second ^ lead.text[1]) & lead.mask[1] != 0
+            || lead.text[0] as u8 != mark
+        {
+            return None;
+        }
+        let key = &self.text[self.at..][lead.key.0.into()..lead.key.1.into()];
+        self.at += usize::from(lead.length);
+        self.last_key = lead.place.into();
+        Some(key)
+    }
+
+    /// Reads the next key, and keeps the text that leads from `start` to its value.
+    fn new_key(&mut self, start: usize) -> Result<&'a [u8], Stop> {
+        self.peek()?;
+        let key_start = self.at + 1 - start;
+        let key = self.key()?;
+        self.peek()?;
+        let length = self.at - start;
+        // With this factor, the usual keys of a trace all get different places.
+        let place = key.iter().fold(0_u8, |hash, byte| (hash ^ byte).wrapping_mul(171)) >> 1;
+        if let Some(text) = halves(&self.text[start..]).filter(|_| length <= 32) {
+            let ones = |bytes: usize| u128::MAX.unbounded_shr(128 - 8 * bytes.min(16) as u32);
+            let mask = [ones(length), ones(length.saturating_sub(16))];
+            let key = (key_start as u8, (key_start + key.len()) as u8);
+            self.leads[self.last_key % LEADS] = Lead { text, mask, length: length as u8, key, place };
+        }
+        self.last_key = place.into();
+        Ok(key)
     }
 
     #[inline(always)]
@@ -121,9 +191,9 @@ impl<'a> Scanner<'a> {
     /// A number, or a word such as `true`. The profiler also writes `inf` for the bandwidth of an instant copy.
     #[inline(always)]
     fn skip_word(&mut self) -> Result<(), Stop> {
-        let is_part =
-            |byte: &u8| matches!(byte, b'0'..=b'9' | b'.') || byte.is_ascii_alphabetic() || b"+-".contains(byte);
-        let length = self.text[self.at..].iter().position(|byte| !is_part(byte)).ok_or(Stop::End)?;
+        let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b".+-".contains(byte);
+        let digits = digits_at_start(&self.text[self.at..]);
+        let length = digits + self.text[self.at + digits..].iter().position(|byte| !is_part(byte)).ok_or(Stop::End)?;
         self.at += length;
         if length > 0 { Ok(()) } else { Err(Stop::Invalid) }
     }
@@ -140,10 +210,34 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Most strings are short, and for them a call of `memchr` takes longer than testing sixteen bytes as one number.
+/// Most of a trace is short stretches, for which testing sixteen bytes as one number is quicker than a loop or `memchr`.
+const ONES: u128 = u128::MAX / 0xff;
+
+/// The first 32 bytes.
+#[inline(always)]
+fn halves(text: &[u8]) -> Option<[u128; 2]> {
+    let (first, rest) = text.split_first_chunk()?;
+    Some([u128::from_le_bytes(*first), u128::from_le_bytes(*rest.first_chunk()?)])
+}
+
+/// The number of spaces at the start, up to 16.
+#[inline(always)]
+fn indentation(text: &[u8]) -> usize {
+    text.first_chunk()
+        .map_or(0, |start| (u128::from_le_bytes(*start) ^ (ONES * u128::from(b' '))).trailing_zeros() as usize / 8)
+}
+
+/// The number of digits at the start, up to 16.
+#[inline(always)]
+fn digits_at_start(text: &[u8]) -> usize {
+    let Some(start) = text.first_chunk() else { return 0 };
+    // Digits become 0 to 9, and adding 0x76 sets the top bit of any greater byte.
+    let values = u128::from_le_bytes(*start) ^ (ONES * u128::from(b'0'));
+    ((values.wrapping_add(ONES * 0x76) | values) & (ONES << 7)).trailing_zeros() as usize / 8
+}
+
 #[inline(always)]
 fn next_quote_or_escape(text: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
     if let Some(start) = text.first_chunk() {
         let first_zero = |bytes: u128| bytes.wrapping_sub(ONES) & !bytes & (ONES << 7);
         let [quote, escape] =
@@ -198,6 +292,19 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded(200))]
+
+        /// The same keys come again and again, in other orders and with other white space.
+        #[test]
+        fn keys_that_repeat_are_read_as_they_stand(objects in prop::collection::vec(prop::collection::vec(("[ab]{1,2}", " {0,2}", "\n? {0,30}"), 0..4), 1..30)) {
+            let pair = |(key, after, before): &(String, String, String)| format!("{before}\"{key}\":{after}1");
+            let text: String = objects.iter().map(|keys| format!("{{{}}}", Vec::from_iter(keys.iter().map(pair)).join(","))).collect();
+            let mut scanner = Scanner::new(text.as_bytes());
+            for keys in &objects {
+                let mut read = Vec::new();
+                scanner.fields(|key, scanner| scanner.value().map(|value| read.push((key, value.0)))).unwrap();
+                prop_assert_eq!(read, Vec::from_iter(keys.iter().map(|(key, ..)| (key.as_bytes(), &b"1"[..]))));
+            }
+        }
 
         #[test]
         fn a_value_ends_where_serde_json_ends_it_and_no_start_of_it_is_whole(value in values(), is_pretty: bool) {

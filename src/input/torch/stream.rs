@@ -2,15 +2,14 @@
 
 use std::io;
 use std::io::Read;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::input::torch::event::Event;
 use crate::input::torch::scan::{Scanner, Stop};
 use crate::util::parallel;
 
-const CHUNK_BYTES: usize = 2 << 20;
-/// About how much of the list of events one thread parses at a time.
-const PIECE_BYTES: usize = 64 << 10;
+/// About how much one thread parses at a time. It fits a core's cache.
+const CHUNK_BYTES: usize = 512 << 10;
 /// A few megabytes of gzip can hold a string that fills the memory.
 pub const MAX_VALUE_BYTES: usize = 16 << 20;
 
@@ -43,13 +42,20 @@ impl<R: Read + Send> JsonStream<R> {
     }
 
     pub fn line(&self) -> u64 {
-        1 + self.past_lines + memchr::memchr_iter(b'\n', &self.buffer[..self.at]).count() as u64
+        1 + self.past_lines + count_lines(&self.buffer[..self.at])
+    }
+
+    /// Empties the buffer.
+    fn take_unread(&mut self) -> Vec<u8> {
+        self.past_lines = self.line() - 1;
+        let mut unread = std::mem::take(&mut self.buffer);
+        unread.drain(..std::mem::take(&mut self.at));
+        unread
     }
 
     /// Gives how many bytes came.
     fn refill(&mut self) -> io::Result<usize> {
-        self.past_lines = self.line() - 1;
-        self.buffer.drain(..std::mem::take(&mut self.at));
+        self.buffer = self.take_unread();
         self.is_chunk_new = true;
         read_chunk(&mut self.source, &mut self.buffer)
     }
@@ -90,7 +96,7 @@ impl<R: Read + Send> JsonStream<R> {
     }
 
     /// Hands `add` the events of a list, in order.
-    pub fn events(&mut self, threads: usize, mut add: impl FnMut(Event)) -> Result<(), JsonFault> {
+    pub fn events(&mut self, threads: usize, mut add: impl FnMut(Event) + Send) -> Result<(), JsonFault> {
         self.items(*b"[]", |stream| {
             if std::mem::take(&mut stream.is_chunk_new) {
                 stream.events_in_parallel(threads, &mut add)?;
@@ -99,39 +105,43 @@ impl<R: Read + Send> JsonStream<R> {
         })
     }
 
-    /// Parses each chunk in pieces while the next one is read.
+    /// Each thread reads a piece of the list and parses it, while the others do so with theirs.
     ///
-    /// A piece ends where an event does only if it parses to its very end. So the first piece that does not, and the
-    /// rest of its chunk, are left to the plain path, which also finds the place of a fault.
-    fn events_in_parallel(&mut self, threads: usize, mut add: impl FnMut(Event)) -> Result<(), JsonFault> {
-        let mut next = Vec::new();
-        loop {
-            let (pieces, rest) = pieces(&self.buffer[self.at..]);
-            if pieces.is_empty() {
-                return Ok(());
+    /// A piece ends where an event does only if it parses to its very end. So the first piece that does not, and all
+    /// that were read after it, are left to the plain path, which also finds the place of a fault.
+    fn events_in_parallel(&mut self, threads: usize, add: impl FnMut(Event) + Send) -> Result<(), JsonFault> {
+        let mut rest = self.take_unread();
+        let mut read = Ok(0);
+        let is_stuck = AtomicBool::new(false);
+        let take = |piece: &mut Vec<u8>| {
+            piece.clear();
+            if is_stuck.load(Ordering::Relaxed) {
+                return None;
             }
-            next.clear();
-            next.extend_from_slice(rest);
-            let reader = Mutex::new((&mut self.source, &mut next));
-            let read_ahead = || {
-                let (source, next) = &mut *reader.lock().unwrap_or_else(PoisonError::into_inner);
-                read_chunk(source, next)
-            };
-            let (read, parsed) = parallel::beside(threads, read_ahead, &pieces, |piece| parse_piece(piece));
-            let is_whole = parsed.iter().all(Option::is_some);
-            for (events, piece) in parsed.into_iter().map_while(|events| events).zip(&pieces) {
-                events.into_iter().for_each(&mut add);
-                self.at += piece.len();
-            }
-            let read = read?;
-            if !is_whole {
-                self.buffer.extend_from_slice(&next[next.len() - read..]);
-                return Ok(());
-            }
-            self.past_lines = self.line() - 1;
-            self.at = 0;
-            std::mem::swap(&mut self.buffer, &mut next);
-        }
+            piece.append(&mut rest);
+            read = read_chunk(&mut self.source, piece);
+            let end = last_cut(piece).filter(|_| read.is_ok()).unwrap_or(0);
+            rest.extend(piece.drain(end..));
+            is_stuck.fetch_or(end == 0, Ordering::Relaxed);
+            (end > 0).then_some(())
+        };
+        let sink = (add, &mut self.past_lines, &mut self.buffer);
+        parallel::pipeline(threads, take, sink, |(), piece, turn| {
+            let events = parse_piece(piece);
+            let lines = count_lines(piece);
+            turn.then(|(add, past_lines, unparsed)| match events.filter(|_| unparsed.is_empty()) {
+                Some(events) => {
+                    events.into_iter().for_each(add);
+                    **past_lines += lines;
+                }
+                None => {
+                    is_stuck.store(true, Ordering::Relaxed);
+                    unparsed.extend_from_slice(piece);
+                }
+            });
+        });
+        self.buffer.append(&mut rest);
+        Ok(read.map(drop)?)
     }
 
     /// Whether only white space is left. Reading to the end also checks a compressed stream.
@@ -151,18 +161,15 @@ fn read_chunk(source: impl Read, buffer: &mut Vec<u8>) -> io::Result<usize> {
     source.take(CHUNK_BYTES as u64).read_to_end(buffer)
 }
 
-/// Cuts the text where an object seems to follow another. Also gives what is left after the last such place.
-fn pieces(mut text: &[u8]) -> (Vec<&[u8]>, &[u8]) {
-    let next_end = |text: &[u8]| {
-        let mut ends = memchr::memmem::find_iter(text.get(PIECE_BYTES..)?, b"},").map(|at| PIECE_BYTES + at + 2);
-        ends.find(|&end| text[end..].trim_ascii_start().starts_with(b"{"))
-    };
-    let mut pieces = Vec::new();
-    while let Some(end) = next_end(text) {
-        pieces.push(&text[..end]);
-        text = &text[end..];
-    }
-    (pieces, text)
+fn count_lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+/// The last place where an object seems to follow another.
+fn last_cut(text: &[u8]) -> Option<usize> {
+    memchr::memmem::rfind_iter(text, b"},")
+        .map(|at| at + 2)
+        .find(|&end| text[end..].trim_ascii_start().starts_with(b"{"))
 }
 
 /// `None` unless the piece is whole events, each with its comma.
