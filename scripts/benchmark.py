@@ -19,7 +19,7 @@ from pathlib import Path
 
 from benchmark_serving import Serving, write_serving
 from benchmark_workload import Shape, write_workload
-from synthetic_torch import write_trace
+from synthetic_torch import training_events, with_a_key_on_each_line, write_trace
 
 SCRIPTS = Path(__file__).resolve().parent
 Command = list[str | Path]
@@ -164,7 +164,7 @@ def many_counters(bench: Bench) -> None:
 def torch_trace(bench: Bench) -> None:
     heading("A torch.profiler trace of 500 MB", "pmcdump", "Compared with", "Ratio")
     shutil.rmtree(bench.workload, ignore_errors=True)
-    write_trace(bench.workload / "trace.json", steps=18_000, frames=16)
+    write_trace(bench.workload / "trace.json", map(with_a_key_on_each_line, training_events(steps=15_000, frames=16)))
     dump = bench.dump(["--dump-values", "counter,kernel"])
     bench.against_peer("orjson-kernels", [("counters and kernel info", dump, 3)])
     bench.require("the trace", "120 MB", bench.once(dump).megabytes <= 120)

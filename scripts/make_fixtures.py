@@ -180,11 +180,17 @@ def main() -> None:
         write(root / name / "100_agent_info.csv", AGENTS)
         (database := root / f"rocpd/{name}.db").unlink(missing_ok=True)
         add_process(database, 100, traced, [], AGENTS)
-    synthetic_torch.write_trace(root / "torch/trace.json")
+    synthetic_torch.write_trace(root / "torch/trace.json", synthetic_torch.training_events())
     # A retuned GEMM, which has a new name and is slower, and a host that keeps the GPU waiting.
-    gemm, softmax, *others = synthetic_torch.STEP
-    retuned = [replace(gemm, kernel="Cijk_demo_MT192x256", microseconds=550), replace(softmax, gap=320)]
-    synthetic_torch.write_trace(root / "torch-regressed/trace.json", retuned + others)
+    matmul, softmax, *others = synthetic_torch.STEP
+    retuned = [replace(matmul, kernel="Cijk_demo_MT192x256", microseconds=550), replace(softmax, gap=320)]
+    synthetic_torch.write_trace(root / "torch-regressed/trace.json", synthetic_torch.training_events(retuned + others))
+    # The slower server has another mix of batches, and its GPU waits longer in each step that decodes.
+    for name, batches, gap in (
+        ("server", [0] * 3 + [32] * 20 + [8] * 10, 20),
+        ("server-regressed", [0] * 4 + [32] * 16 + [8] * 12, 90),
+    ):
+        synthetic_torch.write_trace(root / name / "rank0.pt.trace.json", synthetic_torch.server_events(batches, gap))
     write_multiplexed(root / "multiplexed/kernel", "kernel", lambda row: row["Kernel_Name"])
     by_size = "kernel_launch_params"
     write_multiplexed(root / "multiplexed" / by_size, by_size, lambda row: (row["Kernel_Name"], row["Grid_Size"]))

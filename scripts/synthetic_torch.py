@@ -1,7 +1,7 @@
-"""Made-up traces of a training loop, in the form that torch.profiler exports."""
+"""Made-up traces of a training loop and of a model server, in the form that torch.profiler exports."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +53,7 @@ def kernel_args(correlation: int, grid: int) -> dict[str, object]:
     return {"device": GPU, "stream": 0, "correlation": correlation, "grid": [grid, 1, 1], "block": [256, 1, 1]}
 
 
-def events(step: Sequence[Operation], steps: int, frames: int) -> Iterator[str]:
+def training_events(step: Sequence[Operation] = STEP, steps: int = 5, frames: int = 0) -> Iterator[str]:
     """Each operator has `frames` Python frames. Every kernel has 8 workgroups."""
     yield event("kernel", "launched_before_the_trace", 0, START - 90_000, 70_000, kernel_args(1, 8))
     now, correlation = START, 100
@@ -78,10 +78,35 @@ def events(step: Sequence[Operation], steps: int, frames: int) -> Iterator[str]:
         yield event("user_annotation", f"ProfilerStep#{number + 1}", MAIN_THREAD, step_start, now - step_start)
 
 
-def write_trace(path: Path, step: Sequence[Operation] = STEP, steps: int = 5, frames: int = 0) -> None:
+def server_events(batches: Sequence[int], decode_gap: int) -> Iterator[str]:
+    """vLLM's iterations. A batch of 0 is a prefill. The others decode in a graph, after `decode_gap` µs."""
+    now, correlation = START, 100
+    for batch in batches:
+        start, correlation = now, correlation + 1
+        if batch:
+            mark, call = f"execute_context_0(0)_generation_{batch}({batch})", "hipGraphLaunch"
+            kernels, now = {"Cijk_demo_MT32x16": 100 + batch, "paged_attention": 5 * batch}, now + 1000 * decode_gap
+        else:
+            mark, call = "execute_context_8(8192)_generation_0(0)", "hipLaunchKernel"
+            kernels, now = {"Cijk_demo_MT256x256": 9000}, now + 50_000
+            yield event("cpu_op", "aten::mm", MAIN_THREAD, start + 1000, 6000)
+        yield event("cuda_runtime", call, MAIN_THREAD, start + 2000, 4000, {"correlation": correlation})
+        # The mark ends with the launch, long before the GPU has done the work.
+        yield event("user_annotation", mark, MAIN_THREAD, start, 10_000)
+        for kernel, microseconds in [*kernels.items(), ("cross_device_reduce_2stage", 40)]:
+            yield event("kernel", kernel, 0, now, 1000 * microseconds, kernel_args(correlation, 8))
+            now += 1000 * microseconds
+
+
+def with_a_key_on_each_line(line: str) -> str:
+    """As current PyTorch writes an event."""
+    return line.replace('{"', '{\n    "').replace(', "', ',\n    "').replace("}}", "\n    }\n}")
+
+
+def write_trace(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     head = {"schemaVersion": 1, "note": "synthetic", "deviceProperties": [DEVICE], "distributedInfo": {"rank": 0}}
     with path.open("w") as file:
         file.write(json.dumps(head)[:-1] + ', "traceEvents": [\n')
-        file.writelines(f"{line},\n" for line in events(step, steps, frames))
+        file.writelines(f"{line},\n" for line in lines)
         file.write('{"ph": "i", "name": "Record Window End", "pid": "", "tid": ""}\n]}\n')

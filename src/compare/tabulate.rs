@@ -305,8 +305,7 @@ impl Evaluator<'_> {
 
 /// The device of each dispatch, and the devices in their order.
 fn devices(profile: &Profile) -> (Vec<u32>, Vec<Device>) {
-    let mut known = IndexSet::<(ProcessId, Option<u64>)>::default();
-    let mut devices = Vec::new();
+    let mut known = IndexSet::<(Device, Option<ProcessId>)>::default();
     // A launch config has one GPU and mostly one process, so few dispatches need a lookup.
     let mut last_of_config = profile.per_config(|_| None);
     let number_of = |each| {
@@ -317,20 +316,25 @@ fn devices(profile: &Profile) -> (Vec<u32>, Vec<Device>) {
         {
             return number;
         }
-        let gpu_id = profile.field(each, Field::Gpu);
-        let (number, is_new) = known.insert_full((process, gpu_id));
-        if is_new {
-            let rank = profile.rank(each);
-            let is_numbered = rank.is_some() && profile.has_numbered_ranks();
-            devices.push((Device { rank, is_numbered, gpu_id, pid: profile.pid(process), follows: None }, number));
-        }
-        *last = Some((process, number as u32));
-        number as u32
+        let rank = profile.rank(each);
+        let is_numbered = rank.is_some() && profile.has_numbered_ranks();
+        let device = Device {
+            rank,
+            is_numbered,
+            gpu_id: profile.field(each, Field::Gpu),
+            pid: profile.pid(process),
+            follows: None,
+        };
+        // A framework writes a trace for each cycle or stage of one process.
+        let number = known.insert_full((device, (!profile.is_timeline()).then_some(process))).0 as u32;
+        *last = Some((process, number));
+        number
     };
     let mut device_of: Vec<u32> = profile.all().map(number_of).collect();
+    let mut devices = Vec::from_iter(known.into_iter().map(|(device, _)| device).zip(0..));
     devices.order_by(Ord::cmp);
     let mut positions = vec![0; devices.len()];
-    (0..).zip(&devices).for_each(|(position, (_, number))| positions[*number] = position);
+    (0..).zip(&devices).for_each(|(position, (_, number)): (u32, &(Device, usize))| positions[*number] = position);
     device_of.iter_mut().for_each(|number| *number = positions[*number as usize]);
     (device_of, devices.into_iter().map(|(device, _)| device).collect())
 }

@@ -8,11 +8,13 @@ pub mod renaming;
 pub mod run_summary;
 pub mod subject;
 
+use std::collections::BTreeSet;
+
 use crate::compare::align::pair_by_rank;
 use crate::compare::missing::mismatches;
 use crate::compare::pairing::Sides;
 use crate::compare::select::{Selector, Subject};
-use crate::compare::steps::{CommonSteps, steps_by_device};
+use crate::compare::steps::CommonSteps;
 use crate::compare::table::{Column, Each, Text};
 use crate::compare::times::MIN_TO_CAP;
 use crate::diff::causes::MetricChange;
@@ -115,7 +117,8 @@ impl<'a> Diff<'a> {
         let metrics =
             summaries.both().flat_map(|run| &run.quantities).filter(|(quantity, _)| quantity.metric.is_some()).count();
         let shared_metrics = shared.iter().filter(|(quantity, _)| quantity.metric.is_some()).count();
-        let step_counts = runs.map(|run| steps_by_device(run).into_values().max());
+        let step_counts =
+            runs.map(|run| BTreeSet::from_iter(run.table().steps.iter().map(|row| (&row.step, row.dispatches))));
         let mismatches = mismatches(runs).into_iter().filter(|mismatch| !is_suite || !mismatch.is_incomplete());
         Ok(Self {
             runs: summaries,

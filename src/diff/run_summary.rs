@@ -35,14 +35,15 @@ impl RunSummary {
         let profile = &analysis.profile;
         // A pattern may match on one side only, as that of a renamed kernel does.
         let admitted = analysis.options.filter.admitted(profile);
-        let selected = &if admitted.is_empty() { analysis.select()? } else { admitted };
+        let mut selected = if admitted.is_empty() { analysis.select()? } else { admitted };
+        selected.retain(|&each| !profile.labels(each).is_cut_off);
         let has_counters = profile.counters().len() > 0;
         let configs = if has_counters { analysis.catalog()?.configs_if_any()? } else { None };
         let columns = Columns::new(profile, configs);
         let mut formulas = configs.map_or(Ok(Vec::new()), |configs| metrics(analysis, configs, &columns))?;
         formulas.extend(counters(profile));
 
-        let measurer = Measurer::new(analysis, selected, source, detail == Detail::Figures)?;
+        let measurer = Measurer::new(analysis, &selected, source, detail == Detail::Figures)?;
         let rows = &measurer.tables[0].members;
         // Hundreds of metrics are compared, so each goes by a sample of a row's dispatches.
         let samples =
@@ -60,7 +61,7 @@ impl RunSummary {
         });
         Ok(Self {
             lacks_metrics: has_counters && configs.is_none(),
-            diagnosis: Diagnosis::of(analysis, selected, DIAGNOSED_KERNELS, detail)?,
+            diagnosis: Diagnosis::of(analysis, &selected, DIAGNOSED_KERNELS, detail)?,
             quantities,
             launches: samples.iter().map(|dispatches| launches(profile, dispatches)).collect(),
             measured: measurer.times()?,

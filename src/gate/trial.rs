@@ -123,7 +123,7 @@ impl<'a> Trial<'a> {
         if let Some(why) = self.old.first().and_then(|(_, run, _)| run.invalid_reason.as_ref()).filter(|_| compares) {
             doubts.push(incomparable(&format!("in the baseline, {why}")));
         }
-        doubts.extend(without_operator(rule, new, "new"));
+        doubts.extend(without_operator(rule, new));
         let applies = |mismatch: &&Mismatch| match mismatch {
             Mismatch::GpusDiffer(_) => false,
             Mismatch::CountersOnOneSide { .. } => compares && method.kind != Kind::Count,
@@ -172,12 +172,12 @@ impl<'a> Trial<'a> {
 }
 
 /// The kernels of a graph have no operator, so they could all get slower and leave every operator as it was.
-fn without_operator(rule: &Rule, view: View, side: &str) -> Option<Reason> {
+fn without_operator(rule: &Rule, view: View) -> Option<Reason> {
     rule.selector.operator.as_ref()?;
     let rows = view.table.rows.iter().filter(|row| !row.kernel.is_collective() && rule.selector.covers(&row.kernel));
     let total: f64 = rows.clone().map(|row| row.times.sum).sum();
     let share = rows.filter(|row| row.operator.is_none()).map(|row| row.times.sum).sum::<f64>() / total;
-    let fact = format!("{} of the {side} run's time has no operator, as in graphs", percent(100.0 * share));
+    let fact = format!("{} of the time has no operator, as in graphs", percent(100.0 * share));
     let reason = Reason::new(ReasonKind::Incomparable, fact).advising("judge its kernels or its steps instead");
     (share > MAX_SHARE_WITHOUT_OPERATOR && share < 1.0).then_some(reason)
 }

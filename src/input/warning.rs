@@ -25,6 +25,10 @@ pub enum InputWarning {
         first: String,
         second: String,
     },
+    LostGraphs {
+        file: String,
+        launches: usize,
+    },
     UnrelatedFiles(Vec<String>),
     SysinfoRowsDiffer,
     /// PIDs, or the files of processes that have none.
@@ -105,6 +109,12 @@ impl Display for InputWarning {
      keep only the files of one run in the folder, or pass --ranks if these are ranks",
                 printable(second),
                 printable(first)
+            ),
+            Self::LostGraphs { file, launches } => write!(
+                f,
+                "{} lacks the kernels of {}, as the tracer of ROCm 7.2.0 loses them; profile with another ROCm, or without graphs",
+                printable(file),
+                count(*launches, "graph launch")
             ),
             Self::RepeatedRank { first, second } => write!(
                 f,

@@ -36,7 +36,7 @@ pub struct Step {
     pub gpu: Option<u64>,
     /// Its phase with its numbers of requests and new tokens, as a text. That is empty for a training step.
     pub kind: u32,
-    /// From its start until both its annotation and its work on the GPU have ended.
+    /// From its annotation's start, or from the end of the step before, until its annotation and its GPU work have ended.
     pub ns: f64,
     /// These four divide that time. Each has only what the ones before it do not cover.
     pub computing: f64,
@@ -53,6 +53,8 @@ pub struct Annotations {
     pub labels: Vec<DispatchLabels>,
     /// By file, in order.
     pub steps: Vec<Vec<Step>>,
+    /// Every `range_entry` is below this.
+    pub range_entries: u32,
     pub lost_graph_launches: usize,
 }
 
@@ -70,12 +72,14 @@ impl Annotations {
         let adopt = |labels: DispatchLabels| DispatchLabels {
             operator: renumber(labels.operator),
             range: renumber(labels.range),
+            range_entry: self.range_entries + labels.range_entry,
             step_kind: renumber(labels.step_kind),
             ..labels
         };
         self.labels.extend(other.labels.into_iter().map(adopt));
         let adopt = |step: Step| Step { kind: numbers[step.kind as usize], ..step };
         self.steps.extend(other.steps.into_iter().map(|steps| steps.into_iter().map(adopt).collect()));
+        self.range_entries += other.range_entries;
         self.lost_graph_launches += other.lost_graph_launches;
     }
 }

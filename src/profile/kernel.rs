@@ -80,6 +80,12 @@ impl Kernel {
         *self.0.is_collective.get_or_init(|| collectives().is_match(self.name()))
     }
 
+    /// ROCm does some copies with a kernel.
+    pub fn is_copy(&self) -> bool {
+        let name = self.name();
+        name.strip_prefix(RUNTIME_PREFIX).is_some_and(|rest| rest.starts_with("copy")) || name.starts_with("Memcpy ")
+    }
+
     pub fn is_of_runtime(&self) -> bool {
         self.name().starts_with(RUNTIME_PREFIX)
     }

@@ -88,6 +88,7 @@ impl Profile {
                 let ns = self.duration(dispatch).unwrap_or(0.0);
                 without.total_ns += ns;
                 without.in_graphs_ns += if labels.is_in_graph { ns } else { 0.0 };
+                without.before_trace_ns += if labels.is_cut_off && labels.step.is_none() { ns } else { 0.0 };
             }
         }
         without
@@ -113,4 +114,5 @@ pub struct OperatorTime {
 pub struct WithoutOperator {
     pub total_ns: f64,
     pub in_graphs_ns: f64,
+    pub before_trace_ns: f64,
 }

@@ -61,15 +61,19 @@ pub fn document<'a>(diagnosis: &'a Diagnosis, labels: &KernelLabels, plan: &str)
 
 /// `None` if next to all of the time has an operator.
 pub fn without_operator(diagnosis: &Diagnosis) -> Option<String> {
-    let WithoutOperator { total_ns, in_graphs_ns } = diagnosis.without_operator;
+    let WithoutOperator { total_ns, in_graphs_ns, before_trace_ns } = diagnosis.without_operator;
     let share = |ns: f64| percent(100.0 * ns / diagnosis.total_ns);
-    let why = match in_graphs_ns / total_ns {
-        0.0 => "the trace shows none around these launches".into(),
-        0.99.. => "it is in graphs, whose kernels are launched together".into(),
-        _ => format!("{} of the time is in graphs, whose kernels are launched together", share(in_graphs_ns)),
+    let parts = [
+        (in_graphs_ns, "is in graphs, whose kernels are launched together"),
+        (before_trace_ns, "was launched before the trace began"),
+        (total_ns - in_graphs_ns - before_trace_ns, "was launched outside PyTorch's operators"),
+    ];
+    let why = match Vec::from_iter(parts.into_iter().filter(|(ns, _)| *ns > MIN_SHARE * total_ns))[..] {
+        [(_, only)] => format!("it {only}"),
+        ref several => Vec::from_iter(several.iter().map(|(ns, why)| format!("{} {why}", share(*ns)))).join("; "),
     };
-    (total_ns >= MIN_SHARE * diagnosis.total_ns && total_ns > 0.0)
-        .then(|| format!("{} of the time has no operator: {why}.", share(total_ns)))
+    let is_worth_it = total_ns > 0.0 && total_ns >= MIN_SHARE * diagnosis.total_ns;
+    is_worth_it.then(|| format!("{} of the time has no operator: {why}.", share(total_ns)))
 }
 
 fn operator_section(diagnosis: &Diagnosis) -> Option<Section> {

@@ -95,6 +95,16 @@ fn main_change(each: &SubjectDiff, labels: &KernelLabels) -> Option<String> {
     (!clauses.is_empty()).then(|| format!("{} {}", subject_label(&each.subject, labels), clauses.join(", and ")))
 }
 
+/// `A step of decode bs=32 is 20% slower`, for a job whose kernels do not explain that.
+fn step_change(diff: &Diff) -> Option<String> {
+    let (kind, Sides { old, new }) = diff.steps.first()?;
+    let change = new.ns / old.ns - 1.0;
+    let waiting = |step: &Step| step.ns - step.computing;
+    let step = if kind.is_empty() { "A step".into() } else { format!("A step of {}", shorten(kind, 60)) };
+    let words = format!("{step} is {} slower, mostly outside its computing", percent(100.0 * change));
+    (change >= diff.threshold && waiting(new) - waiting(old) > 0.5 * (new.ns - old.ns)).then_some(words)
+}
+
 /// `5.9 ms -> 6.5 ms (+10%) on rank 13`.
 fn total_words(total: &Timed) -> Option<String> {
     let Sides { old, new } = total.values.complete()?;
@@ -163,8 +173,8 @@ pub fn document<'d>(diff: &'d Diff, shows_all: bool) -> Document<'d> {
         (diff.one_sided, "metric", "not compared, as only one run has the counters"),
     ];
     let most = (!shows_all).then(|| (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10));
-    let lead = shown.first().and_then(|each| main_change(each, &diff.labels));
-    let mut opening = lead.map(|lead| lead + ".").into_iter().chain([overall(diff)]).chain(beside_the_total(diff));
+    let lead = step_change(diff).into_iter().chain(shown.first().and_then(|each| main_change(each, &diff.labels)));
+    let mut opening = lead.map(|lead| lead + ".").chain([overall(diff)]).chain(beside_the_total(diff));
     Document {
         command: "diff",
         summary: opening.next().unwrap_or_default(),

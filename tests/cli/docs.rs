@@ -48,8 +48,7 @@ fn examples_run_as_shown() {
         }
         for rules in blocks(&page, "yaml").into_iter().filter(|block| block.lines().any(|line| line == "rules:")) {
             sandbox.write("example.yaml", rules);
-            let run = if path.ends_with("pytorch.md") { "fixtures/torch" } else { "fixtures/mi325x" };
-            sandbox.ok(&format!("pmcdump check {run} --rules example.yaml --baseline {run}"));
+            sandbox.ok("pmcdump check fixtures/mi325x --rules example.yaml --baseline fixtures/mi325x");
         }
     }
     assert!(commands >= 12, "found only {commands} examples");

@@ -55,6 +55,11 @@ pub fn is_operator_copy(path: &Path) -> bool {
     ["torch_trace", "ml_api_trace"].iter().any(|start| file_name(path).starts_with(start))
 }
 
+/// A server traces the capture of its graphs into this folder, once at its start.
+pub fn is_graph_capture(folder: &Path) -> bool {
+    file_name(folder) == "capture_traces"
+}
+
 /// What the files of one process have in common: `700` of `700_kernel_trace.csv`. Empty for other files.
 pub fn prefix(path: &Path) -> String {
     let stem = csv_stem(path).unwrap_or_else(|| file_name(path).to_lowercase());

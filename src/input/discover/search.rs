@@ -71,7 +71,8 @@ fn passed_over<'a>(folders: impl Iterator<Item = &'a PathBuf>, workloads: &[Dete
     let mut seen: HashSet<PathBuf> =
         files().flat_map(|file| [file].into_iter().chain(&file.joined_from)).map(|file| real(&file.path)).collect();
     let is_of_rocprof_compute = files().any(|file| file.layout != Layout::FilePerProcess);
-    let is_wanted = |path: &PathBuf| !(is_of_rocprof_compute && names::is_operator_copy(path));
+    let is_wanted =
+        |path: &PathBuf| !(is_of_rocprof_compute && names::is_operator_copy(path) || names::is_graph_capture(path));
     let mut paths = Vec::new();
     for folder in folders {
         paths.extend(list_files(folder, 1).unwrap_or_default());
@@ -129,7 +130,7 @@ impl Search {
                 inner.order_by_key(|inner| (inner.is_symlink(), natural_key(&file_name(inner))));
                 inner
                     .iter()
-                    .filter(|inner| file_name(inner) != "perfmon")
+                    .filter(|inner| file_name(inner) != "perfmon" && !names::is_graph_capture(inner))
                     .for_each(|inner| self.visit(inner, depth + 1));
             }
             Ok(None) => {}

@@ -5,11 +5,8 @@ use crate::input::warning::InputWarning;
 use crate::profile::store::ids::KernelId;
 use crate::profile::store::launch::Field;
 use crate::profile::store::records::Records;
-use crate::profile::store::timestamp::Time;
+use crate::profile::store::timestamp::{MAX_PAUSE_NS, Time};
 use crate::util::collections::{HashMap, HashSet, IndexSet};
-
-/// The ranks of one run overlap, and its steps follow each other closely.
-const MAX_PAUSE_NS: f64 = 60e9;
 
 pub fn find(records: &Records, passes: &[Vec<ProcessTrace>]) -> Option<InputWarning> {
     let mut earlier = IndexSet::default();

@@ -72,7 +72,9 @@ struct RawEvent<'a> {
     tid: Raw<'a>,
     ts: Raw<'a>,
     dur: Raw<'a>,
-    args: Raw<'a>,
+    /// The correlation ID, the device, the stream, the grid and the block.
+    args: [Raw<'a>; 5],
+    has_odd_args: bool,
 }
 
 impl<'a> Event<'a> {
@@ -84,6 +86,9 @@ impl<'a> Event<'a> {
         let start = scanner.at;
         let mut raw = RawEvent::default();
         scanner.fields(|key, scanner| {
+            if key == b"args" && scanner.peek()? == b'{' {
+                return scanner.fields(|key, scanner| raw.keep_argument(key, scanner));
+            }
             let value = scanner.value()?;
             match key {
                 b"cat" => raw.cat = value,
@@ -92,7 +97,7 @@ impl<'a> Event<'a> {
                 b"tid" => raw.tid = value,
                 b"ts" => raw.ts = value,
                 b"dur" => raw.dur = value,
-                b"args" => raw.args = value,
+                b"args" => raw.has_odd_args = !value.is_absent(),
                 _ => {}
             }
             Ok(())
@@ -120,10 +125,11 @@ impl<'a> Event<'a> {
 impl<'a> RawEvent<'a> {
     fn on_gpu(&self, activity: Activity) -> Option<Event<'a>> {
         let (rank_label, pid) = self.process();
-        let [correlation, device, stream, grid, block] = self.args()?;
+        let [correlation, device, stream, grid, block] = (!self.has_odd_args).then_some(self.args)?;
         let args = GpuArgs {
             correlation: optional(correlation)?,
-            device: optional(device)?.or_else(|| Raw(pid).parse()),
+            // A copy to or from the host can have the device -1.
+            device: optional(device).or((activity == Activity::Copy).then_some(None))?.or_else(|| Raw(pid).parse()),
             stream: optional(stream)?,
             sizes: sizes(grid, block)?,
         };
@@ -142,23 +148,23 @@ impl<'a> RawEvent<'a> {
 
     /// The tracer writes a correlation ID of 0 where it does not know the ID, so that links nothing.
     fn call(&self) -> Option<Event<'a>> {
-        let [correlation, _, _, grid, block] = self.args()?;
+        let [correlation, _, _, grid, block] = self.args;
         let id = correlation.parse().filter(|id| *id > 0)?;
         self.on_cpu(CpuActivity::Call(id, sizes(grid, block).unwrap_or_default()))
     }
 
-    fn args(&self) -> Option<[Raw<'a>; 5]> {
-        const KEYS: [&[u8]; 5] = [b"correlation", b"device", b"stream", b"grid", b"block"];
-        let mut values = [Raw::default(); 5];
-        if !self.args.is_absent() {
-            let keep = |key: &[u8], scanner: &mut Scanner<'a>| {
-                let value = scanner.value()?;
-                KEYS.iter().position(|known| *known == key).inspect(|&at| values[at] = value);
-                Ok(())
-            };
-            Scanner::new(self.args.0).fields(keep).ok()?;
+    #[inline(always)]
+    fn keep_argument(&mut self, key: &[u8], scanner: &mut Scanner<'a>) -> Result<(), Stop> {
+        let value = scanner.value()?;
+        match key {
+            b"correlation" => self.args[0] = value,
+            b"device" => self.args[1] = value,
+            b"stream" => self.args[2] = value,
+            b"grid" => self.args[3] = value,
+            b"block" => self.args[4] = value,
+            _ => {}
         }
-        Some(values)
+        Ok(())
     }
 
     /// The rank's label and the process ID, which a merged trace writes as `[TP00-PP01] 4100`.
@@ -171,7 +177,7 @@ impl<'a> RawEvent<'a> {
     }
 
     fn interval(&self) -> Option<Interval> {
-        let [start, duration] = [self.ts, self.dur].map(|raw| nanoseconds(str::from_utf8(raw.bare()).ok()?));
+        let [start, duration] = [self.ts, self.dur].map(|raw| nanoseconds(raw.bare()));
         let start = start.filter(|start| *start < u64::MAX)?;
         Some(Interval { start, end: start.saturating_add(duration?) })
     }
@@ -189,18 +195,16 @@ fn sizes(grid: Raw, block: Raw) -> Option<Sizes> {
 }
 
 /// From the digits, since a float cannot hold the nanoseconds of a timestamp.
-fn nanoseconds(microseconds: &str) -> Option<u64> {
-    if microseconds.contains(['e', 'E']) {
-        return microseconds
-            .parse::<f64>()
-            .ok()
-            .filter(|value| *value >= 0.0)
-            .map(|value| (1e3 * value).round() as u64);
+fn nanoseconds(microseconds: &[u8]) -> Option<u64> {
+    if microseconds.iter().any(|byte| byte.eq_ignore_ascii_case(&b'e')) {
+        let value: f64 = str::from_utf8(microseconds).ok()?.parse().ok()?;
+        return (value >= 0.0).then(|| (1e3 * value).round() as u64);
     }
-    let (whole, decimals) = microseconds.split_once('.').unwrap_or((microseconds, ""));
-    let mut digits = decimals.chars().chain(['0'; 4]).take(4);
-    let tenths_of_ns = digits.try_fold(0, |number, digit| Some(10 * number + u64::from(digit.to_digit(10)?)))?;
-    Some(whole.parse::<u64>().ok()?.saturating_mul(1000).saturating_add((tenths_of_ns + 5) / 10))
+    let append = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into());
+    let mut parts = microseconds.splitn(2, |byte| *byte == b'.');
+    let whole = parts.next().filter(|whole| !whole.is_empty())?.iter().try_fold(0, append)?;
+    let tenths_of_ns = parts.next().unwrap_or_default().iter().chain(b"0000").take(4).try_fold(0, append)?;
+    Some(whole.saturating_mul(1000).saturating_add((tenths_of_ns + 5) / 10))
 }
 
 #[cfg(test)]
@@ -209,7 +213,8 @@ mod tests {
 
     #[test]
     fn nanoseconds_are_exact() {
-        let read = ["1712345678901234.567", "7", "0.5", "2.0399999", "1e-3", "-1", "x", ""].map(nanoseconds);
+        let read = ["1712345678901234.567", "7", "0.5", "2.0399999", "1e-3", "-1", "x", ""]
+            .map(|text| nanoseconds(text.as_bytes()));
         assert_eq!(
             read,
             [Some(1_712_345_678_901_234_567), Some(7000), Some(500), Some(2040), Some(1), None, None, None]

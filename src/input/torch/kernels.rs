@@ -21,10 +21,10 @@ const CALLS_IN_WORK_ITEMS: [&str; 2] = ["hipExtModuleLaunchKernel", "hipHccModul
 pub fn contents(mut timeline: Timeline, devices: &[DeviceProperties], path: &Path) -> FileContents {
     timeline.on_gpu.order_by_key(|event| event.time.map(|time| time.start));
     let mut annotations = Annotations::default();
-    let mut labels = labels::label(&mut timeline, &mut annotations.texts);
-    let kind = annotations.texts.insert_full(String::new()).0 as u32;
-    labels.iter_mut().for_each(|labels| labels.step_kind = labels.step.map(|_| kind));
-    annotations.steps.push(steps::steps(&timeline, &labels, kind));
+    let marks = steps::marks(&timeline, &mut annotations.texts);
+    let mut labels = labels::label(&mut timeline, marks.first().map(|mark| mark.thread), &mut annotations);
+    annotations.steps.push(steps::assign(&timeline, &marks, &mut labels));
+    annotations.lost_graph_launches = timeline.lost_graph_launches();
 
     let mut records = Records::default();
     let first_call = timeline.on_gpu.iter().find_map(|event| timeline.call_of(event));

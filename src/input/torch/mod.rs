@@ -8,6 +8,7 @@ pub mod event;
 pub mod gpu;
 pub mod kernels;
 pub mod labels;
+pub mod marks;
 pub mod ranks;
 pub mod scan;
 pub mod steps;
@@ -74,6 +75,10 @@ pub fn read_all(
         warnings.extend(warning);
     }
     for RankTrace { file, rank, is_numbered, contents, .. } in ranks::arrange(traces, warnings) {
+        let launches = contents.annotations.lost_graph_launches;
+        if launches > 0 {
+            warnings.push(InputWarning::LostGraphs { file: file.name.clone(), launches });
+        }
         take(&DataFile { rank: rank.unwrap_or(0), is_numbered, ..file.clone() }, contents)?;
     }
     Ok(())

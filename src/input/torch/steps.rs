@@ -1,64 +1,142 @@
-//! The steps of a trace, and what its GPU did in each.
+//! The steps of a trace on the GPU's clock, and what the GPU did in each.
 
 use std::collections::BTreeMap;
 
 use crate::input::torch::event::{Activity, Interval};
-use crate::input::torch::trace::{CpuEvent, GpuEvent, Timeline};
+use crate::input::torch::marks::step_kind;
+use crate::input::torch::trace::{GpuEvent, Timeline};
 use crate::profile::annotations::{DispatchLabels, Step};
 use crate::profile::kernel::Kernel;
 use crate::util::collections::order::Order;
-use crate::util::collections::{HashMap, HashSet, group_by};
+use crate::util::collections::{HashMap, IndexSet};
 
-/// Those that launched a kernel. Where a process uses several GPUs, the busiest stands for it.
-pub fn steps(timeline: &Timeline, labels: &[DispatchLabels], kind: u32) -> Vec<Step> {
-    let stepped = || {
-        timeline
-            .on_gpu
-            .iter()
-            .zip(labels)
-            .filter_map(|(event, labels)| Some((labels.step?, event, event.time.filter(Interval::is_possible)?)))
-    };
-    let mut busy = BTreeMap::<Option<u64>, u64>::new();
-    for (_, event, time) in stepped() {
-        let total = busy.entry(event.args.device).or_default();
-        *total = total.saturating_add(time.end - time.start);
+/// A step as the CPU marked it. The CPU can be many steps ahead of the GPU.
+pub struct Mark {
+    /// The profiler's number. A server's steps have none.
+    pub number: Option<u32>,
+    /// By its position among the texts.
+    pub kind: u32,
+    pub thread: u32,
+    pub time: Interval,
+}
+
+/// In order, and none within another. A server's own marks win over those of the profiler.
+pub fn marks(timeline: &Timeline, texts: &mut IndexSet<String>) -> Vec<Mark> {
+    let mut kinds = HashMap::default();
+    let mut marks = Vec::new();
+    for range in &timeline.ranges {
+        let kind = kinds
+            .entry(range.name)
+            .or_insert_with(|| Some(texts.insert_full(step_kind(timeline.name(range.name))?).0 as u32));
+        marks.extend(kind.map(|kind| Mark { number: None, kind, thread: range.thread, time: range.time }));
     }
-    let Some((&gpu, _)) = busy.iter().max_by_key(|(_, ns)| **ns) else { return Vec::new() };
-    let is_collective: HashMap<u32, bool> =
-        (stepped().map(|(_, event, _)| event.name).collect::<HashSet<_>>().into_iter())
-            .map(|name| (name, Kernel::new(timeline.name(name)).is_collective()))
-            .collect();
-    let mut by_step = group_by(stepped().filter(|(_, event, _)| event.args.device == gpu), |(step, ..)| *step);
-
-    let step = |step: &CpuEvent| {
-        let mut launched = by_step
-            .swap_remove(&step.name)
-            .filter(|all| all.iter().any(|(_, event, _)| event.activity == Activity::Kernel))?;
-        launched.order_by_key(|(.., time)| time.start);
-        let covered = |is_chosen: &dyn Fn(&GpuEvent) -> bool| {
-            let mut total = 0;
-            let mut until = 0;
-            for (.., time) in launched.iter().filter(|(_, event, _)| is_chosen(event)) {
-                total += time.end.saturating_sub(time.start.max(until));
-                until = time.end.max(until);
-            }
-            total as f64
-        };
-        let computing = covered(&|event| event.activity != Activity::Copy && !is_collective[&event.name]);
-        let without_copies = covered(&|event| event.activity != Activity::Copy);
-        let busy = covered(&|_| true);
-        let span = launched.iter().map(|(.., time)| time.end).max()? - launched[0].2.start;
-        Some(Step {
-            gpu,
+    if marks.is_empty() && !timeline.steps.is_empty() {
+        let kind = texts.insert_full(String::new()).0 as u32;
+        marks.extend(timeline.steps.iter().map(|step| Mark {
+            number: Some(step.name),
             kind,
-            ns: (step.time.end - step.time.start) as f64,
-            computing,
-            communication: without_copies - computing,
-            copying: busy - without_copies,
-            idle: span as f64 - busy,
-        })
+            thread: step.thread,
+            time: step.time,
+        }));
+    }
+    marks.order_by_key(|mark| (mark.time.start, std::cmp::Reverse(mark.time.end)));
+    marks.dedup_by(|inner, outer| inner.time.end <= outer.time.end);
+    marks
+}
+
+/// Gives each event the step that launched it, on whichever thread. Returns the steps, without a last one that the end
+/// of the trace cut short.
+pub fn assign(timeline: &Timeline, marks: &[Mark], labels: &mut [DispatchLabels]) -> Vec<Step> {
+    let mark_at = |at: u64| {
+        Some(marks.partition_point(|mark| mark.time.start <= at).checked_sub(1)?)
+            .filter(|&mark| at <= marks[mark].time.end)
     };
-    let mut in_order: Vec<&CpuEvent> = timeline.steps.iter().collect();
-    in_order.order_by_key(|step| step.time.start);
-    in_order.into_iter().filter_map(step).collect()
+    let mut ends = Vec::from_iter(marks.iter().map(|mark| mark.time.end));
+    let mut has_kernels = vec![false; marks.len()];
+    let mut early_end = 0;
+    let mut first_start = None;
+    let is_last_cut =
+        marks.len() > 1 && timeline.launches_at_end().any(|call| mark_at(call.at) == Some(marks.len() - 1));
+    for (event, labels) in timeline.on_gpu.iter().zip(labels) {
+        let end = event.time.filter(Interval::is_possible).map_or(0, |time| time.end);
+        if labels.is_cut_off {
+            early_end = early_end.max(end);
+        }
+        let Some(mark) = timeline.call_of(event).and_then(|call| mark_at(call.at)) else { continue };
+        first_start = first_start.or(event.time.map(|time| time.start));
+        ends[mark] = ends[mark].max(end);
+        has_kernels[mark] |= event.activity == Activity::Kernel;
+        labels.step = Some(marks[mark].number.unwrap_or(mark as u32));
+        labels.step_kind = Some(marks[mark].kind);
+        labels.is_cut_off = is_last_cut && mark == marks.len() - 1;
+    }
+    let Some(gpu) = busiest_gpu(timeline).filter(|_| has_kernels.contains(&true)) else { return Vec::new() };
+    // Without a schedule, the last `step()` opens one more step, which stays empty. Other empty steps lost their kernels.
+    let whole = marks.len() - usize::from(is_last_cut || has_kernels.last() == Some(&false));
+    let layers = layers(timeline, gpu);
+    // The first step waits for what was launched before the trace began, but no longer than until its own work starts.
+    let mut previous_end = early_end.min(first_start.unwrap_or(0));
+    let step = |(mark, end): (&Mark, u64)| {
+        let start = mark.time.start.max(previous_end);
+        previous_end = end.max(start);
+        let [computing, without_copies, busy] =
+            layers.each_ref().map(|layer| layer.until(previous_end) - layer.until(start));
+        let ns = previous_end - start;
+        let [ns, computing, communication, copying, idle] =
+            [ns, computing, without_copies - computing, busy - without_copies, ns - busy].map(|ns| ns as f64);
+        Step { gpu, kind: mark.kind, ns, computing, communication, copying, idle }
+    };
+    marks[..whole].iter().zip(ends).map(step).collect()
+}
+
+/// Where a process uses several GPUs, this one stands for it.
+fn busiest_gpu(timeline: &Timeline) -> Option<Option<u64>> {
+    let mut busy = BTreeMap::<Option<u64>, u64>::new();
+    for event in timeline.on_gpu.iter().filter(|event| event.activity == Activity::Kernel) {
+        let total = busy.entry(event.args.device).or_default();
+        *total = total.saturating_add(event.time.filter(Interval::is_possible).map_or(0, |time| time.end - time.start));
+    }
+    busy.into_iter().max_by_key(|(_, ns)| *ns).map(|(gpu, _)| gpu)
+}
+
+/// When a GPU computed, when it computed or communicated, and when it did anything.
+fn layers(timeline: &Timeline, gpu: Option<u64>) -> [Coverage; 3] {
+    let kernels = timeline.on_gpu.iter().filter(|event| event.activity == Activity::Kernel);
+    let gpus: IndexSet<Option<u64>> = kernels.map(|event| event.args.device).collect();
+    // The device of a copy to the host can be the host.
+    let is_here = |event: &&GpuEvent| event.args.device == gpu || !gpus.contains(&event.args.device);
+    let mut lowest_layers = HashMap::default();
+    let mut layers: [Coverage; 3] = Default::default();
+    for event in timeline.on_gpu.iter().filter(is_here) {
+        let Some(time) = event.time.filter(Interval::is_possible) else { continue };
+        let lowest = *lowest_layers.entry(event.name).or_insert_with(|| match Kernel::new(timeline.name(event.name)) {
+            kernel if event.activity == Activity::Copy || kernel.is_copy() => 2,
+            kernel => usize::from(kernel.is_collective()),
+        });
+        layers[lowest..].iter_mut().for_each(|layer| layer.add(time));
+    }
+    layers
+}
+
+/// Stretches of time that do not overlap, in order. Each comes with the length of all before it.
+#[derive(Default)]
+struct Coverage(Vec<(Interval, u64)>);
+
+impl Coverage {
+    /// They must come in the order of their starts.
+    fn add(&mut self, time: Interval) {
+        match self.0.last_mut() {
+            Some((last, _)) if time.start <= last.end => last.end = last.end.max(time.end),
+            last => {
+                let before = last.map_or(0, |(last, before)| *before + last.end - last.start);
+                self.0.push((time, before));
+            }
+        }
+    }
+
+    /// How much of the time before a moment is covered.
+    fn until(&self, moment: u64) -> u64 {
+        let started = &self.0[..self.0.partition_point(|(time, _)| time.start < moment)];
+        started.last().map_or(0, |(time, before)| before + time.end.min(moment) - time.start)
+    }
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use serde::Deserialize;
 
 use crate::input::torch::event::{Activity, CpuActivity, Event, GpuArgs, Interval, Kind, Sizes};
-use crate::input::torch::scan::Stop;
+use crate::input::torch::scan::{Raw, Stop};
 use crate::input::torch::stream::{JsonFault, JsonStream};
 use crate::util::collections::{HashMap, IndexMap, IndexSet};
 
@@ -61,6 +61,8 @@ pub struct Timeline {
     pub names: IndexSet<String>,
     /// The ID of each thread's process, by the process and the thread as the trace writes them.
     pub threads: IndexMap<Vec<u8>, Option<u64>>,
+    /// Room for a key of `threads`.
+    key: Vec<u8>,
     pub on_gpu: Vec<GpuEvent>,
     /// By correlation ID.
     pub calls: HashMap<u64, Call>,
@@ -98,6 +100,11 @@ impl Trace {
     }
 
     fn add(&mut self, event: Event) {
+        // Comparing two empty slices can take the processor's slow path, and most traces have no label.
+        let only = self.timelines.first_mut().filter(|(label, _)| label.is_empty() && event.rank_label.is_empty());
+        if let Some((_, timeline)) = only {
+            return timeline.add(event);
+        }
         match self.timelines.get_mut(event.rank_label) {
             Some(timeline) => timeline.add(event),
             None => self.timelines.entry(event.rank_label.to_vec()).or_default().add(event),
@@ -114,15 +121,67 @@ impl Timeline {
         self.calls.get(&event.args.correlation?)
     }
 
+    pub fn is_graph_launch(&self, call: &Call) -> bool {
+        ["hipGraphLaunch", "cudaGraphLaunch", "cuGraphLaunch"]
+            .iter()
+            .any(|start| self.name(call.name).starts_with(start))
+    }
+
+    /// Of the calls that pass the test, those of which the GPU shows nothing.
+    fn empty_calls(&self, is_wanted: impl Fn(&Call) -> bool) -> impl Iterator<Item = &Call> {
+        let mut calls: HashMap<u64, &Call> =
+            self.calls.iter().filter(|(_, call)| is_wanted(call)).map(|(id, call)| (*id, call)).collect();
+        self.on_gpu.iter().filter_map(|event| event.args.correlation).for_each(|id| _ = calls.remove(&id));
+        calls.into_values()
+    }
+
+    /// When the last call was made that launched a kernel of the trace.
+    fn last_launch(&self) -> Option<u64> {
+        let kernels = self.on_gpu.iter().filter(|event| event.activity == Activity::Kernel);
+        kernels.filter_map(|event| Some(self.call_of(event)?.at)).max()
+    }
+
+    /// The launches whose kernels may not have run before the trace ended.
+    pub fn launches_at_end(&self) -> impl Iterator<Item = &Call> {
+        let last_launch = self.last_launch();
+        let is_launch = |name: &str| name.contains("Launch") && !name.contains("Host");
+        self.empty_calls(move |call| Some(call.at) > last_launch && is_launch(self.name(call.name)))
+    }
+
+    /// How many launches of graphs have no kernels, although the GPU must have run them.
+    pub fn lost_graph_launches(&self) -> usize {
+        let empty = Vec::from_iter(self.empty_calls(|call| self.is_graph_launch(call)).map(|call| call.at));
+        let Some(&last_empty) = empty.iter().max() else { return 0 };
+        let last_launch = self.last_launch();
+        let gpu_end = self.on_gpu.iter().filter_map(|event| Some(event.time?.end)).max();
+        // The very last one, and those that waited behind the GPU's last work, can have run after the trace.
+        let is_at_end = |at: u64| Some(at) > last_launch && (at == last_empty || Some(at) <= gpu_end);
+        // Some tracers have a graph's kernels, and do not link them to their launch.
+        let first_empty = empty.iter().min().copied();
+        let is_unlinked = |event: &&GpuEvent| {
+            event.args.correlation.is_none_or(|id| id == 0) && event.time.map(|time| time.start) > first_empty
+        };
+        empty
+            .iter()
+            .filter(|at| !is_at_end(**at))
+            .count()
+            .saturating_sub(self.on_gpu.iter().filter(is_unlinked).count())
+    }
+
+    fn thread(&mut self, [pid, tid]: [&[u8]; 2]) -> u32 {
+        self.key.clear();
+        [pid, b"\"", tid].into_iter().for_each(|part| self.key.extend_from_slice(part));
+        let known = self.threads.get_index_of(&self.key);
+        known.unwrap_or_else(|| self.threads.insert_full(self.key.clone(), Raw(pid).parse()).0) as u32
+    }
+
     fn add(&mut self, event: Event) {
         let known = self.names.get_index_of(&*event.name);
         let name = known.unwrap_or_else(|| self.names.insert_full(event.name.into_owned()).0) as u32;
         match event.kind {
             Kind::OnGpu(activity, time, args) => self.on_gpu.push(GpuEvent { activity, name, time, args }),
             Kind::OnCpu(activity, time, place) => {
-                let entry = self.threads.entry(place.join(&b'"'));
-                let thread = entry.index() as u32;
-                entry.or_insert_with(|| str::from_utf8(place[0]).ok()?.parse().ok());
+                let thread = self.thread(place);
                 match activity {
                     CpuActivity::Call(correlation, sizes) => {
                         let sizes = self.call_sizes.insert_full(sizes).0 as u32;

@@ -6,6 +6,8 @@ use crate::util::csv::number;
 
 /// A day. A collective can wait for an hour, but only a broken clock makes a kernel last longer than this.
 pub const MAX_DURATION_NS: u64 = 86_400_000_000_000;
+/// The ranks of one run overlap, and its processes follow each other more closely than this.
+pub const MAX_PAUSE_NS: f64 = 60e9;
 const FRACTION_DIGITS: usize = 9;
 const FRACTION_UNITS: u32 = 1_000_000_000;
 

@@ -11,6 +11,7 @@ mod random_damage;
 mod random_workloads;
 mod rocpd;
 mod runs_and_ranks;
+mod serving;
 mod stale_files;
 pub mod torch;
 mod untidy;

@@ -110,7 +110,7 @@ fn rules_follow_operators_ranges_and_steps() {
 #[test]
 fn an_idle_gap_alone_fails_the_default_rules() {
     let sandbox = Sandbox::new();
-    sandbox.ok(&format!("sed -E '/ProfilerStep#/s/\"dur\": 1500.000/\"dur\": 1950.000/' {TRACE} > slow.json"));
+    sandbox.ok("sed '/MT192x256/{s/MT192/MT256/; s/\"dur\": 550/\"dur\": 400/}' fixtures/torch-regressed/trace.json > slow.json");
     assert_snapshot!(sandbox.show(1, "pmcdump check slow.json --baseline fixtures/torch"));
 }
 
@@ -120,7 +120,7 @@ fn diff_splits_the_step() {
     let step = &sandbox.json(0, "pmcdump diff fixtures/torch fixtures/torch-regressed")["step"];
     let parts = ["time", "computing", "exposed_communication", "idle"];
     let times = parts.map(|part| ["old_ns", "new_ns"].map(|side| step[part][side].as_f64().unwrap() / 1e3));
-    assert_eq!(times, [[1500.0, 1950.0], [1180.0, 1330.0], [200.0, 200.0], [100.0, 400.0]]);
+    assert_eq!(times, [[1500.0, 1950.0], [1180.0, 1330.0], [200.0, 200.0], [120.0, 420.0]]);
     let commands = ["pmcdump diff fixtures/torch fixtures/torch-regressed", "pmcdump report fixtures/torch"];
     assert_snapshot!(sandbox.show_all(0, &commands));
 }
