@@ -16,6 +16,7 @@ from pathlib import Path
 import synthetic_torch
 from synthetic_gpu import AXPY, COPY, FILL, GEMM, LEVELS, SOFTMAX, SYSINFO, Kernel, Row, launches
 from synthetic_rocpd import add_process
+from synthetic_suite import write_suite
 
 ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
 LAUNCH = [
@@ -191,6 +192,13 @@ def main() -> None:
         ("server-regressed", [0] * 4 + [32] * 16 + [8] * 12, 90),
     ):
         synthetic_torch.write_trace(root / name / "rank0.pt.trace.json", synthetic_torch.server_events(batches, gap))
+    cases = {f"rmsnorm N={1024 << size}": 4000 << size for size in range(4)} | {
+        "gemm M=64": 30_000,
+        "gemm M=4096": 900_000,
+    }
+    write_suite(root / "suite", cases, calls=10, seed=8)
+    retimed = {"rmsnorm N=1024": 6000, "rmsnorm N=4096": 18_400, "gemm M=64": 21_000, "softmax N=4096": 12_000}
+    write_suite(root / "suite-regressed", cases | retimed, calls=12, seed=9)
     write_multiplexed(root / "multiplexed/kernel", "kernel", lambda row: row["Kernel_Name"])
     by_size = "kernel_launch_params"
     write_multiplexed(root / "multiplexed" / by_size, by_size, lambda row: (row["Kernel_Name"], row["Grid_Size"]))

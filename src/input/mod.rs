@@ -11,6 +11,7 @@ pub mod passes;
 pub mod pasted_times;
 pub mod range_path;
 pub mod rocpd;
+pub mod roctx;
 pub mod settings;
 pub mod stale;
 pub mod torch;
@@ -25,6 +26,7 @@ use crate::input::file::{DataFile, Format};
 use crate::input::machine::describe::has_several_chips;
 use crate::input::passes::process_trace::{Pids, ProcessTrace};
 use crate::input::passes::{earlier_runs, process_trace, sort};
+use crate::input::roctx::csv::MarkerFiles;
 use crate::input::trace_times::supply_times;
 use crate::input::warning::InputWarning;
 use crate::input::workload::{InputFile, Workload};
@@ -45,7 +47,8 @@ pub fn read(
     warnings.extend(found.warnings);
     let mut recording = Recording::default();
     let settings_file = settings::read(&found.files[0].home, policy, &mut recording)?;
-    let files = read_files(&found.files, &mut recording, parallelism, warnings)?;
+    let mut markers = MarkerFiles::default();
+    let files = read_files(&found.files, &mut recording, &mut markers, parallelism, warnings)?;
 
     if recording.records().is_empty() {
         let next_step = match files[0].found.format {
@@ -74,7 +77,7 @@ pub fn read(
     let workload = Workload {
         folder: found.folder,
         files,
-        other_files: settings_file.into_iter().chain(timestamps_file).collect(),
+        other_files: settings_file.into_iter().chain(timestamps_file).chain(markers.read).collect(),
         invalid_reason,
         chosen,
     };
@@ -106,7 +109,7 @@ fn arrange(
             let mut files = IndexSet::default();
             only.iter_mut().for_each(|trace| trace.process.rank = files.insert_full(trace.process.file).0 as u32);
         } else if !is_accepted {
-            warnings.extend(earlier_runs::find(recording.records(), &sorted));
+            warnings.extend(earlier_runs::find(recording, &sorted));
         }
         passes.resize_with(passes.len().max(sorted.len()), || Pass { processes: Vec::new() });
         for (pass, traces) in passes.iter_mut().zip(sorted) {
@@ -119,6 +122,7 @@ fn arrange(
 fn read_files(
     found: &[DataFile],
     recording: &mut Recording,
+    markers: &mut MarkerFiles,
     parallelism: Parallelism,
     warnings: &mut Vec<InputWarning>,
 ) -> Result<Vec<InputFile>> {
@@ -135,8 +139,10 @@ fn read_files(
             joined.push((file.clone(), stale::Claims::of(&contents.records)));
         }
         recording.is_from_rocprofv3 |= contents.is_from_rocprofv3;
+        let marked = markers.ranges_of(file, &contents.records, &mut of_contents);
+        let first_record = recording.records().len();
+        recording.annotations.append(marked.unwrap_or(contents.annotations), first_record);
         recording.add_file(contents.records, file.level);
-        recording.annotations.append(contents.annotations);
         if recording.records().counter_names().len() > MAX_COUNTERS {
             return Err(too_many_counters(&file.path, 1));
         }

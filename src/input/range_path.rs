@@ -9,7 +9,7 @@ use crate::util::collections::{HashMap, IndexSet};
 use crate::util::digest::fingerprint;
 
 /// Of deeper ranges only the innermost is named.
-const MAX_DEPTH: usize = 64;
+pub const MAX_DEPTH: usize = 64;
 /// The same holds beyond this length.
 const MAX_PATH_BYTES: usize = 2000;
 /// The rest of a longer name becomes a hash, so that different names stay different.

@@ -25,6 +25,10 @@ pub enum InputWarning {
         first: String,
         second: String,
     },
+    /// With the first such line, if it is a text file.
+    DamagedRanges {
+        file: String,
+    },
     LostGraphs {
         file: String,
         launches: usize,
@@ -109,6 +113,11 @@ impl Display for InputWarning {
      keep only the files of one run in the folder, or pass --ranks if these are ranks",
                 printable(second),
                 printable(first)
+            ),
+            Self::DamagedRanges { file } => write!(
+                f,
+                "{}: some ROCTx ranges or calls cannot be read, so dispatches may lack their range; profile again",
+                printable(file)
             ),
             Self::LostGraphs { file, launches } => write!(
                 f,

@@ -1,4 +1,4 @@
-//! What a framework's trace adds to its dispatches: operators, ranges and steps.
+//! What markers and a framework's trace add to its dispatches: operators, ranges and steps.
 
 use crate::util::collections::IndexSet;
 
@@ -10,7 +10,7 @@ pub const RANGE_SEPARATOR: &str = " > ";
 pub enum LabelKind {
     /// The innermost operator around the launch call.
     Operator,
-    /// The `record_function` ranges around it, outermost first.
+    /// The ROCTx or `record_function` ranges around it, outermost first.
     Range,
 }
 
@@ -45,13 +45,12 @@ pub struct Step {
     pub idle: f64,
 }
 
-/// Empty unless the workload consists of such traces.
 #[derive(Default)]
 pub struct Annotations {
     pub texts: IndexSet<String>,
-    /// By record.
+    /// By record, as far as any has a label.
     pub labels: Vec<DispatchLabels>,
-    /// By file, in order.
+    /// By file, in order. Empty unless the workload is a framework's trace.
     pub steps: Vec<Vec<Step>>,
     /// Every `range_entry` is below this.
     pub range_entries: u32,
@@ -65,8 +64,16 @@ impl DispatchLabels {
 }
 
 impl Annotations {
-    /// Takes over those of the next file.
-    pub fn append(&mut self, other: Self) {
+    #[inline]
+    pub fn of(&self, record: usize) -> DispatchLabels {
+        self.labels.get(record).copied().unwrap_or_default()
+    }
+
+    /// Takes over those of the next file, whose records start at `first_record`.
+    pub fn append(&mut self, other: Self, first_record: usize) {
+        if !other.labels.is_empty() {
+            self.labels.resize(first_record, DispatchLabels::default());
+        }
         let numbers: Vec<u32> = other.texts.into_iter().map(|text| self.texts.insert_full(text).0 as u32).collect();
         let renumber = |text: Option<u32>| text.map(|text| numbers[text as usize]);
         let adopt = |labels: DispatchLabels| DispatchLabels {

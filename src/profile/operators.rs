@@ -10,9 +10,10 @@ use crate::util::collections::order::Order;
 impl Profile {
     #[inline]
     pub fn labels(&self, dispatch: DispatchId) -> DispatchLabels {
-        match &self.annotations.labels[..] {
-            [] => DispatchLabels::default(),
-            labels => labels[self.head(dispatch).index()],
+        if self.annotations.labels.is_empty() {
+            DispatchLabels::default()
+        } else {
+            self.annotations.of(self.head(dispatch).index())
         }
     }
 

@@ -9,6 +9,11 @@ const COUNTER_ENDINGS: [&str; 2] = ["counter_collection", "counter_collection_tr
 pub const TRACE_ENDING: &str = "kernel_trace";
 const DATABASE_ENDING: &str = "results.db";
 
+/// Whether it is a counter file or a kernel trace that has kept rocprofv3's name.
+pub fn is_of_rocprofv3(path: &Path) -> bool {
+    csv_stem(path).is_some_and(|stem| is_collection(&stem) || stem.ends_with(TRACE_ENDING))
+}
+
 /// Streaming counters (`spm`) are samples over time, and not values per launch.
 pub fn is_collection(stem: &str) -> bool {
     COUNTER_ENDINGS.iter().any(|ending| stem.ends_with(ending)) && !is_streaming(stem)

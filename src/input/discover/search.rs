@@ -147,9 +147,16 @@ impl WorkloadFiles {
             self.files.iter().flat_map(|file| [&*file.home].into_iter().chain(file.path.parent())).collect();
         let describes = |path: &PathBuf| {
             let name = file_name(path).to_lowercase();
-            ["sysinfo.csv", "roofline.csv", "timestamps.csv", "profiling_config.yaml", "agent_info.csv"]
-                .iter()
-                .any(|known| name.trim_end_matches(".gz").ends_with(known))
+            [
+                "sysinfo.csv",
+                "roofline.csv",
+                "timestamps.csv",
+                "profiling_config.yaml",
+                "agent_info.csv",
+                "_api_trace.csv",
+            ]
+            .iter()
+            .any(|known| name.trim_end_matches(".gz").ends_with(known))
         };
         let beside = folders.into_iter().flat_map(|folder| list_files(folder, 1).unwrap_or_default()).filter(describes);
         data_files.chain(beside).collect()

@@ -16,6 +16,7 @@ use crate::input::file::{DataFile, FileContents};
 use crate::input::foreign::Foreign;
 use crate::input::rocpd::counters::Gaps;
 use crate::input::rocpd::database::{Database, MAGIC, Pool, RPD};
+use crate::input::roctx;
 use crate::input::warning::InputWarning;
 use crate::profile::annotations::Annotations;
 use crate::profile::store::ids::CounterId;
@@ -91,6 +92,7 @@ pub fn read(
     let pool = Pool::new(&file.path);
     let mut all = Records::default();
     let mut agents = Vec::new();
+    let mut annotations = Annotations::default();
     let mut left_out = 0;
     let mut null_sums = 0;
     for suffix in pool.with(Database::processes)? {
@@ -102,6 +104,10 @@ pub fn read(
         left_out += gaps.dispatches;
         null_sums += gaps.sums;
         agents.push(pool.with(|database| agents::read(database, &suffix, &records)));
+        match pool.with(|database| roctx::database::ranges_of(database, &suffix, &records)) {
+            Ok(ranges) => annotations.append(ranges, all.len()),
+            Err(_) => warnings.push(InputWarning::DamagedRanges { file: file.name.clone() }),
+        }
         let counters: Vec<CounterId> = records.counter_names().map(|name| all.add_counter(name)).collect();
         all.append(records, &counters);
     }
@@ -118,7 +124,7 @@ pub fn read(
         records: all,
         is_from_rocprofv3: true,
         agents,
-        annotations: Annotations::default(),
+        annotations,
     })
 }
 

@@ -10,6 +10,7 @@ mod layouts;
 mod random_damage;
 mod random_workloads;
 mod rocpd;
+mod roctx;
 mod runs_and_ranks;
 mod serving;
 mod stale_files;
