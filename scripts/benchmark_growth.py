@@ -10,7 +10,8 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmark import Bench, Cost, heading, row
+from benchmark import Bench, Command, Cost, heading, row
+from synthetic_suite import write_suite
 from synthetic_torch import event
 
 LONG = "Dispatch_Id,Agent_Id,Process_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp"
@@ -20,6 +21,7 @@ DUMP = ["-p", "w", "-o", "out"]
 RUNS = 5
 # A larger input also falls out of the processor's caches.
 MAX_FACTOR = 15
+MAX_SUITE_RATIO = 2
 Case = Callable[[Path, int], list[str]]
 
 
@@ -102,6 +104,11 @@ def nested_ranges(folder: Path, size: int) -> list[str]:
     return [*DUMP, "--dump-values", "counter"]
 
 
+def suite_cases(folder: Path, size: int) -> list[str]:
+    write_suite(folder / "w", {f"rmsnorm N={number}": 4000 + number for number in range(size)}, calls=100, seed=1)
+    return ["check", "w", "--baseline", "w", "--suite"]
+
+
 CASES: list[tuple[Case, int]] = [
     (processes, 500),
     (passes, 2000),
@@ -113,6 +120,7 @@ CASES: list[tuple[Case, int]] = [
     (filter_items, 5000),
     (formula_terms, 1000),
     (nested_ranges, 5000),
+    (suite_cases, 500),
 ]
 
 
@@ -121,6 +129,15 @@ def measure(binary: Path, case: Case, size: int) -> Cost:
         bench = Bench(binary, "builtin", Path(scratch), RUNS)
         (cost,) = bench.measure([binary, *case(bench.scratch, size), "-q"])
         return cost
+
+
+def suite_against_reading(binary: Path) -> float:
+    """How many times as long 5,000 cases take to judge as their two runs take to read."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        bench = Bench(binary, "builtin", Path(scratch), RUNS)
+        check: Command = [binary, *suite_cases(bench.scratch, 5000), "-q"]
+        judged, read = bench.measure(check, [binary, "list", "w", "--gpu", "MI325X", "-q"])
+        return judged.seconds / (2 * read.seconds)
 
 
 def main() -> None:
@@ -134,6 +151,10 @@ def main() -> None:
         row(name, f"{10 * size:,}", whole, f"{whole.seconds / tenth.seconds:.1f}")
         if whole.seconds > MAX_FACTOR * tenth.seconds:
             misses.append(f"error: ten times the {name} take over {MAX_FACTOR} times as long")
+    ratio = suite_against_reading(binary)
+    print(f"\nJudging the suite takes {ratio:.1f} times as long as reading its two runs.")
+    if ratio > MAX_SUITE_RATIO:
+        misses.append(f"error: the suite takes over {MAX_SUITE_RATIO} times as long as reading it")
     if misses:
         sys.exit("\n".join(misses))
 

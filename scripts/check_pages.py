@@ -29,6 +29,11 @@ PAGES: dict[str, tuple[list[str | Path], int, list[str]]] = {
     "ranks": (["check", "slow", "--baseline", "old", "--ranks"], 1, [*BARS, *DISPATCHES, "line.limit"]),
     "ranks-diff": (["diff", "old", "slow", "--ranks"], 0, [*BARS, *DISPATCHES]),
     "stopped": (["check", "stopped", "--baseline", "old", "--ranks"], 3, BARS),
+    "suite": (
+        ["check", FIXTURES / "suite-regressed", "--baseline", FIXTURES / "suite", "--suite"],
+        1,
+        [".cases circle"],
+    ),
     "operators": (["report", FIXTURES / "torch"], 0, BARS),
     "operators-diff": (["diff", FIXTURES / "torch", FIXTURES / "torch-regressed", "--all"], 0, BARS),
 }

@@ -21,7 +21,7 @@ use crate::gate::rules::limits::{Assessment, Decision, Limits, Waiver};
 use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::util::escape::shorten;
-use crate::util::wording::{count, list_inline, rounded};
+use crate::util::wording::{count, list_first, list_inline, rounded};
 
 /// Times of other kernels or shapes are a rougher match, and get this many tolerances.
 const UNMATCHED_SLACK: f64 = 2.0;
@@ -280,9 +280,8 @@ impl<'a> Tolerances<'a> {
             subject.kernel().map_or_else(|| shorten(&subject.lasting_name(), 80), |kernel| self.labels.of(kernel))
         };
         let list = |(subjects, word): (&Vec<&Subject>, &str)| {
-            let more = if subjects.len() > LISTED { ", ..." } else { "" };
-            let listed = list_inline(subjects.iter().take(LISTED).map(name));
-            format!("{} {word} ({listed}{more})", count(subjects.len(), self.method().each.noun()))
+            let listed = list_first(LISTED, subjects.iter().map(name));
+            format!("{} {word} ({listed})", count(subjects.len(), self.method().each.noun()))
         };
         let sides = pools.one_sided.as_ref().zip(Sides { old: "removed", new: "added" }).both();
         let words = list_inline(sides.filter(|(subjects, _)| !subjects.is_empty()).map(list));

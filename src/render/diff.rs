@@ -115,9 +115,8 @@ fn total_words(total: &Timed) -> Option<String> {
 fn overall(diff: &Diff) -> String {
     let timed = || diff.subjects.iter().filter_map(|each| Some((each, each.time.moved?)));
     let total = match diff.each {
-        Each::Case => {
-            geometric_mean(timed().map(|(_, moved)| moved.change)).map(|mean| format!("Geometric mean {mean}"))
-        }
+        Each::Case => geometric_mean(timed().map(|(_, moved)| moved.change))
+            .map(|mean| format!("Geometric mean {}", relative_change(mean))),
         _ => total_words(&diff.total).map(|words| format!("Total GPU time {words}")),
     };
     let total = total.unwrap_or("There are no times to compare".into());

@@ -44,14 +44,19 @@ pub fn render(rows: &[Vec<String>], aligns: &[Align]) -> String {
 
 /// Rows of users' text, indented, with the widest columns wrapped so that they fit.
 pub fn fitted(rows: &[Vec<String>], indent: usize) -> String {
+    fitted_rows(rows, indent).concat()
+}
+
+/// As `fitted`, with the lines of each row apart.
+pub fn fitted_rows(rows: &[Vec<String>], indent: usize) -> Vec<String> {
     let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let mut widths = widths(&rows);
     while indent + widths.iter().map(|width| width + GAP).sum::<usize>() > WIDTH + GAP {
         let widest = widths.iter().enumerate().max_by_key(|(_, width)| **width).map_or(0, |(column, _)| column);
         widths[widest] = (widths[widest] - 1).min(WIDTH);
     }
-    let lines: String = rows.iter().map(|row| render_row(row, &widths, &[])).collect();
-    lines.lines().map(|line| format!("{:indent$}{line}\n", "")).collect()
+    let indented = |lines: String| lines.lines().map(|line| format!("{:indent$}{line}\n", "")).collect();
+    rows.iter().map(|row| indented(render_row(row, &widths, &[]))).collect()
 }
 
 pub fn paragraph(text: &str, indent: usize) -> String {

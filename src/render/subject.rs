@@ -6,7 +6,6 @@ use crate::compare::select::{CellKey, Subject};
 use crate::profile::kernel_labels::KernelLabels;
 use crate::util::escape::shorten_middle;
 use crate::util::stats;
-use crate::util::wording::relative_change;
 
 const MAX_NAME_CHARS: usize = 80;
 
@@ -37,8 +36,8 @@ pub fn on_device(device: Option<Device>) -> String {
 }
 
 /// Of the ratios of new to old, as a relative change. `None` without any.
-pub fn geometric_mean(changes: impl Iterator<Item = Change>) -> Option<String> {
+pub fn geometric_mean(changes: impl Iterator<Item = Change>) -> Option<f64> {
     let logarithms =
         Vec::from_iter(changes.map(|change| (change.now / change.before).ln()).filter(|log| log.is_finite()));
-    (!logarithms.is_empty()).then(|| relative_change(stats::mean(&logarithms).exp_m1()))
+    (!logarithms.is_empty()).then(|| stats::mean(&logarithms).exp_m1())
 }

@@ -18,17 +18,22 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The first items in a sentence.
 pub fn list_inline<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    first_items(items).join(", ")
+    list_first(LISTED, items)
+}
+
+/// `a, b, and 5 more`.
+pub fn list_first<T: Display>(most: usize, items: impl IntoIterator<Item = T>) -> String {
+    first_items(most, items).join(", ")
 }
 
 /// The first items, each on a new line.
 pub fn list_lines<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    first_items(items).iter().map(|item| format!("\n  - {item}")).collect()
+    first_items(LISTED, items).iter().map(|item| format!("\n  - {item}")).collect()
 }
 
-fn first_items<T: Display>(items: impl IntoIterator<Item = T>) -> Vec<String> {
+fn first_items<T: Display>(most: usize, items: impl IntoIterator<Item = T>) -> Vec<String> {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(LISTED).map(|item| printable(&item.to_string())).collect();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| printable(&item.to_string())).collect();
     match items.count() {
         0 => {}
         more => shown.push(format!("and {more} more")),

@@ -6,12 +6,13 @@ use crate::gate::result::{NoteKind, RuleResult, Verdict};
 use crate::profile::kernel::Kernel;
 use crate::render::document::Fact;
 use crate::render::gate::report::{Evidence, GateReport};
+use crate::render::gate::suite::largest_gains;
 use crate::render::subject::shape_words;
 use crate::util::collections::order::Order;
 use crate::util::collections::{IndexSet, group_by};
 use crate::util::escape::shorten;
 use crate::util::stats;
-use crate::util::wording::{amount, count};
+use crate::util::wording::{amount, count, list_first};
 
 const LISTED: usize = 3;
 
@@ -73,10 +74,8 @@ pub fn join<const N: usize>(parts: [&str; N], separator: &str) -> String {
 }
 
 /// The first few, each once.
-pub fn some_of(texts: impl Iterator<Item = String>) -> String {
-    let texts: IndexSet<String> = texts.filter(|text| !text.is_empty()).collect();
-    let more = (texts.len() > LISTED).then(|| format!("and {} more", texts.len() - LISTED));
-    texts.into_iter().take(LISTED).chain(more).collect::<Vec<_>>().join(", ")
+fn some_of(texts: impl Iterator<Item = String>) -> String {
+    list_first(LISTED, texts.filter(|text| !text.is_empty()).collect::<IndexSet<_>>())
 }
 
 impl GateReport {
@@ -141,6 +140,16 @@ impl GateReport {
     fn folded<'r>(&'r self, first: &'r RuleResult, results: usize) -> Entry<'r> {
         let values = Fact::Number(String::new());
         Entry { kernel: None, results, values, change: String::new(), dispatches: String::new(), ..self.entry(first) }
+    }
+
+    pub fn gains(&self) -> Vec<Entry<'_>> {
+        let entry = |result| Entry { comments: vec!["among the largest gains".into()], ..self.entry(result) };
+        largest_gains(&self.comparison).into_iter().map(entry).collect()
+    }
+
+    /// What the subjects are called in the title of a column.
+    pub fn subject_title(&self) -> &'static str {
+        if self.comparison.is_suite { "Case" } else { "Kernel" }
     }
 
     /// In the order of the rules.

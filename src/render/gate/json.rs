@@ -11,6 +11,7 @@ use crate::gate::rules::limits::{Assessment, Decision, Limits};
 use crate::profile::kernel::Kernel;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::render::gate::report::GateReport;
+use crate::render::gate::suite::mean_change;
 use crate::util::json;
 
 #[derive(Serialize)]
@@ -24,6 +25,7 @@ struct Report<'a> {
     passed: usize,
     waived: usize,
     skipped: usize,
+    geometric_mean_percent: Option<f64>,
     notes: Vec<String>,
     results: Vec<ResultJson<'a>>,
 }
@@ -98,6 +100,7 @@ pub fn render(report: &GateReport) -> String {
         passed: report.count(Verdict::Pass),
         waived: report.results().iter().filter(|result| result.is_waived()).count(),
         skipped: report.comparison.skipped,
+        geometric_mean_percent: mean_change(&report.comparison).map(|mean| 100.0 * mean),
         notes: report.notice().into_iter().chain(report.comparison.notes.iter().cloned()).collect(),
         results: report.results().iter().map(|each| result(each, report.labels())).collect(),
     };

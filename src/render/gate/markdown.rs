@@ -20,7 +20,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
     let mut text = format!("### {mark} {} {title}: {}\n\n", verdict.word(), escape(&report.sentence()));
     text += &format!("{}.\n\n", escape(&format!("pmcdump checked {}", heading.about())));
     text.extend(report.notice().map(|notice| format!("{}\n\n", cell(&notice))));
-    text += &row(["Verdict", "Rule", "Kernel", "Value", "Change", "Limit", "Notes"]);
+    text += &row(["Verdict", "Rule", report.subject_title(), "Value", "Change", "Limit", "Notes"]);
     text += &row(["---", "---", "---", "--:", "--:", "---", "---"]);
 
     let is_brief = verdict == Verdict::Pass && !shows_all;
@@ -36,7 +36,7 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
 
     let mut entries = report.open_entries(shows_all);
     if !shows_all {
-        entries.extend(report.passes());
+        entries.extend(report.gains().into_iter().chain(report.passes()));
     }
     // Passes come last, and so are the first to be left out.
     let left_out = push_within(room - end.len(), &mut text, entries.iter().map(table_row));

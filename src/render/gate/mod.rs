@@ -7,4 +7,5 @@ pub mod junit;
 pub mod markdown;
 pub mod report;
 pub mod result;
+pub mod suite;
 pub mod terminal;

@@ -11,11 +11,12 @@ use crate::profile::kernel_labels::KernelLabels;
 use crate::render::diagnosis::finding_words;
 use crate::render::diff::largest_changes;
 use crate::render::document::Fact;
+use crate::render::gate::suite;
 use crate::render::heading::Heading;
 use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, HashSet};
 use crate::util::escape::shorten;
-use crate::util::wording::{count, list_inline};
+use crate::util::wording::{count, list_first};
 
 const EVIDENCE_ROWS: usize = 5;
 const MAX_FACT_CHARS: usize = 90;
@@ -55,6 +56,7 @@ impl GateReport {
             };
             class(a).cmp(&class(b)).then_with(|| cost(b).partial_cmp(&cost(a)).unwrap_or(std::cmp::Ordering::Equal))
         });
+        comparison.notes.splice(..0, suite::notes(&comparison));
         Self { heading, comparison, evidence: HashMap::default(), next_steps: Vec::new() }
     }
 
@@ -115,8 +117,7 @@ impl GateReport {
     /// What a reader must know before the results: that less work was taken to be intended.
     pub fn notice(&self) -> Option<String> {
         let gone = self.comparison.removed.as_ref()?;
-        let more = (gone.len() > LISTED_KERNELS).then(|| format!("and {} more", gone.len() - LISTED_KERNELS));
-        let names = list_inline(gone.iter().take(LISTED_KERNELS).map(|kernel| self.labels().of(kernel)).chain(more));
+        let names = list_first(LISTED_KERNELS, gone.iter().map(|kernel| self.labels().of(kernel)));
         let which = if names.is_empty() { String::new() } else { format!(" Gone: {names}.") };
         Some(format!("Two runs of the new build lack the same work, so that counts as intended.{which}"))
     }

@@ -1,5 +1,6 @@
 //! The report for a terminal or a log.
 
+use crate::compare::table::Each;
 use crate::gate::judge::Comparison;
 use crate::gate::result::{RuleResult, Verdict};
 use crate::render::document::as_text;
@@ -21,8 +22,36 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
     let mut text = opening.map(|line| paragraph(&line, 0)).collect::<String>() + "\n";
     let entries = report.open_entries(shows_all);
     let indent = GAP + entries.iter().map(|entry| entry.verdict.word().len()).max().unwrap_or("PASS".len());
-    for (position, entry) in entries.iter().enumerate() {
-        text += &block(entry, indent, shows_all || position < FAILURES_WITH_EVIDENCE);
+    let is_case = |entry: &Entry| {
+        entry.verdict == Verdict::Fail && entry.result.method.each == Each::Case && !entry.values.is_empty()
+    };
+    let mut evidence_left = if shows_all { usize::MAX } else { FAILURES_WITH_EVIDENCE };
+    for alike in entries.chunk_by(|a, b| is_case(a) && is_case(b) && a.rule == b.rule) {
+        let first = &alike[0];
+        if is_case(first) {
+            text += &beside(
+                first.verdict,
+                indent,
+                &format!("{}: {}, {}", first.rule, count(alike.len(), "case"), first.limit_words()),
+            );
+            text.extend(
+                case_rows(alike, indent)
+                    .zip(alike)
+                    .map(|(row, entry)| row + &details(entry, indent + GAP, &mut evidence_left)),
+            );
+        } else {
+            text += &beside(first.verdict, indent, &first.title());
+            let numbers = join([&first.numbers(), &first.dispatches], ", ");
+            if !numbers.is_empty() {
+                text += &paragraph(&numbers, indent);
+            }
+            text += &details(first, indent, &mut evidence_left);
+        }
+    }
+    let gains = report.gains();
+    if !gains.is_empty() && !shows_all {
+        text += &beside(Verdict::Pass, indent, "The largest gains");
+        text.extend(case_rows(&gains, indent));
     }
 
     let mut end: String = report.comparison.notes.iter().map(|note| paragraph(note, 0)).collect();
@@ -48,11 +77,16 @@ fn beside(verdict: Verdict, indent: usize, text: &str) -> String {
     grid::render_row(&[verdict.word().into(), printable(text)], &[indent - GAP, WIDTH - indent], &[])
 }
 
-fn block(entry: &Entry, indent: usize, shows_evidence: bool) -> String {
-    let mut text = beside(entry.verdict, indent, &entry.title());
-    let numbers = Some(join([&entry.numbers(), &entry.dispatches], ", ")).filter(|numbers| !numbers.is_empty());
-    text.extend(numbers.iter().chain(&entry.comments).map(|line| paragraph(line, indent)));
-    if let Some(evidence) = entry.evidence.filter(|_| shows_evidence) {
+/// A table, row by row: each case with its old and new value.
+fn case_rows(entries: &[Entry], indent: usize) -> impl Iterator<Item = String> {
+    let rows = entries.iter().map(|entry| vec![entry.subject.clone(), entry.values.to_string(), entry.change.clone()]);
+    grid::fitted_rows(&Vec::from_iter(rows), indent).into_iter()
+}
+
+fn details(entry: &Entry, indent: usize, evidence_left: &mut usize) -> String {
+    let mut text: String = entry.comments.iter().map(|line| paragraph(line, indent)).collect();
+    if let Some(evidence) = entry.evidence.filter(|_| *evidence_left > 0) {
+        *evidence_left -= 1;
         text += &paragraph(&format!("{}:", evidence.title), indent);
         text += &grid::fitted(&as_text(&evidence.rows), indent + GAP);
         text.extend(evidence.findings.iter().map(|finding| paragraph(finding, indent)));

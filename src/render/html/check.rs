@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use crate::compare::change::Change;
 use crate::compare::select::Subject;
 use crate::compare::table::Each;
 use crate::compare::values::Statistic;
@@ -12,7 +13,10 @@ use crate::profile::kernel::Kernel;
 use crate::render::document::LongNames;
 use crate::render::gate::entries::Entry;
 use crate::render::gate::report::GateReport;
+use crate::render::gate::suite;
 use crate::render::html::bars::{Bar, Bars};
+use crate::render::html::cases;
+use crate::render::html::cases::CaseChange;
 use crate::render::html::dispatches::Dispatches;
 use crate::render::html::document::table;
 use crate::render::html::overview;
@@ -35,11 +39,12 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
     let passes = report.passes();
     let verdicts = html! {
         table.verdicts {
-            (titles())
+            (titles(report))
             @for (position, entry) in &cards { (row(entry, Some(format!("result-{position}")))) }
             @if !others.is_empty() {
                 (link_to_all(&format!("{} without a pass", count(others.iter().map(|(_, entry)| entry.results).sum(), "more result"))))
             }
+            @for entry in report.gains() { (row(&entry, None)) }
             @for entry in passes.iter().take(MAX_PASSED_RULES) { (row(entry, Some(format!("rule-{}", entry.result.rule.line)))) }
             @if passes.len() > MAX_PASSED_RULES {
                 (link_to_all(&format!("{} with passes", count(passes.len() - MAX_PASSED_RULES, "more rule"))))
@@ -50,6 +55,7 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
     let main = main_kernels(report);
     let rules = report.by_rule(|_| true);
     let details = html! {
+        (cases_chart(report))
         @for (position, entry) in &cards { (card(entry, Some(*position))) }
         @if !report.next_steps.is_empty() {
             section #next {
@@ -75,10 +81,10 @@ pub fn render(report: &GateReport, old: Option<&Diagnosis>, new: &Diagnosis) -> 
         .render(verdicts, details)
 }
 
-fn titles() -> Markup {
+fn titles(report: &GateReport) -> Markup {
     html! {
         tr.titles {
-            @for title in ["Verdict", "Rule", "Kernel"] { th { (title) } }
+            @for title in ["Verdict", "Rule", report.subject_title()] { th { (title) } }
             @for title in ["Value", "Change", "Limit"] { th.number { (title) } }
         }
     }
@@ -118,7 +124,7 @@ fn results_of_rule(report: &GateReport, results: &[&RuleResult]) -> Markup {
         details {
             summary { (text(&results[0].title_with_unit())) ": " (count(results.len(), "result")) }
             table.verdicts id={ "rule-" (results[0].rule.line) } {
-                (titles())
+                (titles(report))
                 @for result in results.iter().take(MAX_ROWS) { (row(&report.entry(result), None)) }
             }
             @if results.len() > MAX_ROWS { p.note { "--json has the other " (results.len() - MAX_ROWS) "." } }
@@ -207,4 +213,20 @@ fn main_kernels<'r>(report: &'r GateReport) -> Vec<&'r RuleResult> {
 fn times(report: &GateReport) -> Markup {
     let Some(total) = &report.comparison.total else { return html! {} };
     overview::judged_times(&total.basis.kernels, total.basis.device, report.labels())
+}
+
+fn cases_chart(report: &GateReport) -> Markup {
+    let changes = suite::changes(&report.comparison);
+    let limit_of =
+        |result: &RuleResult| result.limits.max_rise.filter(|limit| limit.is_percent).map(|limit| limit.amount);
+    let limit = changes
+        .first()
+        .and_then(|(first, _)| limit_of(first))
+        .filter(|limit| changes.iter().all(|(result, _)| limit_of(result) == Some(*limit)));
+    let case = |(result, change): (&RuleResult, Change)| CaseChange {
+        name: result.label(report.labels()),
+        percent: 100.0 * change.relative(),
+        has_failed: result.verdict() == Verdict::Fail,
+    };
+    cases::chart(changes.into_iter().map(case).collect(), limit)
 }

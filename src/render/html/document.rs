@@ -13,10 +13,13 @@ use crate::render::diff;
 use crate::render::document::{Document, Fact, Section};
 use crate::render::heading::Heading;
 use crate::render::html::bars::Bar;
+use crate::render::html::cases;
+use crate::render::html::cases::CaseChange;
 use crate::render::html::dispatches::Dispatches;
 use crate::render::html::overview;
 use crate::render::html::overview::CHARTED_KERNELS;
 use crate::render::html::page::{Page, cell, name, sentence, text, while_room};
+use crate::render::subject::subject_label;
 
 /// A chart of dispatches takes up to 30 kB.
 const MAX_CHARTS: usize = 12;
@@ -32,7 +35,14 @@ pub fn report(document: &Document, diagnosis: &Diagnosis, labels: &KernelLabels,
 }
 
 pub fn diff<'d>(document: &Document, diff: &'d Diff, shows_all: bool, heading: &Heading) -> String {
-    let times = overview::judged_times(&diff.total.basis.kernels, diff.total.basis.device, &diff.labels);
+    let case = |each: &SubjectDiff| {
+        let percent = 100.0 * each.time.moved?.change.relative();
+        Some(CaseChange { name: subject_label(&each.subject, &diff.labels), percent, has_failed: false })
+    };
+    let times = match diff.each {
+        Each::Case => cases::chart(diff.subjects.iter().filter_map(case).collect(), None),
+        _ => overview::judged_times(&diff.total.basis.kernels, diff.total.basis.device, &diff.labels),
+    };
     let earlier = |kernel: &'d Kernel| {
         let changed =
             diff.subjects.iter().find(|each| diff.each == Each::Kernel && each.kernels.new.as_ref() == Some(kernel));

@@ -2,6 +2,7 @@
 
 pub mod axes;
 pub mod bars;
+pub mod cases;
 pub mod check;
 pub mod dispatches;
 pub mod document;

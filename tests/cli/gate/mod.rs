@@ -4,5 +4,6 @@ mod check;
 mod init;
 mod plan;
 mod reruns;
+mod suites;
 mod validation;
 mod verdicts;

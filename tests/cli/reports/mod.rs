@@ -3,6 +3,6 @@
 mod diff;
 mod inspect;
 mod judged;
-mod pages;
+pub mod pages;
 mod report;
 mod review;
