@@ -144,11 +144,14 @@ struct Columns {
 /// Gives the line of the first row that cannot be read.
 fn read_rows(path: &Path, wants_guids: bool, mut take: impl FnMut(Row)) -> io::Result<Option<u64>> {
     let mut file = BufReader::with_capacity(64 << 10, decoder(unpacked(File::open(path)?)?));
-    let start = file.fill_buf()?;
-    let line_end = if start.contains(&b'\r') && !start.contains(&b'\n') { b'\r' } else { b'\n' };
+    let header = file.by_ref().bytes().take(MAX_ROW_BYTES).map_while(Result::ok);
+    let mut line_end = b'\n';
+    let mut text = Vec::from_iter(header.inspect(|byte| line_end = *byte).take_while(|byte| !b"\r\n".contains(byte)));
+    if line_end == b'\r' && file.fill_buf()?.starts_with(b"\n") {
+        file.consume(1);
+        line_end = b'\n';
+    }
     let mut read_line = |text: &mut Vec<u8>| file.by_ref().take(MAX_ROW_BYTES as u64).read_until(line_end, text);
-    let mut text = Vec::new();
-    read_line(&mut text)?;
     let Some(columns) = Columns::of(&text, wants_guids) else { return Ok(Some(1)) };
     text.clear();
     let mut damaged = None;
