@@ -73,9 +73,10 @@ pub fn judge(source: &RuleSource, old: &[Run], new: &[Measured], less_work: Less
     let labels = kernel_labels(new.iter().flat_map(|run| &run.kernels).chain(named));
 
     let mut trials = Vec::from_iter(order.iter().map(|&run| Trial::new(&new[run], run, &baselines, &labels)));
-    let removed = (less_work == LessWork::IfRepeated).then(|| removed_on_purpose(&trials)).flatten();
-    for trial in &mut trials {
-        trial.allows_less_work = less_work == LessWork::Always || removed.is_some() && !has_stopped_early(trial);
+    let agreeing = if less_work == LessWork::IfRepeated { lack_the_same_work(&trials) } else { Vec::new() };
+    let removed = agreeing.first().and_then(|&trial| gone_from(&trials[trial]).map(<[Kernel]>::to_vec));
+    for (at, trial) in trials.iter_mut().enumerate() {
+        trial.allows_less_work = less_work == LessWork::Always || agreeing.contains(&at);
         trial.allows_missing_cases = less_work == LessWork::Always;
     }
     let is_short = |trial: &Trial| trial.position != order[0] && lacks_work_of(fullest, &trial.new.run);
@@ -221,29 +222,27 @@ fn lacks_work_of(old: &Run, new: &Run) -> bool {
     mismatches(Sides { old, new }).iter().any(Mismatch::is_incomplete)
 }
 
-fn has_stopped_early(trial: &Trial) -> bool {
-    let is_intended =
-        |mismatch: &Mismatch| matches!(mismatch, Mismatch::LessWork(shortfall) if !shortfall.stopped_early);
-    trial.mismatches.iter().any(|mismatch| mismatch.is_incomplete() && !is_intended(mismatch))
+/// The baseline's kernels that a run lacks, if it has less work and shows no sign of having stopped early or lost some.
+fn gone_from<'t>(trial: &'t Trial) -> Option<&'t [Kernel]> {
+    match Vec::from_iter(trial.mismatches.iter().filter(|mismatch| mismatch.is_incomplete()))[..] {
+        [Mismatch::LessWork(shortfall)] if !shortfall.stopped_early => Some(&shortfall.gone),
+        _ => None,
+    }
 }
 
-/// The kernels that are gone, if no run is complete, and two lack the same work without looking as if they stopped early.
-fn removed_on_purpose(trials: &[Trial]) -> Option<Vec<Kernel>> {
-    let gone = |trial: &Trial| {
-        trial.mismatches.iter().find_map(|mismatch| {
-            if let Mismatch::LessWork(shortfall) = mismatch { Some(shortfall.gone.clone()) } else { None }
-        })
+/// The trials that lack the same work as the fullest of them. There are none, or at least two. A complete run shows that
+/// the work is still there.
+fn lack_the_same_work(trials: &[Trial]) -> Vec<usize> {
+    let is_complete = |trial: &Trial| !trial.mismatches.iter().any(Mismatch::is_incomplete);
+    let Some(first) = trials.iter().find(|trial| gone_from(trial).is_some()) else { return Vec::new() };
+    // The numbers of dispatches alone would take two different gaps for one kernel with a new name.
+    let agrees = |other: &Trial| {
+        gone_from(other) == gone_from(first)
+            && !lacks_work_of(&first.new.run, &other.new.run)
+            && !lacks_work_of(&other.new.run, &first.new.run)
     };
-    if trials.iter().any(|trial| !trial.mismatches.iter().any(Mismatch::is_incomplete)) {
-        return None;
-    }
-    let [first, others @ ..] = &Vec::from_iter(trials.iter().filter(|trial| !has_stopped_early(trial)))[..] else {
-        return None;
-    };
-    let agrees = |other: &&Trial| {
-        !lacks_work_of(&first.new.run, &other.new.run) && !lacks_work_of(&other.new.run, &first.new.run)
-    };
-    others.iter().any(agrees).then(|| gone(first)).flatten()
+    let agreeing = Vec::from_iter((0..trials.len()).filter(|&at| agrees(&trials[at])));
+    if agreeing.len() < 2 || trials.iter().any(is_complete) { Vec::new() } else { agreeing }
 }
 
 /// The best run counts, so one from another GPU could pass for a build that fails on this one.
