@@ -10,8 +10,8 @@ use pmcdump::util::error::Result;
 use crate::cli::flags::reports::FormatFlags;
 
 pub struct ReportFiles {
-    markdown: Option<OutputFile>,
-    html: Option<OutputFile>,
+    pub markdown: Option<OutputFile>,
+    pub html: Option<OutputFile>,
 }
 
 impl ReportFiles {

@@ -7,11 +7,10 @@ use serde::Serialize;
 use crate::compare::pairing::Sides;
 use crate::config_diff::{Edit, EditKind};
 use crate::render::document::{Document, Fact, LongNames, Section};
+use crate::render::heading::Heading;
 use crate::util::collections::group_by;
 use crate::util::collections::order::Order;
 use crate::util::escape::shorten;
-use crate::util::json;
-use crate::util::warning::Warning;
 use crate::util::wording::{compact, count, list_inline, relative_change};
 
 const SHOWN_METRICS: usize = 20;
@@ -181,7 +180,7 @@ struct ChangedValues {
 }
 
 /// The values are there only with a workload.
-pub fn json<'a>(edits: &'a [Edit], has_values: bool, warnings: &[Warning]) -> String {
+pub fn json<'a>(edits: &'a [Edit], has_values: bool, heading: &Heading) -> String {
     let change = |edit: &'a Edit| Change {
         kind: edit.kind.to_string(),
         arch: &edit.arch,
@@ -196,5 +195,5 @@ pub fn json<'a>(edits: &'a [Edit], has_values: bool, warnings: &[Warning]) -> St
         counters_lost: &edit.counters_lost,
         values: has_values.then_some(ChangedValues { old_value: edit.values.old, new_value: edit.values.new }),
     };
-    json::report(warnings, Changes { changes: edits.iter().map(change).collect() })
+    heading.json(Changes { changes: edits.iter().map(change).collect() })
 }

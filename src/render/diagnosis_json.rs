@@ -10,8 +10,7 @@ use crate::diagnose::roofline::RooflinePoint;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::operators::{OperatorTime, WithoutOperator};
 use crate::render::diagnosis::{finding_words, roof};
-use crate::util::json;
-use crate::util::warning::Warning;
+use crate::render::heading::Heading;
 use crate::util::wording::list_inline;
 
 #[derive(Serialize)]
@@ -62,7 +61,7 @@ impl FindingJson {
     }
 }
 
-pub fn render(diagnosis: &Diagnosis, labels: &KernelLabels, warnings: &[Warning]) -> String {
+pub fn render(diagnosis: &Diagnosis, labels: &KernelLabels, heading: &Heading) -> String {
     let body = ReportJson {
         gpu: diagnosis.gpu.title(),
         total_ns: diagnosis.total_ns,
@@ -71,7 +70,7 @@ pub fn render(diagnosis: &Diagnosis, labels: &KernelLabels, warnings: &[Warning]
         kernels: diagnosis.kernels.iter().map(|kernel| kernel_json(kernel, labels)).collect(),
         counters_to_collect: diagnosis.lacking.for_roofline.iter().chain(&diagnosis.lacking.for_findings).collect(),
     };
-    json::report(warnings, body)
+    heading.json(body)
 }
 
 fn kernel_json<'a>(kernel: &'a KernelDiagnosis, labels: &KernelLabels) -> KernelJson<'a> {

@@ -15,8 +15,7 @@ use crate::profile::annotations::Step;
 use crate::profile::kernel_labels::KernelLabels;
 use crate::profile::operators::WithoutOperator;
 use crate::render::diagnosis_json::FindingJson;
-use crate::util::json;
-use crate::util::warning::Warning;
+use crate::render::heading::Heading;
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -111,7 +110,7 @@ struct MetricEntry<'a> {
     echoes: Option<&'a str>,
 }
 
-pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
+pub fn render(diff: &Diff, heading: &Heading) -> String {
     let has_total = diff.total.values.map(|ns| ns.is_some());
     let operators =
         diff.operators.iter().map(|(operator, times)| OperatorEntry { operator, time: Total::new(times.map(Some)) });
@@ -127,7 +126,7 @@ pub fn render(diff: &Diff, warnings: &[Warning]) -> String {
         without_operator: diff.runs.new.diagnosis.without_operator,
         kernels: diff.subjects.iter().map(|each| kernel_entry(each, &diff.labels)).collect(),
     };
-    json::report(warnings, body)
+    heading.json(body)
 }
 
 fn step_parts((_, steps): &(Text, Sides<Step>)) -> StepParts {

@@ -1,7 +1,10 @@
 //! What a report is about, and the warnings that go with it.
 
+use serde::Serialize;
+
 use crate::gpu::description::Gpu;
 use crate::util::escape::shorten_middle;
+use crate::util::json;
 use crate::util::warning::Warning;
 use crate::util::wording::count;
 
@@ -39,6 +42,17 @@ impl Heading {
     pub fn strict_failure(&self) -> Option<String> {
         let warnings = self.warnings.len();
         (self.is_strict && warnings > 0).then(|| format!("--strict fails on {}", count(warnings, "warning")))
+    }
+
+    /// A JSON report with the title, the keys of `body` and the warnings.
+    pub fn json(&self, body: impl Serialize) -> String {
+        #[derive(Serialize)]
+        struct Titled<'a, T> {
+            title: &'a str,
+            #[serde(flatten)]
+            body: T,
+        }
+        json::report(&self.warnings, Titled { title: &self.title, body })
     }
 
     pub fn warning_lines(&self) -> impl ExactSizeIterator<Item = String> {

@@ -29,7 +29,7 @@ pub fn run(flags: &ConfigDiff, session: &Session) -> Result<Outcome> {
     let document = config_diff::document(&archs, &edits, flags.all);
     files.write(Vec::new(), || document.markdown(&heading), String::new)?;
     console::to_stdout(&if flags.formats.json {
-        config_diff::json(&edits, flags.on.is_some(), &heading.warnings)
+        config_diff::json(&edits, flags.on.is_some(), &heading)
     } else {
         document.terminal(&heading)
     })?;

@@ -43,7 +43,7 @@ pub fn run(flags: &DiffFlags, session: &Session) -> Result<Outcome> {
         || html::document::diff(&document, &result, flags.all, &heading),
     )?;
     console::to_stdout(&if flags.formats.json {
-        diff_json::render(&result, &heading.warnings)
+        diff_json::render(&result, &heading)
     } else {
         document.terminal(&heading)
     })?;

@@ -32,7 +32,7 @@ pub fn run(flags: &Report, given: &GivenOptions, session: &Session) -> Result<Ou
         || html::document::report(&document, &result, &labels, &heading),
     )?;
     console::to_stdout(&match flags.formats.json {
-        true => diagnosis_json::render(&result, &labels, &heading.warnings),
+        true => diagnosis_json::render(&result, &labels, &heading),
         false => document.terminal(&heading),
     })?;
     Ok(Outcome::Done)

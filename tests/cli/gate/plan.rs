@@ -61,7 +61,8 @@ fn the_plan_for_a_report_leaves_nothing_to_collect() {
     let sandbox = Sandbox::new();
     sandbox.ok("pmcdump plan fixtures/kernel-trace --report -o plan");
     mask(&sandbox, "fixtures/mi325x", "masked");
-    assert_eq!(sandbox.json(0, "pmcdump report masked"), sandbox.json(0, "pmcdump report fixtures/mi325x"));
+    let report = |workload| sandbox.json(0, &format!("pmcdump report {workload} --title job"));
+    assert_eq!(report("masked"), report("fixtures/mi325x"));
     // It also has the causes that `diff` finds with all counters, apart from the shares of waiting.
     mask(&sandbox, "fixtures/mi325x-regressed", "slower");
     let causes = |runs| {
