@@ -1,4 +1,4 @@
-//! Signals end the process only after its temporary files are gone.
+//! Signals end the process only after the program that it runs and its temporary files are gone.
 
 use std::thread;
 
@@ -8,6 +8,8 @@ use signal_hook::consts::{
 };
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
+
+use crate::cli::program;
 
 /// These do not end a process, or mean that it cannot go on. The C library keeps 32 to 34.
 const LEFT_ALONE: [i32; 12] =
@@ -27,10 +29,11 @@ pub fn watch() {
         let _ = ready.send(());
         // A caught SIGXFSZ makes the write fail, which is then reported like a full disk.
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
-            temp_files::abandon(|| {
+            let exit = || {
                 let _ = emulate_default_handler(signal);
                 std::process::exit(128 + signal)
-            });
+            };
+            program::stop_and(|| temp_files::abandon(exit));
         }
     };
     if thread::Builder::new().stack_size(64 << 10).spawn(watch).is_ok() {

@@ -1,8 +1,9 @@
 //! From workloads to a verdict and its reports: what `check` and `bench` share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pmcdump::compare::pairing::Sides;
+use pmcdump::compare::run::Run;
 use pmcdump::diagnose::diagnosis::{Detail, Diagnosis};
 use pmcdump::diff::run_summary::RunSummary;
 use pmcdump::diff::{DEFAULT_THRESHOLD, Diff};
@@ -13,13 +14,14 @@ use pmcdump::gate::result::Verdict;
 use pmcdump::gate::rules::defaults::RuleSource;
 use pmcdump::gate::stored;
 use pmcdump::gate::stored::Baselines;
+use pmcdump::outfile::commit::commit;
 use pmcdump::outfile::file::OutputFile;
 use pmcdump::outfile::outputs::Outputs;
 use pmcdump::render::gate::report::GateReport;
 use pmcdump::render::gate::{bench, json, junit, markdown, terminal};
 use pmcdump::render::html::check;
 use pmcdump::render::html::overview::CHARTED_KERNELS;
-use pmcdump::util::error::Result;
+use pmcdump::util::error::{Error, Result};
 
 use crate::cli::console;
 use crate::cli::flags::gate::VerdictFlags;
@@ -27,10 +29,18 @@ use crate::cli::report_files::ReportFiles;
 use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Role, Session};
 
-/// The runs of both builds, found but not yet read.
-pub struct Builds {
-    pub new: RunList<'static>,
-    pub old: Baselines,
+/// The runs of both builds, as far as they have been read.
+pub struct Builds<'a> {
+    source: &'a RuleSource,
+    has_page: bool,
+    session: &'a Session,
+    new: Vec<Measured>,
+    /// Those of workloads come before the stored ones.
+    old: Vec<Run>,
+    /// Of the workloads.
+    pub paths: Sides<Vec<PathBuf>>,
+    diagnoses: Sides<Vec<Diagnosis>>,
+    can_replace_stored: bool,
 }
 
 /// What the reports and the next steps need to know of the runs that were judged.
@@ -45,86 +55,91 @@ pub struct JudgedRuns {
     diagnoses: Sides<Option<Diagnosis>>,
 }
 
-impl Builds {
-    pub fn find(new: &[PathBuf], old: &[PathBuf], session: &Session) -> Result<Self> {
-        let new = RunList { has_other_side: !old.is_empty(), ..RunList::discover(new, session)? };
-        Ok(Self { new, old: Baselines::open(old, session.options.as_ranks)? })
+impl<'a> Builds<'a> {
+    pub fn new(source: &'a RuleSource, has_page: bool, session: &'a Session) -> Self {
+        let (paths, diagnoses) = Default::default();
+        Self { source, has_page, session, new: Vec::new(), old: Vec::new(), paths, diagnoses, can_replace_stored: true }
     }
 
-    pub fn judge(
-        self,
-        source: &RuleSource,
-        less_work: LessWork,
-        has_page: bool,
-        session: &Session,
-    ) -> Result<(Comparison, JudgedRuns)> {
-        let Baselines { stored, workloads, workload_paths } = self.old;
-        let paths = Sides { old: workload_paths.clone(), new: self.new.paths.clone() };
-        let old = RunList {
+    /// A new run must come first.
+    pub fn add(&mut self, list: RunList) -> Result<()> {
+        let is_new = !list.is_baseline;
+        self.paths.side(is_new).extend_from_slice(&list.paths);
+        let measured = list.each(self.session, |analysis, selected| {
+            if self.has_page {
+                self.diagnoses.side(is_new).push(Diagnosis::of(
+                    analysis,
+                    selected,
+                    2 * CHARTED_KERNELS,
+                    Detail::Figures,
+                )?);
+            }
+            let measurer = Measurer::new(analysis, selected, self.source, self.has_page)?;
+            // The rules' metrics may not even exist for another GPU.
+            let gpu = analysis.gpu()?;
+            if self.new.iter().any(|new| gpu.difference(&new.run.gpu).is_some()) {
+                measurer.times()
+            } else {
+                measurer.finish()
+            }
+        })?;
+        if is_new {
+            self.new.extend(measured);
+        } else {
+            self.old.extend(measured.into_iter().map(|measured| measured.run));
+        }
+        Ok(())
+    }
+
+    pub fn add_baselines(&mut self, Baselines { stored, workloads, workload_paths }: Baselines) -> Result<()> {
+        self.add(RunList {
             workloads,
             paths: workload_paths,
             side: Some("baseline"),
             is_baseline: true,
             has_other_side: true,
-        };
-        let mut diagnoses = Sides::<Vec<Diagnosis>>::default();
-        let measure = |list: RunList, diagnoses: &mut Vec<Diagnosis>, new: &[Measured]| {
-            list.each(session, |analysis, selected| {
-                if has_page {
-                    diagnoses.push(Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS, Detail::Figures)?);
-                }
-                let measurer = Measurer::new(analysis, selected, source, has_page)?;
-                // The rules' metrics may not even exist for another GPU.
-                let gpu = analysis.gpu()?;
-                if new.iter().any(|new| gpu.difference(&new.run.gpu).is_some()) {
-                    measurer.times()
-                } else {
-                    measurer.finish()
-                }
-            })
-        };
-        let new = measure(self.new, &mut diagnoses.new, &[])?;
-        let mut old = Vec::from_iter(measure(old, &mut diagnoses.old, &new)?.into_iter().map(|measured| measured.run));
-        let mut can_replace_stored = true;
+        })?;
         for mut run in stored {
-            can_replace_stored &= new.iter().all(|new| can_replace(&run, &new.run));
-            stored::name_kernels(&mut run, &new);
-            stored::narrow(&mut run, &session.options);
-            old.push(run);
+            self.can_replace_stored &= self.new.iter().all(|new| can_replace(&run, &new.run));
+            stored::name_kernels(&mut run, &self.new);
+            stored::narrow(&mut run, &self.session.options);
+            self.old.push(run);
         }
-        let comparison = judge(source, &old, &new, less_work)?;
+        Ok(())
+    }
 
+    pub fn judge(&self, less_work: LessWork) -> Result<Comparison> {
+        judge(self.source, &self.old, &self.new, less_work)
+    }
+
+    pub fn judged(self, comparison: &Comparison) -> JudgedRuns {
         let first = comparison.runs.as_ref().map(|positions| positions.first().copied());
-        let runs = [first.old.map(|at| &old[at]), first.new.map(|at| &new[at].run)];
-        let judged = JudgedRuns {
-            paths: paths
+        let runs = [first.old.map(|at| &self.old[at]), first.new.map(|at| &self.new[at].run)];
+        JudgedRuns {
+            have_counters: runs.iter().flatten().all(|run| run.has_counters == Some(true)),
+            can_replace_stored: self.can_replace_stored,
+            is_valid: runs[1].is_some_and(|run| run.invalid_reason.is_none()),
+            paths: self
+                .paths
                 .zip(first)
                 .map(|(paths, at)| paths.into_iter().nth(at?).filter(|path| path.is_dir() || path.is_file())),
-            have_counters: runs.iter().flatten().all(|run| run.has_counters == Some(true)),
-            can_replace_stored,
-            is_valid: runs[1].is_some_and(|run| run.invalid_reason.is_none()),
-            diagnoses: diagnoses.zip(first).map(|(diagnoses, at)| diagnoses.into_iter().nth(at?)),
-        };
-        Ok((comparison, judged))
+            diagnoses: self.diagnoses.zip(first).map(|(diagnoses, at)| diagnoses.into_iter().nth(at?)),
+        }
     }
 }
 
-/// Reads two workloads for their metrics, so that a green build pays nothing for it and the two are never in memory
-/// together.
-pub fn add_evidence(
-    report: &mut GateReport,
-    paths: Sides<&Path>,
-    source: &RuleSource,
-    session: &Session,
-) -> Result<()> {
+/// Reads two workloads again for their metrics, so that a green build pays nothing for it.
+pub fn add_evidence(report: &mut GateReport, runs: &JudgedRuns, source: &RuleSource, session: &Session) {
+    let paths = runs.paths.as_ref().map(Option::as_deref).complete();
+    let Some(paths) = paths.filter(|_| runs.have_counters && report.count(Verdict::Fail) > 0) else { return };
     let role = Role { label: None, is_baseline: true };
     let summarize =
         |path| RunSummary::of(&session.read(Some(role), session.discover(path)?)?, source, Detail::Findings);
-    let runs = paths.try_map(summarize)?;
+    // The verdict stands without its evidence, and `diff` would show the error.
+    let Ok(summaries) = paths.try_map(summarize) else { return };
     for each in report.wanted_evidence() {
-        report.add_evidence(&Diff::new(runs.as_ref(), each, &[], DEFAULT_THRESHOLD)?);
+        Diff::new(summaries.as_ref(), each, &[], DEFAULT_THRESHOLD).iter().for_each(|diff| report.add_evidence(diff));
     }
-    Ok(())
 }
 
 /// The files that the options name. They are opened before the work, so that a wrong path costs nothing.
@@ -141,6 +156,20 @@ impl VerdictFiles {
             bench_json: flags.bench_json.as_deref().map(|path| outputs.create(path, "--bench-json")).transpose()?,
             others: ReportFiles::open(&mut outputs, &flags.formats, flags.html.as_deref())?,
         })
+    }
+
+    /// A job that ends without a verdict must not leave the reports of an earlier one for its own.
+    pub fn remove_earlier(&self) -> Result<()> {
+        [&self.junit, &self.bench_json, &self.others.html]
+            .into_iter()
+            .flatten()
+            .try_for_each(OutputFile::remove_earlier)
+    }
+
+    /// Markdown is appended to, so there the error follows whatever the file has.
+    pub fn write_error(self, error: &Error, flags: &VerdictFlags) -> Result<()> {
+        let text = markdown::error(flags.formats.title.as_deref(), error);
+        commit(Vec::from_iter(self.others.markdown.map(|file| file.with(&text)).transpose()?))
     }
 
     /// Also prints the report.

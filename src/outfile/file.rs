@@ -52,6 +52,16 @@ impl OutputFile {
         matches!(&self.target, Target::Replace { destination, .. } if destination.is_file())
     }
 
+    /// Removes the file that it would replace.
+    pub fn remove_earlier(&self) -> Result<()> {
+        match &self.target {
+            Target::Replace { destination, .. } if destination.is_file() => {
+                std::fs::remove_file(destination).map_err(|error| Error::writing(&self.path, &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Makes `sha256` available. Call it before the first write.
     pub fn keep_hash(&mut self) {
         self.hasher = Some(Sha256::new());

@@ -19,6 +19,7 @@ use crate::plan::needs::Need;
 use crate::plan::profiler::ExtraCounters;
 use crate::plan::slots::{Event, Load};
 use crate::profile::counter_name::split_channel;
+use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashMap, IndexSet};
 use crate::util::error::{Error, Result};
 
@@ -85,6 +86,18 @@ pub fn kernel_filter<'a>(patterns: impl IntoIterator<Item = &'a Regex>) -> Optio
     let choices = patterns.into_iter().flat_map(|pattern| pattern.as_str().split('|'));
     let words: Vec<&str> = choices.map(word).collect::<Option<IndexSet<_>>>()?.into_iter().collect();
     (!words.is_empty()).then(|| words.join("|"))
+}
+
+/// As `kernel_filter`, for these kernels: the longest plain word of each short name.
+pub fn filter_of_kernels<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> Option<String> {
+    let word = |kernel: &'a Kernel| {
+        kernel
+            .short_name()
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+            .max_by_key(|word| word.len())
+    };
+    let words: IndexSet<&str> = kernels.into_iter().filter_map(word).filter(|word| !word.is_empty()).collect();
+    (!words.is_empty()).then(|| Vec::from_iter(words).join("|"))
 }
 
 #[derive(IntoStaticStr)]

@@ -1,5 +1,6 @@
 //! A plan as rocprofv3's input files, and in words.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use serde_json::json;
@@ -69,10 +70,13 @@ pub fn terminal(plan: &Plan, folder: &Path, kernel_filter: Option<&str>) -> Stri
     });
     let filter = kernel_filter.map(|filter| format!("Only kernels that match {filter} are profiled."));
     text.extend([split, filter].iter().flatten().flat_map(|line| grid::wrap(line, WIDTH)).map(|line| line + "\n"));
-    let path = |name| shell_word(&folder.join(name).to_string_lossy());
-    let extra = plan.extra_counters.first().map(|_| format!(" -E {}", path(DEFINITIONS_FILE))).unwrap_or_default();
-    text + &format!(
-        "Profile with:\n    rocprofv3 -i {}{extra} --output-format csv -d DIR -- PROGRAM\n",
-        path(JOBS_FILE)
-    )
+    let options = Vec::from_iter(profiler_options(plan, folder).iter().map(|word| shell_word(&word.to_string_lossy())));
+    text + &format!("Profile with:\n    rocprofv3 {} --output-format csv -d DIR -- PROGRAM\n", options.join(" "))
+}
+
+/// Those that hand rocprofv3 the plan's files in `folder`.
+pub fn profiler_options(plan: &Plan, folder: &Path) -> Vec<OsString> {
+    let files = [("-i", JOBS_FILE), ("-E", DEFINITIONS_FILE)];
+    let used = &files[..if plan.extra_counters.is_empty() { 1 } else { 2 }];
+    used.iter().flat_map(|(option, name)| [option.into(), folder.join(name).into()]).collect()
 }

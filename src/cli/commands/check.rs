@@ -1,9 +1,10 @@
 //! `pmcdump check`: the gate.
 
+use crate::cli::runs::RunList;
 use pmcdump::gate::judge::LessWork;
-use pmcdump::gate::result::Verdict;
+use pmcdump::gate::stored::Baselines;
 use pmcdump::render::gate::report::GateReport;
-use pmcdump::util::error::Result;
+use pmcdump::util::error::{Error, Result};
 
 use crate::cli::flags::gate::Check;
 use crate::cli::flags::relevance::GivenOptions;
@@ -17,20 +18,25 @@ pub fn run(flags: &Check, given: &GivenOptions, session: &Session) -> Result<Out
     if baselines.is_empty() {
         source.require_no_baseline()?;
     }
-    let builds = Builds::find(workloads, baselines, session)?;
-    let inputs = builds.new.workloads.iter().chain(&builds.old.workloads);
-    let files = VerdictFiles::open(session.outputs(inputs, options.rules.file.iter().chain(baselines)), options)?;
-    let less_work = if options.allow_less_work { LessWork::Always } else { LessWork::Never };
-    let (comparison, runs) = builds.judge(&source, less_work, options.html.is_some(), session)?;
+    if baselines.is_empty() && options.allow_less_work {
+        return Err(Error::new("`check` has no use for --allow-less-work, as there is no baseline", "leave it out"));
+    }
+    let new = RunList { has_other_side: !baselines.is_empty(), ..RunList::discover(workloads, session)? };
+    let old = Baselines::open(baselines, session.options.as_ranks)?;
+    let outputs =
+        session.outputs(new.workloads.iter().chain(&old.workloads), options.rules.file.iter().chain(baselines));
+    let files = VerdictFiles::open(outputs, options)?;
+
+    let mut builds = Builds::new(&source, options.html.is_some(), session);
+    builds.add(new)?;
+    builds.add_baselines(old)?;
+    let comparison = builds.judge(if options.allow_less_work { LessWork::Always } else { LessWork::Never })?;
+    let runs = builds.judged(&comparison);
 
     let heading = session.heading(&options.formats, workloads, baselines).on(&comparison.gpu);
     let mut report = GateReport::new(comparison, heading);
     let steps = NextSteps { report: &report, runs: &runs, workloads, baselines, options, given };
     report.next_steps = [steps.explain(), steps.repeat(), steps.accept()].into_iter().flatten().collect();
-    let paths = runs.paths.as_ref().map(Option::as_deref).complete();
-    if let Some(paths) = paths.filter(|_| runs.have_counters && report.count(Verdict::Fail) > 0) {
-        // The verdict stands without its evidence, and `diff` would show the error.
-        _ = add_evidence(&mut report, paths, &source, session);
-    }
+    add_evidence(&mut report, &runs, &source, session);
     files.write(&report, &runs, options)
 }

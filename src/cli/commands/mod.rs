@@ -1,6 +1,7 @@
 //! A file per command. Each wires the stages together and prints.
 
 pub mod baseline;
+pub mod bench;
 pub mod check;
 pub mod config_diff;
 pub mod deltas;
@@ -31,6 +32,7 @@ pub fn run(command: Command, given: &GivenOptions) -> Result<Outcome> {
         Command::Explain(flags) => Session::run(&flags.reading, |session| explain::run(&flags, session)),
         Command::Init(flags) => Session::run(&flags.reading, |session| init::run(&flags, given, session)),
         Command::Plan(flags) => Session::run(&flags.reading, |session| plan::run(&flags, session)),
+        Command::Bench(flags) => Session::run(&flags.reading, |session| bench::run(&flags, given, session)),
         Command::Check(flags) => Session::run(&flags.reading, |session| check::run(&flags, given, session)),
         Command::Baseline(flags) => Session::run(&flags.reading, |session| baseline::run(&flags, session)),
         Command::Diff(flags) => Session::run(&flags.reading, |session| diff::run(&flags, session)),

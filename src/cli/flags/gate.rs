@@ -1,7 +1,9 @@
-//! The options of `check` and `baseline`.
+//! The options of `check`, `bench` and `baseline`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crate::cli::profiler::BuildCommand;
 use clap::Args;
 use pmcdump::gate::rules::defaults::RuleSource;
 use pmcdump::gate::rules::file;
@@ -51,6 +53,38 @@ pub struct Check {
     /// What to compare with: a workload, or a file from `pmcdump baseline`; repeatable
     #[arg(long = "baseline", value_name = "WORKLOAD|FILE")]
     pub baselines: Vec<PathBuf>,
+    #[command(flatten)]
+    pub verdict: VerdictFlags,
+    #[command(flatten)]
+    pub reading: ReadingFlags,
+}
+
+pub const BENCH: &str = "\
+Each command is split into words as a shell would, and runs under rocprofv3 without a shell. A command
+with {dir} in it records itself into that folder, as a torch.profiler script does.
+
+`pmcdump check --help` has the default rules and the exit codes.";
+
+#[derive(Args)]
+pub struct Bench {
+    /// The command that runs the build to judge
+    #[arg(long, value_name = "COMMAND")]
+    pub new: BuildCommand,
+    /// The command that runs a good build
+    #[arg(long, value_name = "COMMAND")]
+    pub old: Option<BuildCommand>,
+    /// In place of --old: a workload, or a file from `pmcdump baseline`; repeatable
+    #[arg(long = "baseline", value_name = "WORKLOAD|FILE", conflicts_with = "old")]
+    pub baselines: Vec<PathBuf>,
+    /// Where the runs and their logs go. Each call makes a new folder in it
+    #[arg(short, long, value_name = "DIR", default_value = "runs")]
+    pub output: PathBuf,
+    /// How often to profile each build at most. The first pass ends it
+    #[arg(long, value_name = "N", default_value = "3")]
+    pub rounds: NonZeroUsize,
+    /// After a failure, profile the failing kernels of both builds with counters
+    #[arg(long)]
+    pub explain: bool,
     #[command(flatten)]
     pub verdict: VerdictFlags,
     #[command(flatten)]

@@ -20,7 +20,7 @@ use pmcdump::util::wording::suggestion;
 
 use crate::cli::flags::configs::{DeltaAction, HashAction, Lint};
 use crate::cli::flags::dump::Dump;
-use crate::cli::flags::gate::{Baseline, Check, RULES};
+use crate::cli::flags::gate::{BENCH, Baseline, Bench, Check, RULES};
 use crate::cli::flags::inspect::{Explain, Info, List};
 use crate::cli::flags::relevance::{GivenOptions, hide_unused};
 use crate::cli::flags::reports::{ConfigDiff, DiffFlags, Report};
@@ -30,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   pmcdump -p workloads/app/MI325X -o out
   pmcdump -p workloads/app/MI325X -o out --group-by kernel -b 2 -k gemm
+  pmcdump bench --old base/bench --new ./bench
   pmcdump check workloads/after --baseline workloads/before
   pmcdump diff workloads/before workloads/after --html diff.html
 
@@ -67,6 +68,9 @@ pub enum Command {
     Init(Init),
     /// Write rocprofv3's input for some rules or metrics, in the fewest passes
     Plan(PlanFlags),
+    /// Profile two builds in turns, and fail on a regression
+    #[command(after_help = BENCH)]
+    Bench(Bench),
     /// Judge a run against a baseline or by rules, and fail on a regression
     #[command(after_help = RULES)]
     Check(Check),

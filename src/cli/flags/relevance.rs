@@ -31,6 +31,7 @@ fn why_unused(command: &str, option: &str, target: Target) -> Option<&'static st
         "normal-unit" if command == "info" => "it shows no metrics",
         "normal-unit" if command == "report" => "its metrics have fixed units",
         "kernel" | "dispatch" if command == "list" => "it shows what the whole workload lacks",
+        "pid" if command == "bench" => "every run has new PIDs",
         "dispatch" if command == "plan" => "a plan covers every dispatch",
         _ if target == Target::Workload => return None,
         "config-dir" | "hash-file" | "threads" | "strict" | "quiet" => return None,

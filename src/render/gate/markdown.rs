@@ -5,6 +5,7 @@ use crate::render::document::LongNames;
 use crate::render::gate::entries::Entry;
 use crate::render::gate::report::GateReport;
 use crate::render::markdown::{MAX_BYTES, cell, code, escape, push_names, push_while_room, push_within, row};
+use crate::util::error::Error;
 use crate::util::escape::{printable, shorten};
 use crate::util::wording::count;
 
@@ -57,6 +58,12 @@ pub fn render(report: &GateReport, shows_all: bool) -> String {
         entries.iter().filter(|entry| shows_all || entry.verdict != Verdict::Pass).filter_map(|entry| entry.kernel);
     push_names(&mut text, LongNames::of(named, report.labels()).0.iter());
     text + "\n"
+}
+
+/// For a job that came to no verdict.
+pub fn error(title: Option<&str>, error: &Error) -> String {
+    let lines: String = error.to_string().lines().map(|line| format!("    {}\n", printable(line))).collect();
+    format!("### ❌ ERROR {}: there is no verdict.\n\n{lines}\n", escape(title.unwrap_or("pmcdump bench")))
 }
 
 fn table_row(entry: &Entry) -> String {

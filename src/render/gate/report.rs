@@ -1,7 +1,9 @@
 //! What the formats of the gate share: the results in order, the verdict, the evidence and the next steps.
 
+use crate::compare::pairing::Sides;
 use crate::compare::select::Subject;
 use crate::compare::table::Each;
+use crate::compare::times::Work;
 use crate::diff::Diff;
 use crate::diff::subject::SubjectDiff;
 use crate::gate::judge::Comparison;
@@ -120,6 +122,22 @@ impl GateReport {
         let names = list_first(LISTED_KERNELS, gone.iter().map(|kernel| self.labels().of(kernel)));
         let which = if names.is_empty() { String::new() } else { format!(" Gone: {names}.") };
         Some(format!("Two runs of the new build lack the same work, so that counts as intended.{which}"))
+    }
+
+    /// The kernels whose counters could explain the failures, with those that they may have replaced.
+    pub fn failing_kernels(&self) -> Vec<&Kernel> {
+        let mut kernels = Vec::new();
+        for result in self.results().iter().filter(|result| result.verdict() == Verdict::Fail) {
+            let whole =
+                self.comparison.total.as_ref().filter(|_| result.subject == Subject::Unmatched).unwrap_or(result);
+            let is_one_sided = |work: &Sides<Work>| work.both().any(|work| work.dispatches == 0.0);
+            let all = whole.basis.kernels.iter().filter(|_| result.rule.each() != Each::Step);
+            let own = all.filter(|(_, work)| {
+                result.subject.kernel().is_some() || result.rule.each() == Each::Case || is_one_sided(work)
+            });
+            kernels.extend(own.chain(result.culprits().take(LISTED_KERNELS)).map(|(kernel, _)| kernel));
+        }
+        kernels
     }
 
     /// The kinds of subject that `add_evidence` needs a diff of.

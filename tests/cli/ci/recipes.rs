@@ -1,26 +1,14 @@
-//! The steps of each recipe run as written. The profiler is the stand-in beside this file.
+//! The steps of each recipe run as written.
 
 use std::path::Path;
 
 use pmcdump::util::yaml::{Yaml, load};
 
+use super::{GOOD, SLOW, runner};
 use crate::sandbox::{PROJECT, Sandbox};
 
-const GOOD: &str = "kernel-trace";
-const SLOW: &str = "kernel-trace-regressed";
 const COMMIT: &str =
     "git add . && git -c user.name=test -c user.email=test@example.invalid commit -q --allow-empty -m change";
-
-/// Each call of rocprofv3 takes the next of `runs`, and fails for `crashed`.
-fn runner(runs: &[&str]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("queue", runs.iter().map(|run| format!("{run}\n")).collect::<String>());
-    sandbox.write("tools/rocprofv3", include_str!("rocprofv3"));
-    sandbox.write("tools/make", "#!/bin/bash\n");
-    sandbox.write("tools/gh", "#!/bin/bash\necho \"$1 $2\" >> gh-calls\n");
-    sandbox.ok("chmod +x tools/* && git init -q && echo fixtures > .gitignore");
-    sandbox
-}
 
 fn recipe(name: &str) -> Yaml {
     load(&Path::new(PROJECT).join("examples").join(name)).unwrap()
