@@ -10,7 +10,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with: {fetch-depth: 2}
-      - uses: OWNER/pmcdump/.github/actions/setup@v0.2.0
+      - uses: OWNER/pmcdump/.github/actions/setup@v0.3.0
       - name: Check out the base
         run: git worktree add --force --detach "$RUNNER_TEMP/base" HEAD^
       - name: Show what the change means

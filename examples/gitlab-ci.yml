@@ -5,10 +5,10 @@ gpu-time:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
-    RELEASE: https://github.com/OWNER/pmcdump/releases/download/v0.2.0
+    RELEASE: https://github.com/OWNER/pmcdump/releases/download/v0.3.0
   before_script:
     - python3 -m venv .venv && . .venv/bin/activate
-    - pip install "$RELEASE/pmcdump-0.2.0-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl"
+    - pip install "$RELEASE/pmcdump-0.3.0-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl"
   script:
     - make
     - rocprofv3 --kernel-trace --output-format csv -d run -- ./bench

@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v7
       - run: make
       - run: rocprofv3 --kernel-trace --output-format csv -d run -- ./bench ${{ matrix.benchmark }}
-      - uses: OWNER/pmcdump/.github/actions/pmcdump@v0.2.0
+      - uses: OWNER/pmcdump/.github/actions/pmcdump@v0.3.0
         # A benchmark that crashed must show in the comment too.
         if: ${{ !cancelled() }}
         with:

@@ -12,7 +12,7 @@ jobs:
     runs-on: [self-hosted, linux, mi325]
     steps:
       - uses: actions/checkout@v7
-      - uses: OWNER/pmcdump/.github/actions/setup@v0.2.0
+      - uses: OWNER/pmcdump/.github/actions/setup@v0.3.0
       - run: make
       - run: rocprofv3 --kernel-trace --output-format csv -d run -- ./bench
       - name: Record the times

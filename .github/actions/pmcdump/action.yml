@@ -33,7 +33,7 @@ inputs:
   binary:
     description: The pmcdump to run. Without one, the release of this action's version is downloaded.
   releases:
-    description: The URL of a mirror with a folder for each release, such as v0.2.0/.
+    description: The URL of a mirror with a folder for each release, such as v0.3.0/.
 
 outputs:
   verdict:

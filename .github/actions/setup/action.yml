@@ -3,7 +3,7 @@ description: Put the pmcdump of this action's version on the path.
 
 inputs:
   releases:
-    description: The URL of a mirror with a folder for each release, such as v0.2.0/. By default, this action's own releases.
+    description: The URL of a mirror with a folder for each release, such as v0.3.0/. By default, this action's own releases.
 
 runs:
   using: composite

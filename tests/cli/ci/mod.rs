@@ -16,8 +16,8 @@ fn runner(runs: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("queue", runs.iter().map(|run| format!("{run}\n")).collect::<String>());
     sandbox.write("tools/rocprofv3", include_str!("rocprofv3"));
-    let script = "cp \"fixtures/$(head -1 queue)\"/* \"${!#}\" && sed -i 1d queue";
-    sandbox.write("tools/python", format!("#!/bin/bash\ncd \"${{0%/tools/*}}\"\n[ \"$1\" = -m ] || {{ {script}; }}\n"));
+    let script = r#"[ "$1" = -m ] || { cp "fixtures/$(head -1 queue)"/* "${!#}" && sed -i 1d queue; }"#;
+    sandbox.write("tools/python", format!("#!/bin/bash\n{script}\n"));
     sandbox.write("tools/make", "#!/bin/bash\n");
     sandbox.write("tools/gh", "#!/bin/bash\necho \"$1 $2\" >> gh-calls\n");
     sandbox.ok("chmod +x tools/* && git init -q && echo fixtures > .gitignore");

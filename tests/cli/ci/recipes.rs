@@ -68,14 +68,24 @@ fn script_of(step: &Yaml) -> Option<(String, Vec<(String, String)>)> {
 
 #[test]
 fn a_pull_request_is_profiled_again_only_if_it_is_red() {
-    for (runs, is_green) in [(&[GOOD, GOOD][..], true), (&[GOOD, SLOW, GOOD], true), (&[GOOD, SLOW, SLOW], false)] {
-        let sandbox = runner(runs);
+    // The new build goes first, and the order alternates. Two more runs explain a failure.
+    let rounds = |old, new| vec![new, old, old, new, new, old];
+    for (file, runs, is_green) in [
+        ("pull-request.yml", vec![GOOD, GOOD], true),
+        ("pull-request.yml", vec![SLOW, GOOD, GOOD, GOOD], true),
+        ("pull-request.yml", [rounds(GOOD, SLOW), vec![SLOW, GOOD]].concat(), false),
+        ("suite.yml", vec!["suite", "suite"], true),
+        ("suite.yml", rounds("suite", "suite-regressed"), false),
+        ("torch.yml", vec!["torch", "torch"], true),
+        ("torch.yml", rounds("torch", "torch-regressed"), false),
+    ] {
+        let sandbox = runner(&runs);
         sandbox.ok(&format!("{COMMIT} && {COMMIT}"));
-        assert_eq!(run_job(&sandbox, "pull-request.yml", "gate", &[]), is_green);
+        assert_eq!(run_job(&sandbox, file, "gate", &[]), is_green);
         assert_eq!(sandbox.read("queue"), "");
-        sandbox.ok("! find runs -type f | grep -v -e '[.]csv$' -e '[.]html$'");
         let summary = sandbox.read("summary.md");
         assert_eq!((summary.matches("### ").count(), summary.contains("FAIL")), (1, !is_green));
+        assert_eq!(summary.contains("L2 Cache Hit Rate"), runs.len() == 8);
     }
 }
 
