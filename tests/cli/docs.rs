@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pmcdump::gate::rules::file::RULE_KEYS;
+
 use crate::sandbox::{PROJECT, Sandbox};
 
 fn pages() -> Vec<PathBuf> {
@@ -59,6 +61,13 @@ fn the_rules_in_the_help_are_valid() {
     let sandbox = Sandbox::new();
     sandbox.ok("pmcdump check --help | sed -n '/^A rules file/,/^The keys/s/^  //p' > rules.yaml");
     sandbox.ok("pmcdump check fixtures/mi325x -k gemm --rules rules.yaml --baseline fixtures/mi325x");
+}
+
+#[test]
+fn the_help_lists_every_key_of_a_rule() {
+    let table = Sandbox::empty().ok("pmcdump check --help | sed -n '/^The keys/,/^$/p' | cut -c-23").stdout;
+    let listed = Vec::from_iter(table.split([' ', ',', ':', '\n']));
+    assert_eq!(Vec::from_iter(RULE_KEYS.into_iter().filter(|key| !listed.contains(key))), [""; 0]);
 }
 
 /// As GitHub names it in a link.

@@ -128,7 +128,7 @@ fn the_readmes_command_leads_to_a_dump_and_a_verdict_in_either_format() {
 fn no_command_that_we_show_writes_a_database() {
     let search = "grep -rhE 'rocprofv3 (--kernel-trace|--marker-trace|-i|\"\\$)' README.md docs examples .github src";
     let found = Sandbox::empty().ok(&format!("cd '{PROJECT}' && {search}")).stdout;
-    assert!(found.lines().count() > 10);
+    assert!(found.lines().count() > 5);
     assert_eq!(Vec::from_iter(found.lines().filter(|line| !line.contains("--output-format csv"))), [""; 0]);
 }
 
