@@ -98,8 +98,8 @@ impl NextSteps<'_> {
                 (purpose, unused(name))
             }
         };
-        let counted = comparison.runs.new.iter().copied().collect::<std::collections::BTreeSet<_>>();
-        let complete = Vec::from_iter(counted.into_iter().map(|at| self.workloads[at].clone()));
+        let counted = self.workloads.iter().enumerate().filter(|(at, _)| comparison.runs.new.contains(at));
+        let complete = Vec::from_iter(counted.map(|(_, path)| path.clone()));
         let command = format!("pmcdump baseline{}{} -o {}", words("", &complete), self.options(), word(&file));
         Some(NextStep { purpose: purpose.into(), command })
     }

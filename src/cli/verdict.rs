@@ -67,12 +67,8 @@ impl<'a> Builds<'a> {
         self.paths.side(is_new).extend_from_slice(&list.paths);
         let measured = list.each(self.session, |analysis, selected| {
             if self.has_page {
-                self.diagnoses.side(is_new).push(Diagnosis::of(
-                    analysis,
-                    selected,
-                    2 * CHARTED_KERNELS,
-                    Detail::Figures,
-                )?);
+                let diagnosis = Diagnosis::of(analysis, selected, 2 * CHARTED_KERNELS, Detail::Figures)?;
+                self.diagnoses.side(is_new).push(diagnosis);
             }
             let measurer = Measurer::new(analysis, selected, self.source, self.has_page)?;
             // The rules' metrics may not even exist for another GPU.
@@ -179,16 +175,10 @@ impl VerdictFiles {
         let junit = self.junit.map(|file| file.with(&junit::render(report))).transpose()?;
         let Sides { old, new } = runs.diagnoses.as_ref().map(Option::as_ref);
         let page = || check::render(report, old, new.expect("a run was diagnosed for the page"));
-        self.others.write(
-            bench_json.into_iter().chain(junit).collect(),
-            || markdown::render(report, flags.all),
-            page,
-        )?;
-        console::to_stdout_coloured(&if flags.formats.json {
-            json::render(report)
-        } else {
-            terminal::render(report, flags.all)
-        })?;
+        let files = bench_json.into_iter().chain(junit).collect();
+        self.others.write(files, || markdown::render(report, flags.all), page)?;
+        let text = if flags.formats.json { json::render(report) } else { terminal::render(report, flags.all) };
+        console::to_stdout_coloured(&text)?;
         Ok(match report.verdict() {
             Verdict::Pass => Outcome::Done,
             Verdict::Fail => Outcome::Failed,

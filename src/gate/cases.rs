@@ -126,7 +126,7 @@ fn slower_kernel(tolerances: &Tolerances, pair: &Pair, case: &Decision) -> Optio
             Some(Amount { value: method.factor * work.ns, work })
         };
         let amounts = method.per_call_in(&pair.runs.each(of_kernel), &pair.runs);
-        let decision = tolerances.plan.rule.limits.decide(&amounts, tolerances.scale_of(pair))?;
+        let decision = tolerances.limits().decide(&amounts, tolerances.scale_of(pair))?;
         let words = format!("its kernel {} {}", tolerances.labels.of(kernel), decision.words(&tolerances.plan.unit));
         let is_over = (decision.assessment, decision.direction) == (Assessment::Over, case.direction);
         is_over.then(|| Reason::new(ReasonKind::Change { is_plain: false }, words))

@@ -20,6 +20,7 @@ use crate::gate::rules::plan::RulePlan;
 use crate::gate::tolerances::{MIN_DISPATCHES, Tolerances};
 use crate::gate::trial::{Standing, Trial, with_other_filters};
 use crate::util::collections::IndexMap;
+use crate::util::collections::order::Order;
 use crate::util::escape::quote;
 use crate::util::wording::{count, percent};
 
@@ -120,8 +121,9 @@ fn with_own_values(
         let result = judge_own(result, now, before, trial.position);
         results.push(judge_equals(result, trial.new.agreements.get(&(rule.position, subject.clone()))));
     }
-    compared.sort_keys();
+    let own = results.len();
     results.extend(compared.into_values());
+    results[own..].order_by(|a, b| a.subject.cmp(&b.subject));
     results
 }
 

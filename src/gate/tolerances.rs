@@ -61,6 +61,10 @@ impl<'a> Tolerances<'a> {
         self.plan.method
     }
 
+    pub fn limits(&self) -> &Limits {
+        &self.plan.rule.limits
+    }
+
     fn min_share(&self) -> f64 {
         let is_all_judged = self.plan.is_exact || matches!(self.method().each, Each::Shape | Each::Case);
         self.plan.rule.min_share.unwrap_or(if is_all_judged { 0.0 } else { MIN_SHARE })
@@ -146,7 +150,7 @@ impl<'a> Tolerances<'a> {
             pools.unmatched.entry(pair.slot).or_default().push(rest);
         }
         let common = common?;
-        let mut decision = self.plan.rule.limits.decide(&method.per_call_in(&common, &pair.runs), scale)?;
+        let mut decision = self.limits().decide(&method.per_call_in(&common, &pair.runs), scale)?;
         if method.is_time() && !matches!(method.each, Each::Step | Each::StepKind) && common.is_in_every_run() {
             let plain = |amount: &Amount| {
                 Some(Amount {
@@ -161,11 +165,8 @@ impl<'a> Tolerances<'a> {
             && decision.assessment != Assessment::Over
         {
             // One absurd dispatch in the baseline would leave room for all others to get slower.
-            let capped = self
-                .plan
-                .rule
-                .limits
-                .decide(&pair.runs.each(|on| Method { statistic: None, ..method }.whole(*on)), scale);
+            let capped =
+                self.limits().decide(&pair.runs.each(|on| Method { statistic: None, ..method }.whole(*on)), scale);
             if let Some(capped) = capped.filter(|capped| capped.assessment == Assessment::Over) {
                 decision = Decision { is_capped: true, ..capped };
             }
@@ -193,17 +194,14 @@ impl<'a> Tolerances<'a> {
             pair.runs.all().all(|on| on.is_some_and(has_enough)).then_some(())?;
             let amounts = method.per_call_in(&pair.runs.each(|on| method.whole(*on)), &pair.runs);
             if !method.is_time() {
-                return self.plan.rule.limits.decide(&amounts, self.scale_of(pair));
+                return self.limits().decide(&amounts, self.scale_of(pair));
             }
             // Noise slows some dispatches. A regression slows the fastest one too.
-            let fastest = pair.runs.each(|on| Some(method.factor * on.part.cells[0].times.fastest));
+            let fastest =
+                pair.runs.each(|on| Some(Amount { value: method.factor * on.part.cells[0].times.fastest, work }));
             let floor = method.factor * FLOOR_NS * MIN_FLOOR_DISPATCHES;
-            let mean = self.plan.rule.limits.decide_above(&amounts, floor, self.scale_of(pair))?;
-            let fastest = self.plan.rule.limits.decide_above(
-                &fastest.each(|&value| Some(Amount { value, work })),
-                floor,
-                self.scale_of(pair),
-            )?;
+            let decide = |amounts| self.limits().decide_above(amounts, floor, self.scale_of(pair));
+            let (mean, fastest) = (decide(&amounts)?, decide(&fastest)?);
             let is_noise = mean.assessment == Assessment::Over
                 && (fastest.assessment, fastest.direction) != (Assessment::Over, mean.direction);
             Some(if is_noise { Decision { assessment: Assessment::Waived(Waiver::Fastest), ..mean } } else { mean })
@@ -230,14 +228,8 @@ impl<'a> Tolerances<'a> {
         };
         let worst = decided.iter().min_by(|a, b| a.1.worst_first(&b.1)).expect("there is a device");
         let runs = Sides { old: Some(self.positions.0[worst.1.change.old_run]), new: Some(self.positions.1) };
-        explained(
-            RuleResult {
-                devices: decided.iter().map(device).collect(),
-                basis: Basis::of(sides(worst), runs, device(worst).device.filter(|_| decided.len() > 1)),
-                ..result
-            },
-            true,
-        )
+        let basis = Basis::of(sides(worst), runs, device(worst).device.filter(|_| decided.len() > 1));
+        explained(RuleResult { devices: decided.iter().map(device).collect(), basis, ..result }, true)
     }
 
     /// How the dispatches of a subject differ between the runs.
@@ -303,7 +295,7 @@ impl<'a> Tolerances<'a> {
             let work = Sides { old: amounts.old[0], new: amounts.new }.map(|amount| amount.unwrap_or_default().work);
             // A tolerance in nanoseconds is for one dispatch, and this is a total.
             let calls = if method.is_per_call() { work.old.dispatches.max(work.new.dispatches) } else { 1.0 };
-            let mut decision = self.plan.rule.limits.widened(slack, calls).decide(&amounts, self.scale_at(slot))?;
+            let mut decision = self.limits().widened(slack, calls).decide(&amounts, self.scale_at(slot))?;
             if is_unmatched
                 && method.kind == Kind::Duration
                 && decision.assessment == Assessment::Over
@@ -320,7 +312,7 @@ impl<'a> Tolerances<'a> {
         let devices = pool.iter().filter_map(|(slot, subjects)| decide(*slot, subjects)).collect();
         let work = worst_work.map(|(_, work)| work).unwrap_or_default();
         let result = RuleResult {
-            limits: self.plan.rule.limits.widened(slack, 1.0),
+            limits: self.limits().widened(slack, 1.0),
             method: Method { each: Each::Together, ..method },
             devices,
             dispatches: work.new.count(),

@@ -17,6 +17,7 @@ use crate::gate::result::{Reason, ReasonKind};
 use crate::gate::rules::Rule;
 use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel_labels::KernelLabels;
+use crate::util::collections::order::Order;
 use crate::util::wording::percent;
 
 /// A rule on operators cannot speak for a run in which more of the time than this has none.
@@ -92,7 +93,7 @@ impl<'a> Trial<'a> {
             self.lacks_work(rule, &old.1, new.1[0].view, steps.as_ref()).is_some()
         };
         let mut alike = most_alike(found, |(_, tables)| tables[0].view.run, differs);
-        alike.sort_unstable_by_key(|(at, _)| *at);
+        alike.order_by_key(|(at, _)| *at);
         Ok(alike)
     }
 

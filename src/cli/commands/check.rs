@@ -1,6 +1,5 @@
 //! `pmcdump check`: the gate.
 
-use crate::cli::runs::RunList;
 use pmcdump::gate::judge::LessWork;
 use pmcdump::gate::stored::Baselines;
 use pmcdump::render::gate::report::GateReport;
@@ -9,6 +8,7 @@ use pmcdump::util::error::{Error, Result};
 use crate::cli::flags::gate::Check;
 use crate::cli::flags::relevance::GivenOptions;
 use crate::cli::next_steps::NextSteps;
+use crate::cli::runs::RunList;
 use crate::cli::session::{Outcome, Session};
 use crate::cli::verdict::{Builds, VerdictFiles, add_evidence};
 

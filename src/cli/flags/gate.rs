@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::cli::profiler::BuildCommand;
 use clap::Args;
 use pmcdump::gate::rules::defaults::RuleSource;
 use pmcdump::gate::rules::file;
@@ -11,6 +10,7 @@ use pmcdump::util::error::Result;
 
 use crate::cli::flags::reading::ReadingFlags;
 use crate::cli::flags::reports::FormatFlags;
+use crate::cli::profiler::BuildCommand;
 
 pub const RULES: &str = "\
 Without --rules, a build fails if its total GPU time, or any kernel with at least 1% of it, is more
@@ -60,8 +60,8 @@ pub struct Check {
 }
 
 pub const BENCH: &str = "\
-Each command is split into words as a shell would, and runs under rocprofv3 without a shell. A command
-with {dir} in it records itself into that folder, as a torch.profiler script does.
+Each command is split into words as a shell would, and runs under rocprofv3 without a shell.
+A command with {dir} in it records itself into that folder, as a torch.profiler script does.
 
 `pmcdump check --help` has the default rules and the exit codes.";
 

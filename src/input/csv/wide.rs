@@ -15,7 +15,6 @@ use crate::util::error::Result;
 pub fn read(table: &mut Table, columns: &mut LaunchColumns, level: Option<&str>, skips: bool) -> Result<Contents> {
     let mut contents = Contents::default();
     // Whatever columns a later version adds to a trace, they are no counters.
-
     let counter_columns = if is_trace(&table.header) {
         Vec::new()
     } else {
