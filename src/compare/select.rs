@@ -258,7 +258,7 @@ impl<'a> View<'a> {
         let rows = self.rows(selector);
         let step_counts = StepCounts::of(self.run);
         let merged_into = self.merged_devices(selector.each);
-        let mut names = HashMap::<&Kernel, Option<Kernel>>::default();
+        let mut names = HashMap::<&Kernel, Option<Kernel>>::with_capacity_and_hasher(rows.len(), Default::default());
         let mut found = IndexMap::<Subject, Vec<(usize, Cell)>>::default();
         for (position, row) in rows.iter().enumerate() {
             let Some(kernel) = names.entry(&row.kernel).or_insert_with(|| self.name(&row.kernel, selector)) else {
@@ -276,7 +276,7 @@ impl<'a> View<'a> {
             };
             if let Some(subject) = subject {
                 let cell = Cell { key, dispatches: row.dispatches, scale, times: row.times, rows: vec![position] };
-                found.entry(subject).or_default().push((merged_into[row.device], cell));
+                found.entry(subject).or_insert_with(room_for_one).push((merged_into[row.device], cell));
             }
         }
         let group = |(subject, cells): (Subject, Vec<(usize, Cell)>)| {
@@ -320,10 +320,10 @@ impl<'a> View<'a> {
 
     fn group(&self, subject: &Subject, mut cells: Vec<(usize, Cell)>, rows: &[Row], steps: &StepCounts) -> Group {
         cells.order_by(|a, b| (a.0, &a.1.key).cmp(&(b.0, &b.1.key)));
-        let mut parts = Vec::<Part>::new();
+        let mut parts = room_for_one::<Part>();
         for (device, cell) in cells {
             if parts.last().is_none_or(|part| part.device != device) {
-                parts.push(Part { device, ..Part::default() });
+                parts.push(Part { device, cells: room_for_one(), ..Part::default() });
             }
             let last = parts.len() - 1;
             match parts[last].cells.last_mut().filter(|known| known.key == cell.key) {
@@ -354,4 +354,9 @@ impl<'a> View<'a> {
         }
         Group { parts, median: median(None) }
     }
+}
+
+/// Most subjects have one device and one shape, and a first push would make room for four.
+fn room_for_one<T>() -> Vec<T> {
+    Vec::with_capacity(1)
 }

@@ -2,9 +2,10 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use foldhash::fast::FixedState;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ struct Names {
     recorded: String,
     /// `None` if it is the recorded name.
     identity: Option<String>,
+    /// Of the identity. Names are long, and the gate looks each up many times.
+    hash: u64,
     /// Demangling is slow, and a dump of counters never needs it.
     short: OnceLock<String>,
     is_collective: OnceLock<bool>,
@@ -38,6 +41,7 @@ impl Kernel {
         let identity = Some(identity(recorded)).filter(|identity| identity != recorded).map(Cow::into_owned);
         Self(Arc::new(Names {
             recorded: recorded.to_owned(),
+            hash: FixedState::default().hash_one(identity.as_deref().unwrap_or(recorded)),
             identity,
             short: OnceLock::new(),
             is_collective: OnceLock::new(),
@@ -140,7 +144,7 @@ impl Eq for Kernel {}
 
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.identity().hash(state);
+        self.0.hash.hash(state);
     }
 }
 

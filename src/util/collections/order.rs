@@ -30,6 +30,9 @@ impl<T> Order<T> for [T] {
 /// For each position in turn, the one to swap it with.
 #[inline(never)]
 fn sorting_swaps(len: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering) -> Vec<usize> {
+    if len < 2 {
+        return Vec::new();
+    }
     let mut swaps: Vec<usize> = (0..len).collect();
     swaps.sort_by(|&a, &b| compare(a, b));
     for to in 0..len {
