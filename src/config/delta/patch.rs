@@ -229,11 +229,14 @@ impl<'a> Editor<'a> {
         for ((name, section), appended) in SECTIONS.iter().zip(self.sections).zip(&self.appended) {
             let text = appended.text([self.target, self.source]);
             let Some(section) = section else {
-                new_sections.extend((!appended.is_empty()).then(|| format!("{name}:\n{text}")));
+                if !appended.is_empty() {
+                    new_sections += &format!("{name}:\n{text}");
+                }
                 continue;
             };
             let last = section.node.items().last().map_or(section.line, |change| change.line);
-            let (start, end) = (index(section.line), self.block(last).map_or(0, |lines| lines.end));
+            let start = index(section.line);
+            let end = self.block(last).map_or(0, |lines| lines.end);
             if section.node.items().is_empty() || is_gone(&self.lines[start + 1..end]) {
                 if !appended.is_empty() || !section.node.items().is_empty() {
                     self.lines[start..end].fill(String::new());
