@@ -30,10 +30,10 @@ pub struct Side<'a> {
 impl<'a> Side<'a> {
     /// `is_busy` has an entry for each device. Without it, all are compared.
     pub fn new(selection: &'a Selection<'a>, column: Option<&'a Column>, is_busy: Option<&[bool]>) -> Self {
-        let mut totals = vec![None; selection.view.run.devices.len()];
-        for part in selection.groups.values().flat_map(|group| &group.parts) {
+        let mut totals = vec![None::<Work>; selection.view.run.devices.len()];
+        for part in selection.parts() {
             if is_busy.is_none_or(|is_busy| is_busy[part.device]) {
-                totals[part.device] = Some(totals[part.device].unwrap_or_default() + part.work());
+                *totals[part.device].get_or_insert_default() += part.work();
             }
         }
         Self { selection, column, totals }
@@ -69,12 +69,11 @@ impl<'a> Alignment<'a> {
     /// Each run comes with its selection, the column of the value, and its busy devices.
     pub fn new(runs: Vec<(&'a Selection<'a>, Option<&'a Column>, &[bool])>, each: Each, is_by_rank: bool) -> Self {
         let (typical, _, is_busy) = runs[0];
-        let is_on_busy = |part: &Part| is_busy[part.device];
+        let is_only_on_helpers = !typical.groups.is_empty() && typical.parts().all(|part| !is_busy[part.device]);
         // A rule for the kernels of a helper still judges them, and every case of a suite counts.
-        let counts_all = each == Each::Case
-            || matches!(typical.view.detail, Detail::Gpus | Detail::Whole)
-            || !typical.groups.is_empty() && !typical.groups.values().flat_map(|group| &group.parts).any(is_on_busy);
-        let side = |(selection, column, is_busy)| Side::new(selection, column, Some(is_busy).filter(|_| !counts_all));
+        let counts_all =
+            is_only_on_helpers || each == Each::Case || matches!(typical.view.detail, Detail::Gpus | Detail::Whole);
+        let side = |(selection, column, is_busy)| Side::new(selection, column, (!counts_all).then_some(is_busy));
         let mut old: Vec<Side> = runs.into_iter().map(side).collect();
         let new = old.pop().expect("the new run is the last");
         Self { old, new, is_by_rank }
@@ -119,18 +118,23 @@ impl<'a> Alignment<'a> {
     }
 
     /// PIDs, GPU IDs and the order of files change between runs. So devices without a number pair by sorted values.
+    ///
+    /// `items` gives each item of a run with its device and the key to sort it by.
     fn by_slot<T>(&self, items: impl Fn(&Side<'a>) -> Vec<(usize, [f64; 4], T)>) -> BTreeMap<Slot, Runs<T>> {
         let mut slots = BTreeMap::<Slot, Runs<T>>::new();
         for (run, side) in self.old.iter().chain([&self.new]).enumerate() {
             let mut items = items(side);
-            items.order_by(|a, b| b.1.partial_cmp(&a.1).unwrap_or(std::cmp::Ordering::Equal));
+            items.order_by(|(_, a, _), (_, b, _)| b.partial_cmp(a).unwrap_or(std::cmp::Ordering::Equal));
             let mut taken = BTreeMap::<Option<u32>, usize>::new();
             for (device, _, item) in items {
-                let rank = side.run().devices[device].rank.filter(|_| self.is_by_rank);
+                let rank = side.run().devices[device].paired_rank(self.is_by_rank);
                 let place = *taken.entry(rank).and_modify(|place| *place += 1).or_default();
                 let empty = || Runs { old: self.old.iter().map(|_| None).collect(), new: None };
                 let runs = slots.entry((rank, place)).or_insert_with(empty);
-                *runs.old.get_mut(run).unwrap_or(&mut runs.new) = Some(item);
+                match runs.old.get_mut(run) {
+                    Some(old) => *old = Some(item),
+                    None => runs.new = Some(item),
+                }
             }
         }
         slots

@@ -1,5 +1,6 @@
 //! Turns the cells of one subject in several runs into amounts that stand for the same work.
 
+use crate::compare::pairing::Sides;
 use crate::compare::select::{Cell, CellKey, Group, Part};
 use crate::compare::table::{Column, Each, Row};
 use crate::compare::times::Work;
@@ -32,8 +33,22 @@ impl<T> Runs<T> {
         self.map(|run| change(run?))
     }
 
+    /// As `each`, where `change` also gets what `others` has for the same run.
+    fn zip_with<U, V>(&self, others: &Runs<U>, change: impl Fn(&T, Option<&U>) -> Option<V>) -> Runs<V> {
+        let of_run = |(own, other): (&Option<T>, &Option<U>)| change(own.as_ref()?, other.as_ref());
+        Runs { old: self.old.iter().zip(&others.old).map(of_run).collect(), new: of_run((&self.new, &others.new)) }
+    }
+
     pub fn is_in_every_run(&self) -> bool {
         self.all().all(|run| run.is_some())
+    }
+
+    /// One of the old runs beside the new one.
+    pub fn sides(&self, old_run: usize) -> Sides<Option<T>>
+    where
+        T: Copy,
+    {
+        Sides { old: self.old[old_run], new: self.new }
     }
 
     pub fn first_old(&self) -> Option<&T> {
@@ -67,7 +82,9 @@ impl<'a> Source<'a> {
 
     /// Why some dispatches of a subject have no value.
     pub fn why_blank(self, group: &Group) -> String {
-        let Some(_) = self.column else { return Missing::Timestamps.to_string() };
+        if self.column.is_none() {
+            return Missing::Timestamps.to_string();
+        }
         let unmeasured = "it was stored for other patterns, and has no values for this kernel";
         self.values(group).find_map(|values| values.why_blank.clone()).unwrap_or(unmeasured.into())
     }
@@ -87,6 +104,12 @@ pub struct Matched {
     pub common: Option<Runs<Amount>>,
     /// What has no partner.
     pub rest: Runs<Amount>,
+}
+
+impl Matched {
+    fn wholly(common: Runs<Amount>) -> Self {
+        Self { rest: common.each(|_| None), common: Some(common) }
+    }
 }
 
 /// How the dispatches of a subject become one value.
@@ -189,58 +212,75 @@ impl Method {
         if self.kind == Kind::Duration && !self.is_additive() { Self { statistic: None, ..self } } else { self }
     }
 
-    /// Where the runs differ in their shapes or their numbers of dispatches, equally many of each common shape count.
+    /// Splits a subject into what the runs can be compared on, and the rest.
     pub fn matched(self, runs: &Runs<OnDevice>) -> Matched {
         let wholes = runs.each(|on| self.whole(*on));
         let one_sided = || Matched { common: None, rest: runs.each(|on| self.for_unmatched().whole(*on)) };
-        let all_common = |common| Matched { common: Some(common), rest: runs.each(|_| None) };
         if !wholes.is_on_both_sides() {
             return one_sided();
         }
-        let runs = &runs.each(|on| self.whole(*on).map(|_| *on));
-        let first = *runs.present().next().expect("both sides have a run");
+        if self.statistic.is_some() {
+            return Matched::wholly(wholes);
+        }
+        let valued = runs.each(|on| self.whole(*on).and(Some(*on)));
+        let first = *valued.first_old().expect("both sides have a run");
+        if !self.is_time() {
+            return Matched::wholly(self.weighted_alike(&valued, first).unwrap_or(wholes));
+        }
         let has_same_count =
             wholes.all().all(|amount| amount.is_some_and(|amount| amount.work.has_as_many_as(first.part.work())));
-        if self.statistic.is_some() || self.is_time() && (self.each.is_total() || has_same_count) {
-            return all_common(wholes);
+        if self.each.is_total() || has_same_count {
+            return Matched::wholly(wholes);
         }
         // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
-        if self.is_time() && (!runs.is_in_every_run() || first.part.cells[0].key.kernel.is_generated()) {
+        if !valued.is_in_every_run() || first.part.cells[0].key.kernel.is_generated() {
             return one_sided();
         }
+        self.equally_many(&valued, first)
+    }
 
-        let valued = |on: &OnDevice, key: &CellKey| {
-            let cell = on.part.cell(key)?;
-            Some((self.mean(cell, on.source)?, cell.work(), cell.times))
+    /// `None` unless the part has the cell, with enough values.
+    fn valued<'a>(self, on: &OnDevice<'a>, key: &CellKey) -> Option<(f64, &'a Cell)> {
+        let cell = on.part.cell(key)?;
+        Some((self.mean(cell, on.source)?, cell))
+    }
+
+    /// The keys of the cells that have a value in every run, and each run's amount of its other cells.
+    fn common_cells<'a>(self, runs: &Runs<OnDevice>, first: OnDevice<'a>) -> (Vec<&'a CellKey>, Runs<Amount>) {
+        let is_common = |key: &CellKey| runs.present().all(|on| self.valued(on, key).is_some());
+        let keys = first.part.cells.iter().map(|cell| &cell.key).filter(|key| is_common(key));
+        let rest = runs.each(|on| self.of_cells(on.part.cells.iter().filter(|cell| !is_common(&cell.key)), on.source));
+        (keys.collect(), rest)
+    }
+
+    /// For times of runs with different numbers of dispatches: each common shape counts as often as in the run that has
+    /// the fewest of it.
+    fn equally_many(self, runs: &Runs<OnDevice>, first: OnDevice) -> Matched {
+        let (keys, rest) = self.common_cells(runs, first);
+        let fewest = |key| {
+            let cells = runs.present().filter_map(|on| on.part.cell(key));
+            cells.map(|cell| cell.work().dispatches).fold(f64::INFINITY, f64::min)
         };
-        let is_common = |key: &CellKey| runs.present().all(|on| valued(on, key).is_some());
-        let common = first.part.cells.iter().map(|cell| &cell.key).filter(|key| is_common(key));
-        let rest_of =
-            |on: &OnDevice| self.of_cells(on.part.cells.iter().filter(|cell| !is_common(&cell.key)), on.source);
-        let rest = runs.each(rest_of);
-        if self.is_time() {
-            let fewest =
-                |key| runs.present().filter_map(|on| Some(valued(on, key)?.1.dispatches)).fold(f64::INFINITY, f64::min);
-            let amount = |on: &OnDevice| {
-                self.combine(
-                    common
-                        .clone()
-                        .filter_map(|key| valued(on, key).map(|(mean, _, times)| (mean, times.work_of(fewest(key))))),
-                )
-            };
-            return Matched { common: Some(runs.each(amount)).filter(Runs::is_on_both_sides), rest };
+        let common = runs.each(|on| {
+            let cells = keys.iter().filter_map(|key| self.valued(on, key));
+            self.combine(cells.map(|(mean, cell)| (mean, cell.times.work_of(fewest(&cell.key)))))
+        });
+        Matched { common: common.is_on_both_sides().then_some(common), rest }
+    }
+
+    /// For values that are averaged: all runs weigh their shapes as the first does, so that noise in the times cannot
+    /// move an exact count. `None` if their shapes differ too much for that.
+    fn weighted_alike(self, runs: &Runs<OnDevice>, first: OnDevice) -> Option<Runs<Amount>> {
+        let (keys, rest) = self.common_cells(runs, first);
+        // Shapes that changed in every run are compared as one more shape.
+        let runs_with_rest = rest.present().count();
+        let rest_weight = if runs_with_rest == runs.present().count() { rest.first_old() } else { None };
+        if rest_weight.is_none() && (keys.is_empty() || self.each.is_total() && runs_with_rest > 0) {
+            return None;
         }
-        // Shapes that changed on both sides are compared as one more shape. All runs get the weights of the first,
-        // so that noise in the times cannot move an exact count.
-        let rest_weight = rest_of(&first).filter(|_| rest.present().count() == runs.present().count());
-        if rest_weight.is_none()
-            && (common.clone().next().is_none() || self.each.is_total() && rest.present().count() > 0)
-        {
-            return all_common(wholes);
-        }
-        all_common(runs.each(|on| {
-            let shapes = common.clone().filter_map(|key| Some((valued(on, key)?.0, valued(&first, key)?.1)));
-            let changed = rest_weight.and_then(|weight| Some((rest_of(on)?.value, weight.work)));
+        Some(runs.zip_with(&rest, |on, own_rest| {
+            let shapes = keys.iter().filter_map(|key| Some((self.valued(on, key)?.0, first.part.cell(key)?.work())));
+            let changed = own_rest.zip(rest_weight).map(|(own, weight)| (own.value, weight.work));
             Some(Amount { value: self.combine(shapes.chain(changed))?.value, work: on.part.work() })
         }))
     }
@@ -260,17 +300,11 @@ impl Method {
 
     /// `per_call` in each run. The baseline says which kernel is a case's main one, so that all runs count alike.
     pub fn per_call_in(self, amounts: &Runs<Amount>, runs: &Runs<OnDevice>) -> Runs<Amount> {
-        let main = runs
-            .first_old()
-            .filter(|_| self.each == Each::Case)
-            .and_then(|on| main_kernel(on.part))
-            .map(|(kernel, _)| kernel);
-        let of =
-            |amount: &Option<Amount>, on: &Option<OnDevice>| Some(self.per_call((*amount)?, on.as_ref()?.part, main));
-        Runs {
-            old: amounts.old.iter().zip(&runs.old).map(|(amount, on)| of(amount, on)).collect(),
-            new: of(&amounts.new, &runs.new),
-        }
+        let main = match runs.first_old() {
+            Some(on) if self.each == Each::Case => main_kernel(on.part).map(|(kernel, _)| kernel),
+            _ => None,
+        };
+        amounts.zip_with(runs, |amount, on| Some(self.per_call(*amount, on?.part, main)))
     }
 }
 

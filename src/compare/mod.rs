@@ -3,6 +3,7 @@
 pub mod align;
 pub mod amount;
 pub mod change;
+pub mod mismatch;
 pub mod missing;
 pub mod pairing;
 pub mod run;

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Options;
+use crate::compare::pairing::Sides;
 use crate::compare::table::{Row, Table};
 use crate::compare::times::Work;
 use crate::gpu::description::Gpu;
@@ -33,6 +34,11 @@ pub struct Device {
 }
 
 impl Device {
+    /// The rank that its partner in another run must have, if ranks pair by number.
+    pub fn paired_rank(&self, is_by_rank: bool) -> Option<u32> {
+        if is_by_rank { self.rank } else { None }
+    }
+
     /// `rank 13` or `process 7013`, as its files call it.
     pub fn owner(&self) -> Option<String> {
         let rank = self.rank.map(|rank| format!("rank {rank}"));
@@ -92,7 +98,9 @@ impl Run {
         let rows = &self.table().rows;
         let has_times = rows.iter().any(|row| row.times.sum > 0.0);
         let mut loads = vec![0.0; self.devices.len()];
-        rows.iter().for_each(|row| loads[row.device] += if has_times { row.work().ns } else { row.dispatches as f64 });
+        for row in rows {
+            loads[row.device] += if has_times { row.work().ns } else { row.dispatches as f64 };
+        }
         let most = stats::max(&loads);
         let mut busiest_first = Vec::from_iter(0..loads.len());
         busiest_first.order_by(|&a, &b| loads[b].total_cmp(&loads[a]));
@@ -115,6 +123,13 @@ impl Run {
         let hashes = table.rows.iter().chain(&table.steps).map(hash);
         hashes.chain(values.map(|values| values.summary.sum.to_bits())).fold(0, u64::wrapping_add)
     }
+}
+
+/// Which devices of each run have enough work to be compared.
+pub fn busy_devices(runs: Sides<&Run>) -> Sides<Vec<bool>> {
+    let busy = |run: &Run| run.busy_devices(0).into_iter().filter(|is_busy| *is_busy).count();
+    let expected = busy(runs.old).max(busy(runs.new));
+    runs.map(|run| run.busy_devices(expected))
 }
 
 /// The options that chose the dispatches, each as a set. An empty one admits everything.

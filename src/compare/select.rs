@@ -234,6 +234,12 @@ pub struct Selection<'a> {
     pub groups: IndexMap<Subject, Group>,
 }
 
+impl Selection<'_> {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.groups.values().flat_map(|group| &group.parts)
+    }
+}
+
 impl<'a> View<'a> {
     /// The table as it is.
     pub fn of(run: &'a Run, table: &'a Table) -> Self {
@@ -248,6 +254,11 @@ impl<'a> View<'a> {
             has_named_cases,
             medians: None,
         }
+    }
+
+    /// Compared step for step, if all runs have steps.
+    pub fn by_steps(self, steps: Option<&'a CommonSteps>) -> Self {
+        Self { steps, keeps_kinds: steps.is_some(), ..self }
     }
 
     pub fn rows(self, selector: &Selector) -> &'a [Row] {
@@ -265,10 +276,7 @@ impl<'a> View<'a> {
                 continue;
             };
             let Some(scale) = self.steps.map_or(Some(1.0), |steps| steps.scale(&step_counts, row)) else { continue };
-            let has_shapes = self.detail.has_shapes();
-            let step = row.step.clone().filter(|_| has_shapes && self.keeps_kinds);
-            let key =
-                CellKey { kernel: kernel.clone(), step, shape: if has_shapes { row.shape } else { Shape::default() } };
+            let key = self.cell_key(kernel.clone(), row);
             let subject = match &self.table.only_for {
                 Some((Each::Together, _)) => Some(Subject::Together),
                 Some((Each::Operator, _)) => row.operator.clone().map(Subject::Operator),
@@ -284,6 +292,13 @@ impl<'a> View<'a> {
             (subject, group)
         };
         Selection { view: self, rows, groups: found.into_iter().map(group).collect() }
+    }
+
+    fn cell_key(&self, kernel: Kernel, row: &Row) -> CellKey {
+        if !self.detail.has_shapes() {
+            return CellKey { kernel, step: None, shape: Shape::default() };
+        }
+        CellKey { kernel, step: if self.keeps_kinds { row.step.clone() } else { None }, shape: row.shape }
     }
 
     /// What a kernel is called in the comparison. `None` if it has no part in it.
@@ -318,34 +333,23 @@ impl<'a> View<'a> {
         merged
     }
 
-    fn group(&self, subject: &Subject, mut cells: Vec<(usize, Cell)>, rows: &[Row], steps: &StepCounts) -> Group {
-        cells.order_by(|a, b| (a.0, &a.1.key).cmp(&(b.0, &b.1.key)));
-        let mut parts = room_for_one::<Part>();
-        for (device, cell) in cells {
-            if parts.last().is_none_or(|part| part.device != device) {
-                parts.push(Part { device, cells: room_for_one(), ..Part::default() });
-            }
-            let last = parts.len() - 1;
-            match parts[last].cells.last_mut().filter(|known| known.key == cell.key) {
-                Some(known) => {
-                    known.dispatches += cell.dispatches;
-                    known.times = known.times + cell.times;
-                    known.rows.extend(cell.rows);
-                }
-                None => parts[last].cells.push(cell),
-            }
-        }
+    /// Each of `cells` comes with its device.
+    fn group(&self, subject: &Subject, cells: Vec<(usize, Cell)>, rows: &[Row], steps: &StepCounts) -> Group {
         let former = subject.kernel().and_then(|kernel| self.renamed.iter().find(|pair| pair.new == *kernel));
         let medians = self.medians.and_then(|medians| match former {
             Some(pair) => medians.get(pair.old.identity()),
             None => medians.get(&*subject.lasting_name()),
         });
         let median = |device| medians?.iter().find(|(known, _)| *known == device).map(|(_, median)| *median);
+        let mut parts = parts_of(cells);
         for part in &mut parts {
             let own = rows[part.cells[0].rows[0]].device;
             part.is_merged = part.cells.iter().flat_map(|cell| &cell.rows).any(|&row| rows[row].device != own);
-            part.median =
-                if self.detail == Detail::Whole { median(None) } else { median(Some(own)).filter(|_| !part.is_merged) };
+            part.median = match self.detail {
+                Detail::Whole => median(None),
+                _ if part.is_merged => None,
+                _ => median(Some(own)),
+            };
             part.entries = match subject {
                 Subject::Range(range) => self.table.entries.get(&(own, range.clone())).copied().unwrap_or(0) as f64,
                 Subject::StepKind(kind) => steps.get(own, kind) as f64 * part.cells[0].scale,
@@ -354,6 +358,27 @@ impl<'a> View<'a> {
         }
         Group { parts, median: median(None) }
     }
+}
+
+/// One part for each device, in which the cells of one key are added up.
+fn parts_of(mut cells: Vec<(usize, Cell)>) -> Vec<Part> {
+    cells.order_by(|(device_a, a), (device_b, b)| (device_a, &a.key).cmp(&(device_b, &b.key)));
+    let mut parts = room_for_one::<Part>();
+    for (device, cell) in cells {
+        let Some(part) = parts.last_mut().filter(|part| part.device == device) else {
+            parts.push(Part { device, cells: vec![cell], ..Part::default() });
+            continue;
+        };
+        match part.cells.last_mut().filter(|known| known.key == cell.key) {
+            Some(known) => {
+                known.dispatches += cell.dispatches;
+                known.times = known.times + cell.times;
+                known.rows.extend(cell.rows);
+            }
+            None => part.cells.push(cell),
+        }
+    }
+    parts
 }
 
 /// Most subjects have one device and one shape, and a first push would make room for four.

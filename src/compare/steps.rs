@@ -43,7 +43,7 @@ impl CommonSteps {
         let counts = |run: &Run| {
             let mut counts = BTreeMap::new();
             for row in &run.table().steps {
-                let key = (run.devices[row.device].rank.filter(|_| is_by_rank), row.step.clone()?);
+                let key = (run.devices[row.device].paired_rank(is_by_rank), row.step.clone()?);
                 counts.entry(key).and_modify(|most| *most = row.dispatches.max(*most)).or_insert(row.dispatches);
             }
             Some(counts).filter(|counts| !counts.is_empty())
@@ -59,7 +59,7 @@ impl CommonSteps {
     /// What a row's work is multiplied by. `None` if only one of the runs has its kind of step.
     pub fn scale(&self, own: &StepCounts, row: &Row) -> Option<f64> {
         let Some(kind) = &row.step else { return Some(1.0) };
-        let rank = own.run.devices[row.device].rank.filter(|_| self.is_by_rank);
+        let rank = own.run.devices[row.device].paired_rank(self.is_by_rank);
         let wanted = *self.counts.get(&(rank, kind.clone()))?;
         Some(wanted as f64 / own.get(row.device, kind).max(1) as f64)
     }
@@ -83,6 +83,8 @@ impl CommonSteps {
 /// The number of steps of each device that has any.
 pub fn steps_by_device(run: &Run) -> BTreeMap<usize, usize> {
     let mut counts = BTreeMap::new();
-    run.table().steps.iter().for_each(|row| *counts.entry(row.device).or_default() += row.dispatches);
+    for row in &run.table().steps {
+        *counts.entry(row.device).or_default() += row.dispatches;
+    }
     counts
 }

@@ -1,6 +1,6 @@
 //! The durations of some dispatches, reduced to what a comparison needs.
 
-use std::ops::Add;
+use std::ops::{Add, AddAssign};
 
 /// With fewer dispatches, nothing shows that the slowest is a one-off.
 pub const MIN_TO_CAP: usize = 3;
@@ -88,6 +88,12 @@ impl Add for Work {
             ns: self.ns + other.ns,
             plain_ns: self.plain_ns + other.plain_ns,
         }
+    }
+}
+
+impl AddAssign for Work {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
     }
 }
 

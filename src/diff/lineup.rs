@@ -3,9 +3,8 @@
 use crate::compare::align::{Alignment, Pair, pair_by_rank};
 use crate::compare::amount::Method;
 use crate::compare::change::{Change, MIN_SHARE, Scale};
-use crate::compare::missing::busy_devices;
 use crate::compare::pairing::Sides;
-use crate::compare::run::{Device, Run};
+use crate::compare::run::{Device, Run, busy_devices};
 use crate::compare::select::{Group, Selection, Selector, Subject, View};
 use crate::compare::steps::CommonSteps;
 use crate::compare::table::{Column, Each};
@@ -65,7 +64,7 @@ impl<'a> Lineup<'a> {
         steps: Option<&'a CommonSteps>,
         renamed: &'a [Sides<Kernel>],
     ) -> Self {
-        let old = View { steps, keeps_kinds: steps.is_some(), ..View::of(runs.old, runs.old.table()) };
+        let old = View::of(runs.old, runs.old.table()).by_steps(steps);
         let mut new = View { run: runs.new, table: runs.new.table(), ..old }.select(selector);
         let mut old = View { renamed, ..old }.select(selector);
         if selector.each == Each::Case {
@@ -103,7 +102,7 @@ impl<'a> Lineup<'a> {
             let decided = pairs.iter().filter_map(|pair| Some((pair, decide(pair, method)?)));
             let worst = decided.min_by(|a, b| a.1.worst_first(&b.1));
             let pair = worst.map_or(&pairs[0], |(pair, _)| pair);
-            let sides = Sides { old: pair.runs.old[0], new: pair.runs.new };
+            let sides = pair.runs.sides(0);
             let values = match worst {
                 Some((_, Decision { change, .. })) => Sides { old: Some(change.before), new: Some(change.now) },
                 None => sides.map(|on| Some(method.per_call(method.whole(on?)?, on?.part, None).value)),

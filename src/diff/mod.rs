@@ -11,7 +11,7 @@ pub mod subject;
 use std::collections::BTreeSet;
 
 use crate::compare::align::pair_by_rank;
-use crate::compare::missing::mismatches;
+use crate::compare::mismatch::mismatches;
 use crate::compare::pairing::Sides;
 use crate::compare::select::{Selector, Subject};
 use crate::compare::steps::CommonSteps;
@@ -65,55 +65,34 @@ impl<'a> Diff<'a> {
         let steps = CommonSteps::of(&[runs.old], runs.new, pair_by_rank(runs.both()));
         let renamed = if is_suite && renamings.is_empty() { Vec::new() } else { renamed(runs, renamings)? };
         // Collectives get a lineup of their own, so that they change no other kernel's share or floor.
-        let of_total = Selector {
-            merges_generated: true,
-            ..if is_suite { Selector::default() } else { total_rule(runs.old).selector.clone() }
-        };
-        let of_collectives = of_total.exclude.clone().map(|pattern| Selector {
-            kernel: Some(pattern),
-            exclude: None,
-            ..of_total.clone()
-        });
+        let any_kernel = Selector { merges_generated: true, ..Selector::default() };
+        let exclude = if is_suite { None } else { total_rule(runs.old).selector.exclude.clone() };
+        let of_total = Selector { exclude: exclude.clone(), ..any_kernel.clone() };
+        let of_collectives = exclude.map(|pattern| Selector { kernel: Some(pattern), ..any_kernel.clone() });
         let times = |selector: &Selector, each| {
             let lineup = Lineup::new(runs, &Selector { each, ..selector.clone() }, steps.as_ref(), &[]);
             Vec::from_iter(lineup.subjects().into_iter().cloned().zip(lineup.times()))
         };
-        let total_of = |selector: Option<&Selector>| {
-            selector.filter(|_| !is_suite).and_then(|selector| times(selector, Each::Together).pop())
-        };
-        let [total, collectives] = [Some(&of_total), of_collectives.as_ref()]
-            .map(|selector| total_of(selector).map(|(_, timed)| timed).unwrap_or_default());
+        let total_of = |selector| times(selector, Each::Together).pop().map(|(_, timed)| timed).unwrap_or_default();
+        let total = if is_suite { Timed::default() } else { total_of(&of_total) };
+        let collectives = of_collectives.as_ref().map(total_of).unwrap_or_default();
 
         let shared = shared_quantities(summaries);
         let mut subjects = Vec::new();
         for selector in [&of_total].into_iter().chain(&of_collectives) {
             let renamed = Vec::from_iter(renamed.iter().filter(|pair| selector.covers(&pair.new)).cloned());
             let lineup = Lineup::new(runs, &Selector { each, ..selector.clone() }, steps.as_ref(), &renamed);
-            let scaled_ns = runs.map(|run| {
-                let is_counted = |kernel: &_| selector.kernel.is_some() || selector.covers(kernel);
-                steps.as_ref().map_or_else(
-                    || run.work_of(|row| is_counted(&row.kernel)).ns,
-                    |steps| steps.scaled_ns(run, is_counted),
-                )
+            // The share of a collective is one of all the time.
+            let is_counted = |kernel: &_| selector.kernel.is_some() || selector.covers(kernel);
+            let whole_ns = runs.map(|run| match &steps {
+                Some(steps) => steps.scaled_ns(run, is_counted),
+                None => run.work_of(|row| is_counted(&row.kernel)).ns,
             });
-            subjects.extend(compare(
-                &lineup,
-                &Context { runs: summaries, each, whole_ns: scaled_ns, threshold },
-                &shared,
-            ));
+            subjects.extend(compare(&lineup, &Context { runs: summaries, each, whole_ns, threshold }, &shared));
         }
-        let direction = if added_ns(total.basis.work) < 0.0 { -1.0 } else { 1.0 };
-        subjects.order_by(|a, b| {
-            let class = |each: &SubjectDiff| {
-                (!each.has_moved(), each.kernel().is_collective(), each.has_moved() && direction * each.cost() < 0.0)
-            };
-            let size =
-                |each: &SubjectDiff| if each.has_moved() { each.cost().abs() } else { each.percent.unwrap_or(0.0) };
-            class(a).cmp(&class(b)).then(size(b).total_cmp(&size(a)))
-        });
+        rank(&mut subjects, &total);
 
         let has_operators = summaries.both().all(|summary| !summary.diagnosis.operators.is_empty());
-        let any_kernel = Selector { exclude: None, ..of_total.clone() };
         let metrics =
             summaries.both().flat_map(|run| &run.quantities).filter(|(quantity, _)| quantity.metric.is_some()).count();
         let shared_metrics = shared.iter().filter(|(quantity, _)| quantity.metric.is_some()).count();
@@ -135,6 +114,18 @@ impl<'a> Diff<'a> {
             warnings: mismatches.map(|mismatch| Warning::of(&mismatch)).collect(),
         })
     }
+}
+
+/// What moved comes first, collectives last of that, and what moved with the total before what moved against it.
+fn rank(subjects: &mut [SubjectDiff], total: &Timed) {
+    let direction = if added_ns(total.basis.work) < 0.0 { -1.0 } else { 1.0 };
+    let class = |subject: &SubjectDiff| {
+        let is_against_total = subject.has_moved() && direction * subject.cost() < 0.0;
+        (!subject.has_moved(), subject.kernel().is_collective(), is_against_total)
+    };
+    let size =
+        |subject: &SubjectDiff| if subject.has_moved() { subject.cost().abs() } else { subject.percent.unwrap_or(0.0) };
+    subjects.order_by(|a, b| class(a).cmp(&class(b)).then(size(b).total_cmp(&size(a))));
 }
 
 /// Those that both runs have, each with its two columns.

@@ -3,7 +3,8 @@
 use crate::compare::run::Run;
 use crate::compare::table::{Column, Patterns};
 use crate::formula::ast::DURATION;
-use crate::gate::judge::{Comparison, LessWork, judge};
+use crate::gate::judge::{Comparison, judge};
+use crate::gate::jury::LessWork;
 use crate::gate::measure::Measured;
 use crate::gate::result::DeviceResult;
 use crate::gate::rules::defaults::RuleSource;
@@ -18,17 +19,17 @@ use crate::util::warning::Warning;
 pub fn moved(source: &RuleSource, old: &[Run], new: &[Measured]) -> Result<(Comparison, Vec<Warning>)> {
     let mut comparison = judge(source, old, new, LessWork::Always)?;
     let mut warnings = Vec::from_iter(comparison.mismatches.iter().cloned().map(GateWarning::Incomparable));
-    let (old, new) = (&old[comparison.runs.old[0]], &new[comparison.runs.new[0]].run);
-    let kept = kernels_by_value(new);
+    let kept = kernels_by_value(&new[comparison.runs.new[0]].run);
     let is_kept = |(formula, quantity): (&str, &str), kernel: &Kernel| {
         // The formula of a metric changes with the configs, and its kernels are not lost by that.
-        kept.iter().any(|(value, kernels)| (value.0 == formula || value.1 == quantity) && kernels.contains(kernel))
+        let is_same = |(own_formula, own_quantity): &(&str, &str)| *own_formula == formula || *own_quantity == quantity;
+        kept.iter().any(|(value, kernels)| is_same(value) && kernels.contains(kernel))
     };
-    for (value, kernels) in kernels_by_value(old) {
+    for (value @ (_, quantity), kernels) in kernels_by_value(&old[comparison.runs.old[0]]) {
         let dropped = kernels.iter().filter(|kernel| !is_kept(value, kernel));
         let kernels = Vec::from_iter(dropped.map(|kernel| comparison.labels.of(kernel)));
         if !kernels.is_empty() {
-            warnings.push(GateWarning::Dropped { rule: value.1.to_owned(), kernels });
+            warnings.push(GateWarning::Dropped { rule: quantity.to_owned(), kernels });
         }
     }
     let has_moved = |worst: &DeviceResult| matches!(worst.decision.assessment, Assessment::Over | Assessment::Gain);

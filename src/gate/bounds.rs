@@ -140,7 +140,8 @@ fn caveats(result: &RuleResult, own: Own, summary: Summary) -> Vec<Note> {
 }
 
 fn out_of_bounds(result: &RuleResult, value: f64) -> Option<String> {
-    let (limits, unit) = (result.limits, &result.plan.unit);
+    let limits = result.limits;
+    let unit = &result.plan.unit;
     let bound = limits.min.filter(|&min| value < min).or(limits.max.filter(|&max| value > max))?;
     let is_close = amount(value, unit) == amount(bound, unit);
     let shown = if is_close { exact(value, unit, amount) } else { amount(value, unit) };

@@ -3,12 +3,12 @@
 use crate::compare::align::Pair;
 use crate::compare::amount::{Amount, OnDevice};
 use crate::compare::select::{Selection, Subject};
-use crate::compare::times::Work;
 use crate::gate::result::{Note, NoteKind, Reason, ReasonKind, RuleResult};
-use crate::gate::rules::limits::{Assessment, Decision};
+use crate::gate::rules::limits::Decision;
 use crate::gate::tolerances::Tolerances;
 use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashMap, HashSet, group_by};
+use crate::util::wording::count;
 
 /// Without names, a shape that ran less often in the baseline only prepares the benchmark.
 const MIN_CALLS: usize = 3;
@@ -18,9 +18,17 @@ const NAME_THEM: &str = "name the cases with ROCTx ranges";
 #[derive(Default)]
 pub struct CasePairing {
     /// The shapes of the baseline that are set-up.
-    pub set_up: usize,
+    set_up: usize,
     /// The kernels whose shapes cannot be paired, with their numbers of shapes before and now.
     unpaired: HashMap<Kernel, [usize; 2]>,
+}
+
+impl CasePairing {
+    pub fn note(&self) -> Option<String> {
+        let shapes = count(self.set_up, "shape");
+        (self.set_up > 0)
+            .then(|| format!("Not judged: {shapes} of set-up, with fewer than {MIN_CALLS} dispatches in the baseline."))
+    }
 }
 
 /// Drops the set-up, and gives a baseline's case the key of its partner where a kernel's grids changed.
@@ -29,10 +37,8 @@ pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
     if new.view.has_named_cases {
         return pairing;
     }
-    let calls =
-        |selection: &Selection, subject: &Subject| selection.groups.get(subject).map(|group| group.dispatches());
-    let set_up: HashSet<Subject> =
-        old[0].groups.keys().filter(|subject| calls(&old[0], subject) < Some(MIN_CALLS)).cloned().collect();
+    let rare = old[0].groups.iter().filter(|(_, group)| group.dispatches() < MIN_CALLS);
+    let set_up: HashSet<Subject> = rare.map(|(subject, _)| subject.clone()).collect();
     pairing.set_up = set_up.len();
     let is_known = |subject: &Subject| old[0].groups.contains_key(subject);
     new.groups
@@ -60,12 +66,7 @@ pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
 }
 
 /// `None` for a case that only an untypical baseline run has, or that another result stands for.
-pub fn judge_case(
-    tolerances: &Tolerances,
-    pairing: &CasePairing,
-    subject: &Subject,
-    may_be_missing: bool,
-) -> Option<RuleResult> {
+pub fn judge_case(tolerances: &Tolerances, pairing: &CasePairing, subject: &Subject) -> Option<RuleResult> {
     let result = RuleResult::new(tolerances.plan, subject.clone());
     let groups = tolerances.alignment.groups(subject);
     if let Some([before, now]) = subject.kernel().and_then(|kernel| pairing.unpaired.get(kernel)) {
@@ -100,35 +101,37 @@ pub fn judge_case(
     if decided.is_empty() && !is_missing {
         return None;
     }
-    let slower_kernel =
-        decided.iter().filter(|_| method.is_time()).find_map(|(pair, case)| slower_kernel(tolerances, pair, case));
-    let result = if decided.is_empty() { result } else { tolerances.conclude(result, &decided) };
-    let result = if result.reasons.is_empty() { result.with_reasons(slower_kernel) } else { result };
-    Some(match groups.new {
-        _ if !is_missing => result,
-        _ if may_be_missing => result.with_notes([Note::new(NoteKind::Removed, "a case that the new run lacks")]),
-        found => {
-            let fact =
-                if found.is_some() { "a device of the new run lacks this case" } else { "the new run lacks this case" };
-            let advice = "check that the suite ran to its end, or pass --allow-less-work if that is intended";
-            result.with_reasons([Reason::new(ReasonKind::MissingCase, fact).advising(advice)])
-        }
-    })
+    let mut result = if decided.is_empty() { result } else { tolerances.conclude(result, &decided) };
+    if result.reasons.is_empty() && method.is_time() {
+        result = result.with_reasons(decided.iter().find_map(|(pair, case)| slower_kernel(tolerances, pair, case)));
+    }
+    if !is_missing {
+        return Some(result);
+    }
+    if tolerances.trial.allows_missing_cases {
+        return Some(result.with_notes([Note::new(NoteKind::Removed, "a case that the new run lacks")]));
+    }
+    let fact =
+        if groups.new.is_some() { "a device of the new run lacks this case" } else { "the new run lacks this case" };
+    let advice = "check that the suite ran to its end, or pass --allow-less-work if that is intended";
+    Some(result.with_reasons([Reason::new(ReasonKind::MissingCase, fact).advising(advice)]))
 }
 
 /// A cache flush in the range can be six times as long as the kernel under test, and would hide its slowdown.
 fn slower_kernel(tolerances: &Tolerances, pair: &Pair, case: &Decision) -> Option<Reason> {
     let method = tolerances.plan.method;
-    let new = pair.runs.new.filter(|_| case.direction.sign() * case.change.difference() > 0.0)?;
-    new.part.by_kernel().find_map(|(kernel, _)| {
+    if case.size() <= 0.0 {
+        return None;
+    }
+    pair.runs.new?.part.by_kernel().find_map(|(kernel, _)| {
         let of_kernel = |on: &OnDevice| {
-            let (_, work): (_, Work) = on.part.by_kernel().find(|(own, _)| *own == kernel)?;
+            let (_, work) = on.part.by_kernel().find(|(own, _)| *own == kernel)?;
             Some(Amount { value: method.factor * work.ns, work })
         };
         let amounts = method.per_call_in(&pair.runs.each(of_kernel), &pair.runs);
         let decision = tolerances.limits().decide(&amounts, tolerances.scale_of(pair))?;
-        let words = format!("its kernel {} {}", tolerances.labels.of(kernel), decision.words(&tolerances.plan.unit));
-        let is_over = (decision.assessment, decision.direction) == (Assessment::Over, case.direction);
-        is_over.then(|| Reason::new(ReasonKind::Change { is_plain: false }, words))
+        let words =
+            format!("its kernel {} {}", tolerances.trial.labels.of(kernel), decision.words(&tolerances.plan.unit));
+        decision.is_over_like(case).then(|| Reason::new(ReasonKind::Change { is_plain: false }, words))
     })
 }

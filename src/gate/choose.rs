@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::compare::missing::{Mismatch, mismatches};
+use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::compare::run::Run;
 use crate::compare::select::{Selector, View};

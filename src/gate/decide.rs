@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use crate::compare::align::Alignment;
 use crate::compare::change::MIN_SHARE;
-use crate::compare::missing::Mismatch;
 use crate::compare::select::{Selection, Subject, View};
 use crate::compare::steps::CommonSteps;
 use crate::compare::table::{Detail, Each, Patterns};
 use crate::compare::values::Statistic;
 use crate::formula::quantity::Kind;
 use crate::gate::bounds::{Own, judge_own, lacking_values};
-use crate::gate::cases::{judge_case, pair_cases};
+use crate::gate::cases::{CasePairing, judge_case, pair_cases};
 use crate::gate::equals::judge_equals;
 use crate::gate::lookup::{Found, WRITE_AGAIN, renaming};
 use crate::gate::result::{Note, NoteKind, Reason, ReasonKind, RuleResult};
@@ -22,7 +21,7 @@ use crate::gate::trial::{Standing, Trial, with_other_filters};
 use crate::util::collections::IndexMap;
 use crate::util::collections::order::Order;
 use crate::util::escape::quote;
-use crate::util::wording::{count, percent};
+use crate::util::wording::percent;
 
 /// The kernels that `skip` leaves without dispatches are waived while they have less of the time than this together.
 const MAX_SKIPPED_SHARE: f64 = 0.05;
@@ -38,33 +37,31 @@ pub struct Answer {
 /// `None` if the rule is not for this run's GPU.
 pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
     let run = &trial.new.run;
-    let mut plan = trial.new.plan(rule).filter(|_| rule.is_for(&run.gpu))?;
-    let table = run.tables.iter().find(|table| table.skip == rule.skip)?;
-    let baselines = trial.baselines(&plan);
-    let found = baselines.as_deref().unwrap_or_default();
-    let old = Vec::from_iter(found.iter().map(|(at, tables)| (*at, tables[0])));
-    // No capped mean of a rate can be had from a kernel's statistics alone, and a one-off does not move its median.
-    if plan.method.kind == Kind::Timed
-        && rule.each() == Each::Kernel
-        && old.iter().any(|(_, found)| found.view.detail == Detail::Whole)
-    {
-        plan.method.statistic = rule.statistic.or(Some(Statistic::Median));
+    if !rule.is_for(&run.gpu) {
+        return None;
     }
-    let plan = &Arc::new(plan);
+    let table = run.tables.iter().find(|table| table.skip == rule.skip)?;
+    let plan = trial.new.plan(rule)?;
+    let baselines = trial.baselines(&plan);
+    let old = baselines.as_deref().unwrap_or_default();
+    let plan = &Arc::new(fitted_to(plan, old));
 
-    let steps = CommonSteps::of(&Vec::from_iter(old.iter().map(|(_, found)| found.view.run)), run, trial.is_by_rank);
-    let mut view = View::of(run, table);
-    view.medians = table.medians.get(&rule.selector.median_key(plan.stored_formula()));
-    view.keeps_kinds = steps.is_some();
-    view.has_named_cases = old.first().map_or(view.has_named_cases, |(_, found)| found.view.has_named_cases);
+    let steps = CommonSteps::of(&Vec::from_iter(old.iter().map(|found| found.old.run)), run, trial.is_by_rank);
+    let mut view = View { keeps_kinds: steps.is_some(), ..plan.view(run, table) };
+    if let Some(typical) = old.first() {
+        view.has_named_cases = typical.view.has_named_cases;
+    }
     let own = view.select(&rule.selector);
-    let (doubts, standing) = trial.doubts(plan, found.first().map(|(_, tables)| &tables[..]), view, steps.as_ref());
-    let obstacle = baselines.as_ref().err().cloned().or_else(|| trial.obstacle(plan, found));
-    let obstacle = obstacle.filter(|_| rule.limits.need_baseline());
+    let (doubts, standing) = trial.doubts(plan, old.first(), view, steps.as_ref());
+    let obstacle = match &baselines {
+        _ if !rule.limits.need_baseline() => None,
+        Ok(old) => trial.obstacle(plan, &old[0]),
+        Err(reason) => Some(reason.clone()),
+    };
 
     let mut notes = Vec::new();
     let is_compared = rule.limits.need_baseline() && obstacle.is_none();
-    let compared = is_compared.then(|| compare(trial, plan, &old, &own, steps.as_ref(), &mut notes));
+    let compared = is_compared.then(|| compare(trial, plan, old, &own, steps.as_ref(), &mut notes));
     let mut results = with_own_values(trial, plan, &own, old.first(), compared);
     for result in results.iter_mut().filter(|result| !result.has_reason(ReasonKind::NoValues)) {
         result.reasons.extend(obstacle.clone());
@@ -74,23 +71,34 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
     }
     results.extend(skipped(trial, plan, &own));
 
+    // A rule that judged nothing must say so, or it would pass in silence.
     let without_subject = |reason| RuleResult::new(plan, Subject::NoKernel).with_reasons([reason]);
-    let is_judged = |result: &RuleResult| !result.devices.is_empty() || !result.reasons.is_empty();
-    if own.groups.is_empty()
-        && !results.iter().any(|result| result.subject.kernel().is_some() || rule.each() == Each::Case)
-    {
+    let names_what_is_gone =
+        results.iter().any(|result| result.subject.kernel().is_some() || rule.each() == Each::Case);
+    let has_only_new_cases = is_compared
+        && rule.each() == Each::Case
+        && results.iter().all(|result| result.devices.is_empty() && result.reasons.is_empty());
+    if own.groups.is_empty() && !names_what_is_gone {
         results = vec![without_subject(why_no_kernel(rule))];
-    } else if rule.each() == Each::Shape && results.is_empty() && is_compared {
-        notes.push(format!(
-            "No kernel ran {MIN_DISPATCHES} times at one size, so \"{}\" has nothing to judge.",
-            rule.label()
-        ));
-    } else if results.is_empty() || is_compared && rule.each() == Each::Case && !results.iter().any(is_judged) {
+    } else if results.is_empty() && is_compared && rule.each() == Each::Shape {
+        let label = rule.label();
+        notes.push(format!("No kernel ran {MIN_DISPATCHES} times at one size, so \"{label}\" has nothing to judge."));
+    } else if results.is_empty() || has_only_new_cases {
         let nothing = Reason::no_values(format!("no {} of the baseline was judged", rule.each().noun()));
         results.push(without_subject(obstacle.unwrap_or(nothing)));
     }
     let results = results.into_iter().map(|result| result.with_reasons(doubts.iter().cloned())).collect();
     Some(Answer { results, standing, notes })
+}
+
+/// The oldest baselines have only a kernel's statistics, which give no capped mean of a rate. So its median is judged,
+/// which a one-off does not move either.
+fn fitted_to(mut plan: RulePlan, old: &[Found]) -> RulePlan {
+    let has_only_statistics = old.iter().any(|found| found.view.detail == Detail::Whole);
+    if has_only_statistics && plan.method.kind == Kind::Timed && plan.rule.each() == Each::Kernel {
+        plan.method.statistic.get_or_insert(Statistic::Median);
+    }
+    plan
 }
 
 /// Gives each subject of the new run its size and its value, and judges its bounds. `compared` has the results of the
@@ -99,7 +107,7 @@ fn with_own_values(
     trial: &Trial,
     plan: &Arc<RulePlan>,
     own: &Selection,
-    typical: Option<&(usize, Found)>,
+    typical: Option<&Found>,
     compared: Option<Vec<RuleResult>>,
 ) -> Vec<RuleResult> {
     let rule = &plan.rule;
@@ -107,116 +115,117 @@ fn with_own_values(
     let mut compared =
         IndexMap::from_iter(compared.into_iter().flatten().map(|result| (result.subject.clone(), result)));
     // A bound needs no baseline, but its report shows one that is there.
-    let old = typical
-        .filter(|_| !rule.limits.need_baseline())
-        .map(|(at, found)| (&trial.old[*at], found.view.select(&rule.selector)));
+    let shown = match typical {
+        Some(found) if !rule.limits.need_baseline() => Some((found.old, found.view.select(&rule.selector))),
+        _ => None,
+    };
     let mut results = Vec::new();
     for (subject, group) in &own.groups {
-        let uncompared = || has_all_subjects.then(|| RuleResult::new(plan, subject.clone()));
-        let Some(result) = compared.swap_remove(subject).or_else(uncompared) else { continue };
-        let before = old.as_ref().and_then(|((_, run, is_busy), selection)| {
-            Some(Own { run, group: selection.groups.get(subject)?, source: plan.source(selection), is_busy })
+        let result = match compared.swap_remove(subject) {
+            Some(result) => result,
+            None if has_all_subjects => RuleResult::new(plan, subject.clone()),
+            None => continue,
+        };
+        let before = shown.as_ref().and_then(|(old, selection)| {
+            let group = selection.groups.get(subject)?;
+            Some(Own { run: old.run, group, source: plan.source(selection), is_busy: &old.is_busy })
         });
         let now = Own { run: &trial.new.run, group, source: plan.source(own), is_busy: &trial.is_busy };
         let result = judge_own(result, now, before, trial.position);
         results.push(judge_equals(result, trial.new.agreements.get(&(rule.position, subject.clone()))));
     }
-    let own = results.len();
-    results.extend(compared.into_values());
-    results[own..].order_by(|a, b| a.subject.cmp(&b.subject));
+    // What is left is about several subjects, or about one that only the baseline has.
+    let mut others = Vec::from_iter(compared.into_values());
+    others.order_by(|a, b| a.subject.cmp(&b.subject));
+    results.extend(others);
     results
 }
 
-/// The results of the tolerances. `own` is the new run as it is, and `tables` has each baseline run's.
+/// The results of the tolerances. `own` is the new run as it is, and `baselines` has each old run's table.
 fn compare(
     trial: &Trial,
     plan: &Arc<RulePlan>,
-    tables: &[(usize, Found)],
+    baselines: &[Found],
     own: &Selection,
     steps: Option<&CommonSteps>,
     notes: &mut Vec<String>,
 ) -> Vec<RuleResult> {
     let rule = &plan.rule;
-    let detail = tables.iter().map(|(_, found)| found.view.detail).max().unwrap_or(Detail::Full);
-    let renaming = renaming(rule, tables[0].1.view, own.view);
+    let renaming = renaming(rule, baselines[0].view, own.view);
     let renamed = Vec::from_iter(renaming.clone().ok().flatten());
+    let detail = baselines.iter().map(|found| found.view.detail).max().unwrap_or(Detail::Full);
     let common = View { detail, steps, ..own.view };
     let mut old = Vec::new();
-    for (_, Found { view: View { run, table, medians, .. }, .. }) in tables.iter().copied() {
+    for View { run, table, medians, .. } in baselines.iter().map(|found| found.view) {
         old.push(View { run, table, medians, renamed: &renamed, ..common }.select(&rule.selector));
     }
     let mut new = common.select(&rule.selector);
     let cases = (rule.each() == Each::Case).then(|| pair_cases(&mut old, &mut new));
-    if let Some(set_up) = cases.as_ref().map(|cases| cases.set_up).filter(|set_up| *set_up > 0) {
-        notes.push(format!(
-            "Not judged: {} of set-up, with fewer than 3 dispatches in the baseline.",
-            count(set_up, "shape")
-        ));
-    }
+    notes.extend(cases.as_ref().and_then(CasePairing::note));
 
-    let is_busy = tables.iter().map(|(at, _)| &trial.old[*at].2[..]).chain([&trial.is_busy[..]]);
-    let sides = old.iter().chain([&new]).zip(is_busy);
-    let sides = sides.map(|(selection, is_busy)| (selection, plan.source(selection).column, is_busy));
-    let alignment = Alignment::new(sides.collect(), rule.each(), trial.is_by_rank);
-    let positions = Vec::from_iter(tables.iter().map(|(at, _)| trial.old[*at].0));
-    let tolerances = Tolerances {
-        plan,
-        alignment: &alignment,
-        totals: alignment.totals(),
-        positions: (&positions, trial.position),
-        lacks_devices: trial.mismatches.iter().any(|found| matches!(found, Mismatch::DeviceCount(..))),
-        labels: trial.labels,
-    };
+    let is_busy = baselines.iter().map(|found| &found.old.is_busy[..]).chain([&trial.is_busy[..]]);
+    let runs = old.iter().chain([&new]).zip(is_busy);
+    let runs = runs.map(|(selection, is_busy)| (selection, plan.source(selection).column, is_busy));
+    let alignment = Alignment::new(runs.collect(), rule.each(), trial.is_by_rank);
+    let tolerances = Tolerances::new(plan, &alignment, trial, baselines);
 
-    let lack_in = |selection: &Selection, subject: &Subject| {
-        lacking_values(rule, plan.method, selection.groups.get(subject)?, plan.source(selection))
+    // A subject that only the new run has counts as added, unless the baseline may just not know of it.
+    let why_not_added = match (&renaming, &trial.other_filters) {
+        (Err(reason), _) => Some(reason.clone()),
+        (_, Some(words)) => Some(with_other_filters(words)),
+        _ if baselines.iter().all(|found| found.is_complete) => None,
+        _ => Some(
+            Reason::no_values("the baseline was stored for other patterns, and lacks this kernel")
+                .advising(WRITE_AGAIN),
+        ),
     };
-    let why_not_compared = |subject: &Subject| {
-        let mut with_subject = old.iter().filter(|run| run.groups.contains_key(subject)).peekable();
-        let is_added = with_subject.peek().is_none();
-        match (&renaming, &trial.other_filters) {
-            // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
-            (Err(reason), _) if is_added || new.groups.len() == 1 => Some(reason.clone()),
-            (_, Some(words)) if is_added => Some(with_other_filters(words)),
-            _ if is_added && tables.iter().any(|(_, found)| !found.is_complete) => Some(
-                Reason::no_values("the baseline was stored for other patterns, and lacks this kernel")
-                    .advising(WRITE_AGAIN),
-            ),
-            _ => {
-                let lacks: Vec<Reason> = with_subject.map(|run| lack_in(run, subject)).collect::<Option<_>>()?;
-                Some(Reason::no_values(format!("in the baseline, {}", lacks.first()?.fact)))
-            }
-        }
-    };
+    // For a rule's only kernel, `baseline_kernel` wins over a kernel of the same name.
+    let lacks_its_partner = renaming.is_err() && new.groups.len() == 1;
     let mut results = Vec::new();
     let mut comparable = Vec::new();
     for subject in alignment.subjects() {
-        let result = || RuleResult::new(plan, subject.clone());
         let Some(group) = new.groups.get(subject) else {
             comparable.push(subject);
             continue;
         };
         if rule.each() == Each::Shape && group.dispatches() < MIN_DISPATCHES {
             continue;
-        } else if let Some(lack) = lack_in(&new, subject) {
+        }
+        let unjudged = |reason: Option<Reason>| RuleResult::new(plan, subject.clone()).with_reasons(reason);
+        if let Some(lack) = lacking_in(plan, &new, subject) {
             // If the run as it is lacks the values too, its bounds say so.
-            results.push(result().with_reasons(lack_in(own, subject).is_none().then_some(lack)));
-        } else if let Some(reason) = why_not_compared(subject) {
-            results.push(result().with_reasons([reason]));
+            results.push(unjudged(lacking_in(plan, own, subject).is_none().then_some(lack)));
+            continue;
+        }
+        let is_added = old.iter().all(|run| !run.groups.contains_key(subject));
+        let reason = if is_added || lacks_its_partner {
+            why_not_added.clone()
         } else {
-            comparable.push(subject);
+            lacking_in_baseline(plan, &old, subject)
+        };
+        match reason {
+            Some(_) => results.push(unjudged(reason)),
+            None => comparable.push(subject),
         }
     }
-    if let Some(cases) = &cases {
-        results.extend(
-            comparable.into_iter().filter_map(|case| judge_case(&tolerances, cases, case, trial.allows_missing_cases)),
-        );
-    } else {
-        results.extend(tolerances.judge(comparable.into_iter()));
+    match &cases {
+        Some(cases) => results.extend(comparable.into_iter().filter_map(|case| judge_case(&tolerances, cases, case))),
+        None => results.extend(tolerances.judge(comparable.into_iter())),
     }
     // What other filters let in or left out was neither added nor removed.
     results.retain(|result| result.subject != Subject::Unmatched || trial.other_filters.is_none());
     results
+}
+
+fn lacking_in(plan: &RulePlan, run: &Selection, subject: &Subject) -> Option<Reason> {
+    lacking_values(&plan.rule, plan.method, run.groups.get(subject)?, plan.source(run))
+}
+
+/// `None` if one of the runs has enough values.
+fn lacking_in_baseline(plan: &RulePlan, runs: &[Selection], subject: &Subject) -> Option<Reason> {
+    let with_subject = runs.iter().filter(|run| run.groups.contains_key(subject));
+    let lacks: Vec<Reason> = with_subject.map(|run| lacking_in(plan, run, subject)).collect::<Option<_>>()?;
+    Some(Reason::no_values(format!("in the baseline, {}", lacks.first()?.fact)))
 }
 
 /// The subjects that `skip` leaves without dispatches. A real job has small kernels that run only once, at its start.
@@ -250,13 +259,13 @@ fn skipped(trial: &Trial, plan: &Arc<RulePlan>, own: &Selection) -> Vec<RuleResu
 fn waive_small(results: Vec<RuleResult>) -> Vec<RuleResult> {
     let total: f64 = results.iter().filter_map(|result| result.total_ns).sum();
     let waive = |result: RuleResult| {
-        let share = result.total_ns.map(|ns| ns / total).filter(|share| Some(*share) < result.rule.min_share);
-        let Some((share, [Reason { kind: ReasonKind::Bound, fact, .. }])) = share.zip(Some(&result.reasons[..])) else {
+        let Some(share) = result.total_ns.map(|ns| ns / total) else { return result };
+        let [Reason { kind: ReasonKind::Bound, fact, .. }] = &result.reasons[..] else { return result };
+        if !result.rule.min_share.is_some_and(|min_share| share < min_share) {
             return result;
-        };
-        let waiver =
-            Note::new(NoteKind::Waiver, format!("waived: {fact}, but has {} of the time", percent(100.0 * share)));
-        RuleResult { reasons: Vec::new(), ..result }.with_notes([waiver])
+        }
+        let words = format!("waived: {fact}, but has {} of the time", percent(100.0 * share));
+        RuleResult { reasons: Vec::new(), ..result }.with_notes([Note::new(NoteKind::Waiver, words)])
     };
     results.into_iter().map(waive).collect()
 }

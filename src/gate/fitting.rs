@@ -1,7 +1,8 @@
 //! Which of the default rules `init` writes.
 
 use crate::compare::table::Each;
-use crate::gate::judge::{LessWork, judge, require_one_gpu};
+use crate::gate::judge::{judge, require_one_gpu};
+use crate::gate::jury::LessWork;
 use crate::gate::measure::Measured;
 use crate::gate::result::Verdict;
 use crate::gate::rules::defaults::{DefaultRules, RuleSource};

@@ -18,39 +18,47 @@ use crate::util::wording::count;
 
 pub const WRITE_AGAIN: &str = "write it again with `pmcdump baseline`";
 
-/// A table of a baseline run that has a rule's values.
+/// One of the baseline's chosen runs, beside one new run.
+pub struct OldRun<'a> {
+    pub run: &'a Run,
+    /// Among the baseline's runs that were given.
+    pub position: usize,
+    /// By device.
+    pub is_busy: Vec<bool>,
+}
+
+/// Where a baseline run has a rule's values.
 #[derive(Clone, Copy)]
 pub struct Found<'a> {
+    pub old: &'a OldRun<'a>,
     pub view: View<'a>,
+    /// The table to look for missing work in. An older baseline can have shapes only in another one than `view`.
+    pub with_shapes: View<'a>,
     /// Whether it was measured with patterns that take in every kernel of the rule.
     pub is_complete: bool,
 }
 
-/// The tables that can serve the rule, the best first. An error says why there is none.
-pub fn find<'a>(run: &'a Run, plan: &RulePlan) -> Result<Vec<Found<'a>>, Reason> {
+/// The table that serves the rule best. An error says why there is none.
+pub fn find<'a>(old: &'a OldRun, plan: &RulePlan) -> Result<Found<'a>, Reason> {
     let rule = &plan.rule;
     let patterns = rule.selector.patterns();
     let serving = |table: &'a Table| {
-        let is_complete =
-            table.only_for.is_some() || covers(table, plan)?.iter().any(|covered| covered.include(&patterns));
-        let view = View {
-            medians: table.medians.get(&rule.selector.median_key(plan.stored_formula())),
-            ..View::of(run, table)
-        };
-        let has_medians = rule.statistic != Some(Statistic::Median) || view.medians.is_some();
+        let covers = covers(table, plan)?;
+        let is_complete = table.only_for.is_some() || covers.iter().any(|covered| covered.include(&patterns));
+        let view = plan.view(old.run, table);
         let serves = table.skip == rule.skip
-            && covers(table, plan).is_some()
             && tells_apart(table, rule, &patterns)
-            && has_medians;
-        (serves && (is_complete || !rule.each().is_total())).then_some(Found { view, is_complete })
+            && (rule.statistic != Some(Statistic::Median) || view.medians.is_some())
+            && (is_complete || !rule.each().is_total());
+        serves.then_some(Found { old, view, with_shapes: view, is_complete })
     };
-    let mut found = Vec::from_iter(run.tables.iter().filter_map(serving));
-    found.order_by_key(|found| !found.is_complete);
-    if found.is_empty() {
-        Err(Reason::no_values(why_missing(run, rule, plan)).advising(WRITE_AGAIN))
-    } else {
-        Ok(found)
-    }
+    let mut tables = Vec::from_iter(old.run.tables.iter().filter_map(serving));
+    tables.order_by_key(|found| !found.is_complete);
+    let Some(best) = tables.first() else {
+        return Err(Reason::no_values(why_missing(old.run, rule, plan)).advising(WRITE_AGAIN));
+    };
+    let with_shapes = tables.iter().find(|found| found.view.detail.has_shapes()).unwrap_or(best).view;
+    Ok(Found { with_shapes, ..*best })
 }
 
 /// The patterns that the table has the value for. `None` if it lacks the value.

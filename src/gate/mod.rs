@@ -8,6 +8,7 @@ pub mod decide;
 pub mod equals;
 pub mod fitting;
 pub mod judge;
+pub mod jury;
 pub mod lookup;
 pub mod measure;
 pub mod notes;

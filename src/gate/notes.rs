@@ -4,7 +4,7 @@ use crate::compare::align::pair_by_rank;
 use crate::compare::pairing::Sides;
 use crate::compare::run::Run;
 use crate::compare::steps::CommonSteps;
-use crate::compare::table::{Detail, Each};
+use crate::compare::table::{Detail, Each, Row};
 use crate::gate::rules::Rules;
 use crate::gate::trial::Trial;
 use crate::gpu::spec::Spec;
@@ -12,59 +12,72 @@ use crate::profile::store::launch::Field;
 use crate::util::collections::HashSet;
 use crate::util::wording::{count, percent};
 
-/// `runs` counts those that were given and those that counted.
+/// `trial` stands for the new build. `given` and `counted` are numbers of runs.
 pub fn notes(
     rules: &Rules,
     is_default: bool,
     trial: &Trial,
-    old: Option<&Run>,
-    runs: Sides<(usize, usize)>,
+    given: Sides<usize>,
+    counted: Sides<usize>,
 ) -> Vec<String> {
     let new = &trial.new.run;
-    let total_ns = new.work_of(|_| true).ns;
-    let share = |ns: f64| percent(100.0 * ns / total_ns);
-    let mut notes = Vec::new();
-    let collective = new.table().rows.iter().find(|row| row.kernel.is_collective() && row.times.sum > 0.0);
-    if let Some(collective) = collective {
-        let on_kernels = || rules.list.iter().filter(|rule| rule.each() != Each::Step).map(|rule| &rule.selector);
-        if on_kernels().any(|selector| selector.exclude.is_some())
-            && !on_kernels().any(|selector| selector.covers(&collective.kernel))
-        {
-            let share = share(new.work_of(|row| row.kernel.is_collective()).ns);
-            notes.push(format!("Collectives are left out. They have {share} of the GPU time."));
-        }
+    let mut notes = Vec::from_iter(on_collectives(rules, new));
+    if given.both().any(|runs| runs > 1) {
+        notes.push(on_repeats(given, counted));
     }
-    if runs.both().any(|(given, _)| given > 1) {
-        notes.push(on_repeats(runs));
-    }
-    let Some(old) = old else { return notes };
-
+    let Some(old) = trial.typical() else { return notes };
+    let runs = Sides { old, new };
     let is_suite = rules.are_a_suite();
-    let with_work: HashSet<usize> = new.table().rows.iter().map(|row| row.device).collect();
-    let idle: HashSet<usize> = trial.idle_devices().filter(|device| with_work.contains(device)).collect();
-    if !idle.is_empty() && !is_suite && !old.table().rows.is_empty() {
-        let share = share(new.work_of(|row| idle.contains(&row.device)).ns);
-        notes.push(format!(
-            "Not compared: {} with under 1% of the busiest one's time, and {share} of all.",
-            count(idle.len(), "device")
-        ));
+    if !is_suite && !old.table().rows.is_empty() {
+        notes.extend(on_idle_devices(trial));
     }
-    if let Some(steps) = CommonSteps::of(&[old], new, pair_by_rank([old, new].into_iter())) {
-        let shares = Sides { old, new }.map(|run| steps.share_left_out(run));
-        if shares.both().any(|share| share > 0.0) {
-            let Sides { old, new } = shares.map(|share| percent(100.0 * share));
-            notes.push(format!("Not compared: kinds of step that only one side has, with {new} of the time here and {old} in the baseline."));
-        }
-    }
+    notes.extend(on_other_steps(runs));
     if is_default && !is_suite {
         notes.extend(left_out_rules(rules, trial, old));
     }
     notes.extend(old.notes.iter().cloned());
-    let versions = Sides { old, new }.map(|run| run.gpu.text(Spec::RocmVersion));
+    let versions = runs.map(|run| run.gpu.text(Spec::RocmVersion));
     if let Some(Sides { old, new }) = versions.complete().filter(|versions| versions.old != versions.new) {
         notes.push(format!("ROCm is {new} here, and {old} in the baseline."));
     }
     notes
+}
+
+fn share_of_time(run: &Run, is_counted: impl Fn(&Row) -> bool) -> String {
+    percent(100.0 * run.work_of(is_counted).ns / run.work_of(|_| true).ns)
+}
+
+fn on_collectives(rules: &Rules, run: &Run) -> Option<String> {
+    let collective = run.table().rows.iter().find(|row| row.kernel.is_collective() && row.times.sum > 0.0)?;
+    let selectors = || rules.list.iter().filter(|rule| rule.each() != Each::Step).map(|rule| &rule.selector);
+    let is_left_out = selectors().any(|selector| selector.exclude.is_some())
+        && !selectors().any(|selector| selector.covers(&collective.kernel));
+    let share = share_of_time(run, |row| row.kernel.is_collective());
+    is_left_out.then(|| format!("Collectives are left out. They have {share} of the GPU time."))
+}
+
+fn on_idle_devices(trial: &Trial) -> Option<String> {
+    let run = &trial.new.run;
+    let is_idle = |row: &Row| !trial.is_busy[row.device];
+    let idle: HashSet<usize> = run.table().rows.iter().filter(|row| is_idle(row)).map(|row| row.device).collect();
+    if idle.is_empty() {
+        return None;
+    }
+    let devices = count(idle.len(), "device");
+    let share = share_of_time(run, is_idle);
+    Some(format!("Not compared: {devices} with under 1% of the busiest one's time, and {share} of all."))
+}
+
+fn on_other_steps(runs: Sides<&Run>) -> Option<String> {
+    let steps = CommonSteps::of(&[runs.old], runs.new, pair_by_rank(runs.both()))?;
+    let shares = runs.map(|run| steps.share_left_out(run));
+    if shares.both().all(|share| share == 0.0) {
+        return None;
+    }
+    let Sides { old, new } = shares.map(|share| percent(100.0 * share));
+    Some(format!(
+        "Not compared: kinds of step that only one side has, with {new} of the time here and {old} in the baseline."
+    ))
 }
 
 /// The default rules that the baseline cannot answer.
@@ -72,7 +85,8 @@ fn left_out_rules(rules: &Rules, trial: &Trial, old: &Run) -> Vec<String> {
     let mut notes = Vec::new();
     let lacks = |each| rules.list.iter().all(|rule| rule.each() != each);
     if lacks(Each::Shape) && old.table().detail != Detail::Full {
-        notes.push("The baseline is too old for the rule on each size of a kernel, so that rule is left out. Store the baseline again.".into());
+        let words = "The baseline is too old for the rule on each size of a kernel, so that rule is left out.";
+        notes.push(format!("{words} Store the baseline again."));
     }
     if lacks(Each::Step) && trial.new.is_timeline && old.notes.is_empty() {
         let which = if trial.new.run.has_steps() { "baseline" } else { "trace" };
@@ -88,14 +102,13 @@ fn left_out_rules(rules: &Rules, trial: &Trial, old: &Run) -> Vec<String> {
     notes
 }
 
-fn on_repeats(runs: Sides<(usize, usize)>) -> String {
-    let used = runs.map(|(_, used)| used);
+fn on_repeats(given: Sides<usize>, counted: Sides<usize>) -> String {
     let of = |runs, how, noun| if runs > 1 { format!("the {how} of {runs} {noun}s") } else { count(runs, noun) };
-    let mut note = format!("Judged on {}", of(used.new, "best", "new run"));
-    if used.old > 0 {
-        note += &format!(" and {}", of(used.old, "median", "baseline run"));
+    let mut note = format!("Judged on {}", of(counted.new, "best", "new run"));
+    if counted.old > 0 {
+        note += &format!(" and {}", of(counted.old, "median", "baseline run"));
     }
-    let Sides { old, new } = runs.map(|(given, used)| given - used);
+    let Sides { old, new } = given.zip(counted).map(|(given, counted)| given - counted);
     if old + new > 0 {
         note += &format!(". Left out as incomplete or unlike the others: {new} new, {old} of the baseline");
     }

@@ -13,7 +13,7 @@ use crate::compare::select::Subject;
 use crate::compare::table::{Shape, Text};
 use crate::compare::times::Work;
 use crate::gate::rules::Rule;
-use crate::gate::rules::limits::{Assessment, Decision, Limits};
+use crate::gate::rules::limits::{Decision, Limits};
 use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel::Kernel;
 use crate::util::collections::IndexMap;
@@ -278,9 +278,12 @@ impl RuleResult {
 
     /// The devices that are over the limit, worst first. Empty if the job has only one.
     pub fn slow_devices(&self) -> Vec<Device> {
-        let mut over = Vec::from_iter(self.devices.iter().filter(|on| on.decision.assessment == Assessment::Over));
+        if self.devices.len() == 1 {
+            return Vec::new();
+        }
+        let mut over = Vec::from_iter(self.devices.iter().filter(|on| on.decision.is_over()));
         over.order_by(|a, b| a.decision.worst_first(&b.decision));
-        over.into_iter().filter_map(|on| on.device.filter(|_| self.devices.len() > 1)).collect()
+        over.into_iter().filter_map(|on| on.device).collect()
     }
 
     /// What was judged.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::compare::align::{Alignment, Pair, Slot};
 use crate::compare::amount::{Amount, Matched, Method, OnDevice, Runs};
 use crate::compare::change::{Direction, FLOOR_NS, MIN_FLOOR_DISPATCHES, MIN_SHARE, Scale, median_low};
+use crate::compare::mismatch::Mismatch;
 use crate::compare::pairing::Sides;
 use crate::compare::run::Device;
 use crate::compare::select::{Group, Subject};
@@ -16,10 +17,11 @@ use crate::compare::table::{Each, Shape};
 use crate::compare::times::Work;
 use crate::compare::values::Statistic;
 use crate::formula::quantity::Kind;
+use crate::gate::lookup::Found;
 use crate::gate::result::{Basis, DeviceResult, Note, NoteKind, Reason, ReasonKind, RuleResult};
 use crate::gate::rules::limits::{Assessment, Decision, Limits, Waiver};
 use crate::gate::rules::plan::RulePlan;
-use crate::profile::kernel_labels::KernelLabels;
+use crate::gate::trial::Trial;
 use crate::util::escape::shorten;
 use crate::util::wording::{count, list_first, list_inline, rounded};
 
@@ -35,13 +37,11 @@ const LISTED: usize = 3;
 pub struct Tolerances<'a> {
     pub plan: &'a Arc<RulePlan>,
     pub alignment: &'a Alignment<'a>,
+    pub trial: &'a Trial<'a>,
+    /// Those of the alignment.
+    baselines: &'a [Found<'a>],
     /// The time of all subjects on each device.
-    pub totals: BTreeMap<Slot, Runs<Amount>>,
-    /// The positions of the aligned runs among those that were given.
-    pub positions: (&'a [usize], usize),
-    /// Whether the sides have different numbers of devices. Those without a partner are then not compared.
-    pub lacks_devices: bool,
-    pub labels: &'a KernelLabels,
+    totals: BTreeMap<Slot, Runs<Amount>>,
 }
 
 /// Subjects that are judged as one, on each device.
@@ -50,13 +50,24 @@ type Pool = BTreeMap<Slot, Vec<Runs<Amount>>>;
 #[derive(Default)]
 struct Pools<'a> {
     small: Pool,
+    /// The kernels and shapes without a partner.
     unmatched: Pool,
+    /// All that both sides have, with no dispatch capped.
     plain: Pool,
     /// The subjects that the other side lacks.
     one_sided: Sides<Vec<&'a Subject>>,
 }
 
 impl<'a> Tolerances<'a> {
+    pub fn new(
+        plan: &'a Arc<RulePlan>,
+        alignment: &'a Alignment<'a>,
+        trial: &'a Trial,
+        baselines: &'a [Found],
+    ) -> Self {
+        Self { plan, alignment, trial, baselines, totals: alignment.totals() }
+    }
+
     fn method(&self) -> Method {
         self.plan.method
     }
@@ -99,8 +110,7 @@ impl<'a> Tolerances<'a> {
             let words =
                 format!("{} with under {}% of the time each", count(small, noun), rounded(100.0 * self.min_share()));
             let result = self.judge_pool(Subject::SmallKernels, &pools.small, 1.0);
-            results
-                .push(RuleResult { notes: [vec![Note::new(NoteKind::Other, words)], result.notes].concat(), ..result });
+            results.push(explained(result.with_notes([Note::new(NoteKind::Other, words)]), true));
         }
         if !pools.unmatched.is_empty() {
             results.push(self.judge_unmatched(&pools));
@@ -108,7 +118,7 @@ impl<'a> Tolerances<'a> {
         let has_enough = |total: Amount| total.work.count() >= MIN_DISPATCHES;
         pools.plain.retain(|_, subjects| self.method().pool(subjects).old[0].is_some_and(has_enough));
         if !pools.plain.is_empty() {
-            results.push(self.judge_pool(Subject::SlowDispatches, &pools.plain, PLAIN_SUM_SLACK));
+            results.push(explained(self.judge_pool(Subject::SlowDispatches, &pools.plain, PLAIN_SUM_SLACK), true));
         }
         results
     }
@@ -129,7 +139,10 @@ impl<'a> Tolerances<'a> {
         if !groups.is_on_both_sides() {
             pools.one_sided.side(groups.new.is_some()).push(subject);
         }
-        pairs.retain(|pair| !self.lacks_devices || self.totals.get(&pair.slot).is_some_and(Runs::is_on_both_sides));
+        // A device without a partner already leaves the rule unjudged, and its kernels are neither added nor removed.
+        if self.trial.mismatches.iter().any(|found| matches!(found, Mismatch::DeviceCount(..))) {
+            pairs.retain(|pair| self.totals.get(&pair.slot).is_some_and(Runs::is_on_both_sides));
+        }
         let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, self.judge_pair(pair, pools)?))));
         let new = groups.new?;
         if decided.is_empty() {
@@ -150,86 +163,89 @@ impl<'a> Tolerances<'a> {
             pools.unmatched.entry(pair.slot).or_default().push(rest);
         }
         let common = common?;
-        let mut decision = self.limits().decide(&method.per_call_in(&common, &pair.runs), scale)?;
-        if method.is_time() && !matches!(method.each, Each::Step | Each::StepKind) && common.is_in_every_run() {
-            let plain = |amount: &Amount| {
-                Some(Amount {
-                    value: method.factor * amount.work.plain_ns,
-                    work: Work { ns: amount.work.plain_ns, ..amount.work },
-                })
-            };
-            pools.plain.entry(pair.slot).or_default().push(common.each(plain));
+        let decision = self.limits().decide(&method.per_call_in(&common, &pair.runs), scale)?;
+        if common.is_in_every_run() {
+            self.add_to_pools(&common, pair.slot, scale, pools);
         }
-        if method.kind == Kind::Duration
-            && method.statistic == Some(Statistic::Sum)
-            && decision.assessment != Assessment::Over
-        {
+        if method.kind == Kind::Duration && method.statistic == Some(Statistic::Sum) && !decision.is_over() {
             // One absurd dispatch in the baseline would leave room for all others to get slower.
-            let capped =
-                self.limits().decide(&pair.runs.each(|on| Method { statistic: None, ..method }.whole(*on)), scale);
-            if let Some(capped) = capped.filter(|capped| capped.assessment == Assessment::Over) {
-                decision = Decision { is_capped: true, ..capped };
+            let capped_sums = pair.runs.each(|on| Method { statistic: None, ..method }.whole(*on));
+            if let Some(capped) = self.limits().decide(&capped_sums, scale).filter(Decision::is_over) {
+                return Some(Decision { is_capped: true, ..capped });
             }
-        }
-        let before_ns = median_low(common.old.iter().flatten().map(|amount| amount.work.ns));
-        if before_ns < scale.min_share * scale.total_ns && common.is_in_every_run() {
-            // The weights are those of one run, so that noise in the times cannot move a count.
-            let weight = common.old[0].filter(|_| !method.is_additive()).map(|first| first.work);
-            let weighted = common.each(|amount| Some(Amount { work: weight.unwrap_or(amount.work), ..*amount }));
-            pools.small.entry(pair.slot).or_default().push(weighted);
         }
         Some(decision)
     }
 
+    /// `common` has an amount in every run.
+    fn add_to_pools(&self, common: &Runs<Amount>, slot: Slot, scale: Scale, pools: &mut Pools) {
+        let method = self.method();
+        if method.is_time() && !matches!(method.each, Each::Step | Each::StepKind) {
+            let plain = |Amount { work, .. }: &Amount| {
+                Some(Amount { value: method.factor * work.plain_ns, work: Work { ns: work.plain_ns, ..*work } })
+            };
+            pools.plain.entry(slot).or_default().push(common.each(plain));
+        }
+        let before_ns = median_low(common.old.iter().flatten().map(|amount| amount.work.ns));
+        if before_ns < scale.min_share * scale.total_ns {
+            // An average has the weights of one run, so that noise in the times cannot move a count.
+            let weighted = |amount: &Amount| Some(Amount { work: common.first_old()?.work, ..*amount });
+            let amounts = if method.is_additive() { common.clone() } else { common.each(weighted) };
+            pools.small.entry(slot).or_default().push(amounts);
+        }
+    }
+
     /// `None` unless the shape has enough dispatches in every run.
     fn judge_shape(&self, subject: &Subject, pairs: Vec<Pair>) -> Option<RuleResult> {
-        let method = self.method();
-        let decide = |pair: &Pair| {
-            let work = pair.runs.new?.part.work();
-            // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
-            let is_alike = |on: &OnDevice| {
-                !subject.kernel().is_some_and(|kernel| kernel.is_generated()) || on.part.work().has_as_many_as(work)
-            };
-            let has_enough = |on: &OnDevice| on.part.cells[0].dispatches >= MIN_DISPATCHES && is_alike(on);
-            pair.runs.all().all(|on| on.is_some_and(has_enough)).then_some(())?;
-            let amounts = method.per_call_in(&pair.runs.each(|on| method.whole(*on)), &pair.runs);
-            if !method.is_time() {
-                return self.limits().decide(&amounts, self.scale_of(pair));
-            }
-            // Noise slows some dispatches. A regression slows the fastest one too.
-            let fastest =
-                pair.runs.each(|on| Some(Amount { value: method.factor * on.part.cells[0].times.fastest, work }));
-            let floor = method.factor * FLOOR_NS * MIN_FLOOR_DISPATCHES;
-            let decide = |amounts| self.limits().decide_above(amounts, floor, self.scale_of(pair));
-            let (mean, fastest) = (decide(&amounts)?, decide(&fastest)?);
-            let is_noise = mean.assessment == Assessment::Over
-                && (fastest.assessment, fastest.direction) != (Assessment::Over, mean.direction);
-            Some(if is_noise { Decision { assessment: Assessment::Waived(Waiver::Fastest), ..mean } } else { mean })
-        };
-        let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, decide(pair)?))));
+        let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, self.decide_shape(subject, pair)?))));
         (!decided.is_empty()).then(|| self.conclude(RuleResult::new(self.plan, subject.clone()), &decided))
+    }
+
+    fn decide_shape(&self, subject: &Subject, pair: &Pair) -> Option<Decision> {
+        let method = self.method();
+        let work = pair.runs.new?.part.work();
+        // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
+        let is_generated = subject.kernel().is_some_and(|kernel| kernel.is_generated());
+        let is_alike = |on: &OnDevice| !is_generated || on.part.work().has_as_many_as(work);
+        let has_enough = |on: &OnDevice| on.part.cells[0].dispatches >= MIN_DISPATCHES;
+        if !pair.runs.all().all(|on| on.is_some_and(|on| has_enough(on) && is_alike(on))) {
+            return None;
+        }
+        let scale = self.scale_of(pair);
+        let means = method.per_call_in(&pair.runs.each(|on| method.whole(*on)), &pair.runs);
+        if !method.is_time() {
+            return self.limits().decide(&means, scale);
+        }
+        let fastest = pair.runs.each(|on| Some(Amount { value: method.factor * on.part.cells[0].times.fastest, work }));
+        let floor = method.factor * FLOOR_NS * MIN_FLOOR_DISPATCHES;
+        let of_mean = self.limits().decide_above(&means, floor, scale)?;
+        let of_fastest = self.limits().decide_above(&fastest, floor, scale)?;
+        // Noise slows some dispatches. A regression slows the fastest one too.
+        if of_mean.is_over() && !of_fastest.is_over_like(&of_mean) {
+            return Some(Decision { assessment: Assessment::Waived(Waiver::Fastest), ..of_mean });
+        }
+        Some(of_mean)
     }
 
     /// The result with its devices, and with the values and the verdict of the worst. There must be one.
     pub fn conclude(&self, result: RuleResult, decided: &[(&Pair<'a>, Decision)]) -> RuleResult {
-        let sides = |(pair, decision): &(&Pair<'a>, Decision)| Sides {
-            old: pair.runs.old[decision.change.old_run],
-            new: pair.runs.new,
-        };
-        let device = |decided: &(&Pair<'a>, Decision)| {
-            let on = sides(decided);
-            DeviceResult {
-                position: decided.0.slot.1,
-                device: on.new.and_then(|on| self.alignment.device(on.part)),
-                shape: on.new.filter(|on| on.part.cells.len() == 1).map(|on| on.part.cells[0].key.shape),
-                dispatches: on.map(|on| on.iter().flat_map(|on| &on.part.cells).map(|cell| cell.dispatches).sum()),
-                decision: decided.1,
-            }
-        };
-        let worst = decided.iter().min_by(|a, b| a.1.worst_first(&b.1)).expect("there is a device");
-        let runs = Sides { old: Some(self.positions.0[worst.1.change.old_run]), new: Some(self.positions.1) };
-        let basis = Basis::of(sides(worst), runs, device(worst).device.filter(|_| decided.len() > 1));
-        explained(RuleResult { devices: decided.iter().map(device).collect(), basis, ..result }, true)
+        let devices = Vec::from_iter(decided.iter().map(|(pair, decision)| self.device_result(pair, *decision)));
+        let (pair, worst) = decided.iter().min_by(|(_, a), (_, b)| a.worst_first(b)).expect("there is a device");
+        let old_run = worst.change.old_run;
+        let runs = Sides { old: Some(self.baselines[old_run].old.position), new: Some(self.trial.position) };
+        let device = if devices.len() > 1 { self.device_result(pair, *worst).device } else { None };
+        explained(RuleResult { devices, basis: Basis::of(pair.runs.sides(old_run), runs, device), ..result }, true)
+    }
+
+    fn device_result(&self, pair: &Pair, decision: Decision) -> DeviceResult {
+        let on = pair.runs.sides(decision.change.old_run);
+        DeviceResult {
+            position: pair.slot.1,
+            device: on.new.and_then(|on| self.alignment.device(on.part)),
+            shape: on.new.filter(|on| on.part.cells.len() == 1).map(|on| on.part.cells[0].key.shape),
+            dispatches: on.map(|on| on.iter().flat_map(|on| &on.part.cells).map(|cell| cell.dispatches).sum()),
+            decision,
+        }
     }
 
     /// How the dispatches of a subject differ between the runs.
@@ -254,73 +270,77 @@ impl<'a> Tolerances<'a> {
 
     fn judge_unmatched(&self, pools: &Pools) -> RuleResult {
         let slack = if self.method().kind == Kind::Duration { UNMATCHED_SLACK } else { 1.0 };
-        let result = self.judge_pool(Subject::Unmatched, &pools.unmatched, slack);
+        let which = Note::new(NoteKind::Other, self.one_sided_words(&pools.one_sided));
+        let result = self.judge_pool(Subject::Unmatched, &pools.unmatched, slack).with_notes([which]);
+        if self.is_zero_if_absent() {
+            return explained(result, true);
+        }
+        // Other values of different kernels need not agree, so a difference only shows that a person must look.
+        let result = explained(result, false);
         let has_nothing_to_go_by = pools.unmatched.iter().any(|(&slot, subjects)| {
             let total = self.method().pool(subjects);
             let small_ns = self.min_share() * self.scale_at(slot).total_ns;
             total.first_old().is_none()
                 && total.new.is_some_and(|added| added.work.ns == 0.0 || added.work.ns >= small_ns)
         });
-        let is_over = result.worst_device().is_some_and(|worst| worst.decision.assessment == Assessment::Over);
-        let is_in_doubt = !self.is_zero_if_absent() && (is_over || has_nothing_to_go_by);
+        if !has_nothing_to_go_by && !result.devices.iter().any(|device| device.decision.is_over()) {
+            return result;
+        }
         let old_name =
             if let [Subject::Kernel(only)] = pools.one_sided.old[..] { only.short_name() } else { "OLD_NAME" };
         let advice = format!("if it was renamed, add `baseline_kernel: {}`", shorten(old_name, 60));
-        let reason = is_in_doubt.then(|| Reason::no_values("a kernel is not in the baseline").advising(advice));
-
-        let name = |subject: &&Subject| {
-            subject.kernel().map_or_else(|| shorten(&subject.lasting_name(), 80), |kernel| self.labels.of(kernel))
-        };
-        let list = |(subjects, word): (&Vec<&Subject>, &str)| {
-            let listed = list_first(LISTED, subjects.iter().map(name));
-            format!("{} {word} ({listed})", count(subjects.len(), self.method().each.noun()))
-        };
-        let sides = pools.one_sided.as_ref().zip(Sides { old: "removed", new: "added" }).both();
-        let words = list_inline(sides.filter(|(subjects, _)| !subjects.is_empty()).map(list));
-        let which = Note::new(
-            NoteKind::Other,
-            if words.is_empty() { "shapes or devices that only one side has" } else { &words },
-        );
-        RuleResult { notes: [vec![which], result.notes].concat(), ..result }.with_reasons(reason)
+        result.with_reasons([Reason::no_values("a kernel is not in the baseline").advising(advice)])
     }
 
-    /// The tolerances are `slack` times as wide.
+    /// `1 kernel removed (gemm_v1), 1 kernel added (gemm_v2)`.
+    fn one_sided_words(&self, one_sided: &Sides<Vec<&Subject>>) -> String {
+        let name = |subject: &&Subject| match subject.kernel() {
+            Some(kernel) => self.trial.labels.of(kernel),
+            None => shorten(&subject.lasting_name(), 80),
+        };
+        let mut lists = Vec::new();
+        for (subjects, word) in [(&one_sided.old, "removed"), (&one_sided.new, "added")] {
+            if !subjects.is_empty() {
+                let names = list_first(LISTED, subjects.iter().map(name));
+                lists.push(format!("{} {word} ({names})", count(subjects.len(), self.method().each.noun())));
+            }
+        }
+        if lists.is_empty() { "shapes or devices that only one side has".into() } else { list_inline(lists) }
+    }
+
+    /// The decision on each device, by tolerances that are `slack` times as wide. It still has to be explained.
     fn judge_pool(&self, subject: Subject, pool: &Pool, slack: f64) -> RuleResult {
         let is_unmatched = subject == Subject::Unmatched;
         let method = if is_unmatched { self.method().for_unmatched() } else { self.method() };
         let absent = (is_unmatched && self.is_zero_if_absent()).then(Amount::default);
-        let mut worst_work = None::<(Decision, Sides<Work>)>;
-        let mut decide = |slot: Slot, subjects: &[Runs<Amount>]| {
+        let mut decided = Vec::new();
+        for (&slot, subjects) in pool {
             let amounts = method.pool(subjects).map(|amount| amount.copied().or(absent));
-            let work = Sides { old: amounts.old[0], new: amounts.new }.map(|amount| amount.unwrap_or_default().work);
+            let work = amounts.sides(0).map(|amount| amount.unwrap_or_default().work);
             // A tolerance in nanoseconds is for one dispatch, and this is a total.
             let calls = if method.is_per_call() { work.old.dispatches.max(work.new.dispatches) } else { 1.0 };
-            let mut decision = self.limits().widened(slack, calls).decide(&amounts, self.scale_at(slot))?;
-            if is_unmatched
-                && method.kind == Kind::Duration
-                && decision.assessment == Assessment::Over
-                && !self.has_whole_moved(slot, decision.direction)
-            {
+            let Some(mut decision) = self.limits().widened(slack, calls).decide(&amounts, self.scale_at(slot)) else {
+                continue;
+            };
+            let is_time_of_unmatched = is_unmatched && method.kind == Kind::Duration;
+            if is_time_of_unmatched && decision.is_over() && !self.has_whole_moved(slot, decision.direction) {
                 decision.assessment = Assessment::Waived(Waiver::Whole);
             }
-            if worst_work.is_none_or(|(worst, _)| decision.worst_first(&worst).is_lt()) {
-                worst_work = Some((decision, work));
-            }
-            let device = slot.0.map(|rank| Device { rank: Some(rank), is_numbered: true, ..Device::default() });
-            Some(DeviceResult { position: slot.1, device, shape: None, dispatches: work.map(Work::count), decision })
-        };
-        let devices = pool.iter().filter_map(|(slot, subjects)| decide(*slot, subjects)).collect();
-        let work = worst_work.map(|(_, work)| work).unwrap_or_default();
-        let result = RuleResult {
+            let (rank, position) = slot;
+            let device = rank.map(|rank| Device { rank: Some(rank), is_numbered: true, ..Device::default() });
+            let dispatches = work.map(Work::count);
+            decided.push((DeviceResult { position, device, shape: None, dispatches, decision }, work));
+        }
+        let worst = decided.iter().min_by(|(a, _), (b, _)| a.decision.worst_first(&b.decision));
+        let work = worst.map(|(_, work)| *work).unwrap_or_default();
+        RuleResult {
             limits: self.limits().widened(slack, 1.0),
             method: Method { each: Each::Together, ..method },
-            devices,
+            devices: decided.into_iter().map(|(device, _)| device).collect(),
             dispatches: work.new.count(),
             basis: Basis { work, ..Basis::default() },
             ..RuleResult::new(self.plan, subject)
-        };
-        // Other values of different kernels need not agree, so a difference only shows that a person must look.
-        explained(result, !is_unmatched || self.is_zero_if_absent())
+        }
     }
 
     /// Splitting or replacing kernels is no fault unless the whole got slower.
@@ -328,9 +348,7 @@ impl<'a> Tolerances<'a> {
         let mut totals = self.totals.iter().filter(|(slot, _)| slot.0 == rank);
         totals.any(|(&slot, total)| {
             let amounts = total.map(|amount| Some(amount.copied().unwrap_or_default()));
-            Limits::none_in(direction)
-                .decide(&amounts, self.scale_at(slot))
-                .is_some_and(|whole| whole.assessment == Assessment::Over)
+            Limits::none_in(direction).decide(&amounts, self.scale_at(slot)).is_some_and(|whole| whole.is_over())
         })
     }
 }
@@ -340,7 +358,8 @@ fn explained(result: RuleResult, is_sure: bool) -> RuleResult {
     let Some(&DeviceResult { device, decision, .. }) = result.worst_device() else { return result };
     let words = decision.words(&result.plan.unit);
     let slow = result.slow_devices();
-    let words = match device.filter(|_| result.devices.len() > 1) {
+    let words = match device {
+        _ if result.devices.len() == 1 => words,
         Some(device) if slow.len() > 1 => {
             let others =
                 list_inline(slow[1..].iter().map(|device| device.owner().unwrap_or_else(|| device.to_string())));

@@ -1,9 +1,10 @@
 //! One new run beside the baseline, and how far the two can be compared. Whatever cannot is unjudged, never a pass.
 
 use crate::compare::align::pair_by_rank;
-use crate::compare::missing::{Mismatch, busy_devices, lacks_work, mismatches};
+use crate::compare::mismatch::{Mismatch, mismatches};
+use crate::compare::missing::lacks_work;
 use crate::compare::pairing::Sides;
-use crate::compare::run::Run;
+use crate::compare::run::{Run, busy_devices};
 use crate::compare::select::View;
 use crate::compare::steps::CommonSteps;
 use crate::compare::table::Each;
@@ -11,13 +12,12 @@ use crate::compare::values::Statistic;
 use crate::formula::quantity::Kind;
 use crate::gate::choose::{most_alike, other_filters, preferring};
 use crate::gate::lookup;
-use crate::gate::lookup::{Found, WRITE_AGAIN};
+use crate::gate::lookup::{Found, OldRun, WRITE_AGAIN};
 use crate::gate::measure::Measured;
 use crate::gate::result::{Reason, ReasonKind};
 use crate::gate::rules::Rule;
 use crate::gate::rules::plan::RulePlan;
 use crate::profile::kernel_labels::KernelLabels;
-use crate::util::collections::order::Order;
 use crate::util::wording::percent;
 
 /// A rule on operators cannot speak for a run in which more of the time than this has none.
@@ -28,13 +28,15 @@ pub struct Trial<'a> {
     pub new: &'a Measured,
     /// Among the new runs that were given.
     pub position: usize,
-    /// Each with its position among those that were given. The typical one is first.
-    pub old: Vec<(usize, &'a Run, Vec<bool>)>,
+    /// The typical one is first. It is empty without a baseline.
+    pub old: Vec<OldRun<'a>>,
+    /// By device of the new run.
     pub is_busy: Vec<bool>,
     pub is_by_rank: bool,
+    /// How the filters of a stored baseline differ from those of the new run.
     pub other_filters: Option<String>,
+    /// With the typical run.
     pub mismatches: Vec<Mismatch>,
-    /// Whether it may lack work of the baseline, and whether it may lack a case of a suite.
     pub allows_less_work: bool,
     pub allows_missing_cases: bool,
     pub labels: &'a KernelLabels,
@@ -50,126 +52,144 @@ pub enum Standing {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(new: &'a Measured, position: usize, old: &[(usize, &'a Run)], labels: &'a KernelLabels) -> Self {
+    /// `chosen` has positions in `old`.
+    pub fn new(new: &'a Measured, position: usize, old: &'a [Run], chosen: &[usize], labels: &'a KernelLabels) -> Self {
         let beside = |old| Sides { old, new: &new.run };
-        let typical = old.first().map(|(_, run)| *run);
+        let old_run = |&position: &usize| {
+            let run = &old[position];
+            OldRun { run, position, is_busy: busy_devices(beside(run)).old }
+        };
+        let old = Vec::from_iter(chosen.iter().map(old_run));
+        // Without a baseline, the run stands beside itself. That still shows lost graphs and idle devices.
+        let typical = old.first().map_or(&new.run, |typical| typical.run);
         Self {
             new,
             position,
-            old: old.iter().map(|&(position, run)| (position, run, busy_devices(beside(run)).old)).collect(),
-            is_busy: busy_devices(beside(typical.unwrap_or(&new.run))).new,
-            is_by_rank: pair_by_rank(old.iter().map(|(_, run)| *run).chain([&new.run])),
-            other_filters: typical.and_then(|typical| other_filters(typical, &new.run)),
-            mismatches: mismatches(beside(typical.unwrap_or(&new.run))),
+            is_busy: busy_devices(beside(typical)).new,
+            is_by_rank: pair_by_rank(old.iter().map(|old| old.run).chain([&new.run])),
+            other_filters: other_filters(typical, &new.run),
+            mismatches: mismatches(beside(typical)),
             allows_less_work: false,
             allows_missing_cases: false,
+            old,
             labels,
         }
     }
 
-    /// The devices of the new run that have too little work to be compared.
-    pub fn idle_devices(&self) -> impl Iterator<Item = usize> {
-        (0..self.is_busy.len()).filter(|&device| !self.is_busy[device])
+    pub fn typical(&self) -> Option<&'a Run> {
+        self.old.first().map(|typical| typical.run)
     }
 
-    /// The chosen runs that have the rule's values: each as its position in `self.old`, with its tables.
-    pub fn baselines(&self, plan: &RulePlan) -> Result<Vec<(usize, Vec<Found<'a>>)>, Reason> {
+    /// The chosen runs that have the rule's values, in the order of `self.old`. There is one at least.
+    pub fn baselines(&self, plan: &RulePlan) -> Result<Vec<Found<'_>>, Reason> {
         let rule = &plan.rule;
         if let Some(other_gpu) = self.mismatches.iter().find(|found| matches!(found, Mismatch::GpusDiffer(_))) {
             return Err(because_of(other_gpu));
         }
-        let all = Vec::from_iter(self.old.iter().map(|(_, run, _)| lookup::find(run, plan)));
-        let found = Vec::from_iter(all.iter().enumerate().filter_map(|(at, tables)| Some((at, tables.clone().ok()?))));
+        let all = Vec::from_iter(self.old.iter().map(|old| lookup::find(old, plan)));
+        let mut found = Vec::from_iter(all.iter().flatten().copied());
         if found.is_empty() {
             return Err(all.into_iter().find_map(Result::err).unwrap_or(Reason::no_values("there is no baseline")));
         }
-        if found.len() == 1 || matches!(rule.each(), Each::Case | Each::Step) {
+        if matches!(rule.each(), Each::Case | Each::Step) {
             return Ok(found);
         }
+        if self.new.run.has_steps() {
+            found = preferring(found, |found| found.old.run.has_steps());
+        }
         // A run that lacks little of the job can lack most of one rule's work.
-        let found = preferring(found, |(_, tables)| self.new.run.has_steps() && tables[0].view.run.has_steps());
-        let differs = |old: &(usize, Vec<Found>), new: &(usize, Vec<Found>)| {
-            let steps = CommonSteps::of(&[old.1[0].view.run], new.1[0].view.run, self.is_by_rank);
-            self.lacks_work(rule, &old.1, new.1[0].view, steps.as_ref()).is_some()
+        let differs = |a: &Found, b: &Found| {
+            let steps = CommonSteps::of(&[a.old.run], b.old.run, self.is_by_rank);
+            lacks_work_of_rule(rule, a, b.view, steps.as_ref()).is_some()
         };
-        let mut alike = most_alike(found, |(_, tables)| tables[0].view.run, differs);
-        alike.order_by_key(|(at, _)| *at);
-        Ok(alike)
-    }
-
-    /// What the new run lacks of the rule's own work.
-    fn lacks_work(&self, rule: &Rule, old: &[Found], new: View, steps: Option<&CommonSteps>) -> Option<Mismatch> {
-        let old = old.iter().find(|found| found.view.detail.has_shapes()).unwrap_or(&old[0]).view;
-        let detail = old.detail.max(new.detail);
-        let renamed = Vec::from_iter(lookup::renaming(rule, old, new).ok().flatten());
-        let views = Sides { old: View { renamed: &renamed, ..old }, new };
-        let selections =
-            views.map(|view| View { detail, steps, keeps_kinds: steps.is_some(), ..view }.select(&rule.selector));
-        let is_busy = self.old.iter().find(|(_, run, _)| std::ptr::eq(*run, old.run)).map(|(.., is_busy)| &is_busy[..]);
-        lacks_work(selections.as_ref(), is_busy, old.run.table().rows.is_empty()).map(Mismatch::LessWork)
+        let alike = most_alike(found.clone(), |found| found.old.run, differs);
+        found.retain(|found| alike.iter().any(|kept| kept.old.position == found.old.position));
+        Ok(found)
     }
 
     /// What keeps every result of the rule from passing. A failure still fails.
     pub fn doubts(
         &self,
         plan: &RulePlan,
-        old: Option<&[Found]>,
+        old: Option<&Found>,
         new: View,
         steps: Option<&CommonSteps>,
     ) -> (Vec<Reason>, Standing) {
-        let RulePlan { rule, method, .. } = plan;
+        let compares = plan.rule.limits.need_baseline();
         let incomparable = |fact: &str| Reason::new(ReasonKind::Incomparable, fact);
         let mut doubts = Vec::from_iter(self.new.run.invalid_reason.as_deref().map(incomparable));
-        let compares = rule.limits.need_baseline();
-        if let Some(why) = self.old.first().and_then(|(_, run, _)| run.invalid_reason.as_ref()).filter(|_| compares) {
+        if compares && let Some(why) = self.typical().and_then(|typical| typical.invalid_reason.as_ref()) {
             doubts.push(incomparable(&format!("in the baseline, {why}")));
         }
-        doubts.extend(without_operator(rule, new));
-        let applies = |mismatch: &&Mismatch| match mismatch {
-            Mismatch::GpusDiffer(_) => false,
-            Mismatch::CountersOnOneSide { .. } => compares && method.kind != Kind::Count,
-            Mismatch::LostGraphs { in_new } => *in_new || compares && method.kind != Kind::Count,
-            // Work that other filters left out is not missing, and the number of a case's calls does not matter.
-            _ => self.other_filters.is_none() && rule.each() != Each::Case,
-        };
-        let mut found = Vec::from_iter(self.mismatches.iter().filter(applies).cloned());
-        let counts_work = (compares || method.is_additive()) && !matches!(rule.each(), Each::Case | Each::Step);
-        match &self.other_filters {
-            Some(words) if compares => doubts.push(with_other_filters(words)),
-            None if counts_work && !found.iter().any(Mismatch::is_incomplete) => {
-                found.extend(old.and_then(|old| self.lacks_work(rule, old, new, steps)));
-            }
-            _ => {}
+        doubts.extend(without_operator(&plan.rule, new));
+        if compares && let Some(words) = &self.other_filters {
+            doubts.push(with_other_filters(words));
         }
-        let is_smaller = found.iter().any(Mismatch::is_less_work);
-        doubts.extend(
-            found.iter().filter(|mismatch| !(self.allows_less_work && mismatch.is_less_work())).map(because_of),
-        );
-        let standing = match doubts[..] {
-            [] if is_smaller => Standing::Smaller,
-            [] => Standing::Complete,
-            _ => Standing::Doubtful,
-        };
+        let mut standing = Standing::Complete;
+        for mismatch in self.mismatches_for(plan, old, new, steps) {
+            if self.allows_less_work && mismatch.is_less_work() {
+                standing = Standing::Smaller;
+            } else {
+                doubts.push(because_of(&mismatch));
+            }
+        }
+        if !doubts.is_empty() {
+            standing = Standing::Doubtful;
+        }
         (doubts, standing)
     }
 
-    /// Why a change would say nothing, so that it can neither pass nor fail.
-    pub fn obstacle(&self, plan: &RulePlan, found: &[(usize, Vec<Found>)]) -> Option<Reason> {
-        let RulePlan { rule, method, .. } = plan;
-        let is_total = rule.each().is_total() && rule.each() != Each::Case || rule.statistic == Some(Statistic::Sum);
-        let lost_graphs = self.mismatches.iter().find(|found| matches!(found, Mismatch::LostGraphs { .. }));
-        let lost_graphs = lost_graphs.filter(|_| method.kind != Kind::Count).map(because_of);
-        // A total over other dispatches says nothing, while the value of one dispatch still does.
-        let other_filters = self.other_filters.as_deref().filter(|_| is_total).map(with_other_filters);
-        let typical = found.first().map(|(_, tables)| tables[0].view);
-        let is_empty = |view: &View| rule.each() == Each::Together && view.select(&rule.selector).groups.is_empty();
-        let no_total = || {
-            typical
-                .filter(is_empty)
-                .map(|_| Reason::no_values("the baseline has no total for these patterns").advising(WRITE_AGAIN))
+    /// Those of the whole run that matter to the rule, and any work of its own that the run lacks.
+    fn mismatches_for(
+        &self,
+        RulePlan { rule, method, .. }: &RulePlan,
+        old: Option<&Found>,
+        new: View,
+        steps: Option<&CommonSteps>,
+    ) -> Vec<Mismatch> {
+        let compares = rule.limits.need_baseline();
+        let compares_timing = compares && method.kind != Kind::Count;
+        // Work that other filters left out is not missing, and the number of a case's calls does not matter.
+        let can_lack_work = self.other_filters.is_none() && rule.each() != Each::Case;
+        let matters = |mismatch: &&Mismatch| match mismatch {
+            Mismatch::GpusDiffer(_) => false,
+            Mismatch::CountersOnOneSide { .. } => compares_timing,
+            Mismatch::LostGraphs { in_new } => *in_new || compares_timing,
+            _ => can_lack_work,
         };
-        lost_graphs.or(other_filters).or_else(no_total)
+        let mut found = Vec::from_iter(self.mismatches.iter().filter(matters).cloned());
+        let has_own_work = can_lack_work && rule.each() != Each::Step && (compares || method.is_additive());
+        if has_own_work && !found.iter().any(Mismatch::is_incomplete) {
+            found.extend(old.and_then(|old| lacks_work_of_rule(rule, old, new, steps)));
+        }
+        found
     }
+
+    /// Why a change would say nothing, so that it can neither pass nor fail.
+    pub fn obstacle(&self, RulePlan { rule, method, .. }: &RulePlan, typical: &Found) -> Option<Reason> {
+        let lost_graphs = self.mismatches.iter().find(|found| matches!(found, Mismatch::LostGraphs { .. }));
+        if lost_graphs.is_some() && method.kind != Kind::Count {
+            return lost_graphs.map(because_of);
+        }
+        // A total over other dispatches says nothing, while the value of one dispatch still does.
+        let is_total = rule.each().is_total() && rule.each() != Each::Case || rule.statistic == Some(Statistic::Sum);
+        if is_total && let Some(words) = &self.other_filters {
+            return Some(with_other_filters(words));
+        }
+        let has_no_total = rule.each() == Each::Together && typical.view.select(&rule.selector).groups.is_empty();
+        has_no_total.then(|| Reason::no_values("the baseline has no total for these patterns").advising(WRITE_AGAIN))
+    }
+}
+
+fn lacks_work_of_rule(rule: &Rule, found: &Found, new: View, steps: Option<&CommonSteps>) -> Option<Mismatch> {
+    let old = found.with_shapes;
+    let detail = old.detail.max(new.detail);
+    let renamed = Vec::from_iter(lookup::renaming(rule, old, new).ok().flatten());
+    let views = Sides { old: View { renamed: &renamed, ..old }, new };
+    let selections = views.map(|view| View { detail, ..view }.by_steps(steps).select(&rule.selector));
+    // An older baseline without a table of the whole run has only its rules to show that a run ended.
+    let is_whole_run = old.run.table().rows.is_empty();
+    lacks_work(selections.as_ref(), &found.old.is_busy, is_whole_run).map(Mismatch::LessWork)
 }
 
 /// The kernels of a graph have no operator, so they could all get slower and leave every operator as it was.
@@ -189,7 +209,12 @@ pub fn with_other_filters(words: &str) -> Reason {
 
 fn because_of(mismatch: &Mismatch) -> Reason {
     let kind = if mismatch.is_incomplete() { ReasonKind::Incomplete } else { ReasonKind::Incomparable };
-    let or_allow =
-        if matches!(mismatch, Mismatch::LessWork(_)) { ", or pass --allow-less-work if that is intended" } else { "" };
-    Reason { kind, fact: mismatch.fact(), advice: mismatch.advice().map(|advice| format!("{advice}{or_allow}")) }
+    let reason = Reason::new(kind, mismatch.fact());
+    match (mismatch.advice(), mismatch) {
+        (None, _) => reason,
+        (Some(advice), Mismatch::LessWork(_)) => {
+            reason.advising(format!("{advice}, or pass --allow-less-work if that is intended"))
+        }
+        (Some(advice), _) => reason.advising(advice),
+    }
 }

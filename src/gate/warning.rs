@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use strum::IntoStaticStr;
 
-use crate::compare::missing::Mismatch;
+use crate::compare::mismatch::Mismatch;
 use crate::util::escape::{printable, quote};
 use crate::util::wording::{count, list_inline};
 

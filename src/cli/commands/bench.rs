@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pmcdump::compare::pairing::Sides;
 use pmcdump::formula::ast::Formula;
-use pmcdump::gate::judge::LessWork;
+use pmcdump::gate::jury::LessWork;
 use pmcdump::gate::result::Verdict;
 use pmcdump::gate::rules::Rules;
 use pmcdump::gate::rules::defaults::RuleSource;

@@ -1,6 +1,6 @@
 //! `pmcdump check`: the gate.
 
-use pmcdump::gate::judge::LessWork;
+use pmcdump::gate::jury::LessWork;
 use pmcdump::gate::stored::Baselines;
 use pmcdump::render::gate::report::GateReport;
 use pmcdump::util::error::{Error, Result};

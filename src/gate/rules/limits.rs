@@ -86,6 +86,15 @@ pub enum Waiver {
 }
 
 impl Decision {
+    pub fn is_over(&self) -> bool {
+        self.assessment == Assessment::Over
+    }
+
+    /// Whether it is over the tolerance in the direction that `other` was decided by.
+    pub fn is_over_like(&self, other: &Self) -> bool {
+        self.is_over() && self.direction == other.direction
+    }
+
     /// The relative change, which is positive in the direction that the tolerance limits.
     pub fn size(&self) -> f64 {
         self.direction.sign() * self.change.relative()
@@ -97,9 +106,13 @@ impl Decision {
 
     pub fn words(&self, unit: &str) -> String {
         let Self { change, tolerance, .. } = self;
-        let size = |size: f64| match tolerance.is_percent && change.before != 0.0 {
-            true => format!("{}%", rounded(100.0 * size / change.before.abs())),
-            false => difference(size, unit),
+        let is_relative = tolerance.is_percent && change.before != 0.0;
+        let size = |size: f64| {
+            if is_relative {
+                format!("{}%", rounded(100.0 * size / change.before.abs()))
+            } else {
+                difference(size, unit)
+            }
         };
         let verb = if change.difference() < 0.0 { "dropped" } else { "rose" };
         let how = if self.is_capped { " with the slowest dispatches capped" } else { "" };

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::compare::amount::{Method, Source};
-use crate::compare::select::Selection;
+use crate::compare::run::Run;
+use crate::compare::select::{Selection, View};
+use crate::compare::table::Table;
 use crate::config::configs::Configs;
 use crate::config::metric::{Content, Metric};
 use crate::config::selector::select_one;
@@ -73,6 +75,12 @@ impl RulePlan {
     /// What a table calls the value. It has a time only in nanoseconds.
     pub fn stored_formula(&self) -> &str {
         if self.method.kind == Kind::Duration { DURATION } else { &self.formula }
+    }
+
+    /// The table, with its medians for this rule.
+    pub fn view<'a>(&self, run: &'a Run, table: &'a Table) -> View<'a> {
+        let medians = table.medians.get(&self.rule.selector.median_key(self.stored_formula()));
+        View { medians, ..View::of(run, table) }
     }
 
     /// The table must have the value.

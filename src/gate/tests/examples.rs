@@ -3,7 +3,7 @@
 use super::{Calls, Job, calls, compare, rules, verdict};
 use crate::compare::align::Alignment;
 use crate::compare::amount::Method;
-use crate::compare::missing::{Mismatch, mismatches};
+use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::compare::select::{Selector, Subject, View};
 use crate::compare::table::Each;

@@ -5,7 +5,8 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::{Calls, Job, compare, rules, verdict};
-use crate::gate::judge::{Comparison, LessWork, judge};
+use crate::gate::judge::{Comparison, judge};
+use crate::gate::jury::LessWork;
 use crate::gate::result::Verdict;
 use crate::gate::rules::defaults::RuleSource;
 use crate::gate::stored;

@@ -20,6 +20,10 @@ impl<T> Order<T> for [T] {
     }
 
     fn order_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        // A key can be costly, and most lists of runs and reasons have one item.
+        if self.len() < 2 {
+            return;
+        }
         let keys: Vec<K> = self.iter().map(key).collect();
         for (to, from) in sorting_swaps(keys.len(), &mut |a, b| keys[a].cmp(&keys[b])).into_iter().enumerate() {
             self.swap(to, from);
