@@ -79,6 +79,12 @@ impl RuleResult {
         let Some(change) = self.change_percent().filter(|_| self.is_slower()) else {
             return format!("{subject} {verb} beyond the limit of \"{}\"{place}", shorten(&self.title_with_unit(), 60));
         };
+        // A case that is within its limit has failed by one of its kernels.
+        if let [reason, ..] = &self.reasons[..]
+            && !self.devices.iter().any(|device| device.decision.is_over())
+        {
+            return format!("{subject} {verb} only {} slower, but {}", percent(change), reason.fact);
+        }
         let cause = match (self.culprits().next(), &self.basis.operator) {
             (Some((kernel, work)), _) if self.rule.each() != Each::Case => {
                 format!(", led by {}{}", labels.of(kernel), counts(*work))

@@ -85,6 +85,12 @@ fn a_range_around_the_whole_loop_counts_its_main_kernel_and_a_flush_hides_nothin
     let failed = once(1, &looped(30, 10_000), &looped(90, 11_100));
     assert_eq!([&failed[0]["baseline"], &failed[0]["value"]], [70e3, 71.1e3]);
     assert_snapshot!(failed[0]["reason"].as_str().unwrap(), @"its kernel norm rose by 11%, more than 10%");
+
+    let sandbox = Sandbox::empty();
+    write(&sandbox, "old", 1, &looped(30, 10_000).concat());
+    write(&sandbox, "new", 1, &looped(30, 14_000).concat());
+    let log = sandbox.expect(1, "pmcdump check new --baseline old --suite").stdout;
+    assert_snapshot!(log.lines().next().unwrap(), @"FAIL: norm is only 5.7% slower, but its kernel norm rose by 40%, more than 10%.");
 }
 
 #[test]
