@@ -91,16 +91,16 @@ impl<'a> Profiler<'a> {
                 "mend the program or its command; no shell runs it, so use `env` for variables and `sh -c` for pipes";
             return Err(with_output(format!("the run {name} failed with {status}"), next_step));
         }
-        read(&folder).map_err(|error| match error.cause.contains(&show_path(&folder)) {
-            true => {
-                let next_step =
-                    "check that the program launches kernels, and that it ends by itself and not by a signal";
-                with_output(
-                    format!("the run {name} recorded no dispatch that can be read ({})", error.cause),
-                    next_step,
-                )
+        read(&folder).map_err(|error| {
+            // An error in the rules or the options is not the program's.
+            if !error.cause.contains(&show_path(&folder)) {
+                return error;
             }
-            false => error,
+            let cause = format!("the run {name} recorded no dispatch that can be read ({})", error.cause);
+            with_output(
+                cause,
+                "check that the program launches kernels, and that it ends by itself and not by a signal",
+            )
         })
     }
 
@@ -110,8 +110,12 @@ impl<'a> Profiler<'a> {
         if !command.records_itself() {
             words.push(PROFILER.into());
             words.extend_from_slice(counters);
-            let traces = [("--kernel-trace", counters.is_empty()), ("--marker-trace", self.has_markers)];
-            words.extend(traces.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(option, _)| option.into()));
+            if counters.is_empty() {
+                words.push("--kernel-trace".into());
+            }
+            if self.has_markers {
+                words.push("--marker-trace".into());
+            }
             // A database would hold the runner's environment.
             words.extend(["--output-format".into(), "csv".into(), "-d".into(), folder.clone().into(), "--".into()]);
         }

@@ -61,7 +61,9 @@ impl<'a> Tabulator<'a> {
     pub fn new(analysis: &'a Analysis, selected: &[DispatchId]) -> Self {
         let profile = &analysis.profile;
         let mut is_selected = vec![false; profile.dispatch_count()];
-        selected.iter().for_each(|dispatch| is_selected[dispatch.index()] = true);
+        for dispatch in selected {
+            is_selected[dispatch.index()] = true;
+        }
         let in_trace = profile.all().filter(|&each| !profile.labels(each).is_cut_off);
         let threads = analysis.options.parallelism.threads;
         let (kernels, (device_of, devices)) =
@@ -132,7 +134,12 @@ impl<'a> Tabulator<'a> {
     fn after_warm_ups(&self, kernel: usize, skip: usize) -> impl Iterator<Item = DispatchId> {
         let mut seen = HashMap::<u32, usize>::default();
         self.kernels.group(kernel).iter().copied().filter(move |each| {
-            skip == 0 || *seen.entry(self.device_of[each.index()]).and_modify(|count| *count += 1).or_default() >= skip
+            if skip == 0 {
+                return true;
+            }
+            let count = seen.entry(self.device_of[each.index()]).or_default();
+            *count += 1;
+            *count > skip
         })
     }
 
@@ -331,12 +338,16 @@ fn devices(profile: &Profile) -> (Vec<u32>, Vec<Device>) {
         number
     };
     let mut device_of: Vec<u32> = profile.all().map(number_of).collect();
-    let mut devices = Vec::from_iter(known.into_iter().map(|(device, _)| device).zip(0..));
-    devices.order_by(Ord::cmp);
-    let mut positions = vec![0; devices.len()];
-    (0..).zip(&devices).for_each(|(position, (_, number)): (u32, &(Device, usize))| positions[*number] = position);
-    device_of.iter_mut().for_each(|number| *number = positions[*number as usize]);
-    (device_of, devices.into_iter().map(|(device, _)| device).collect())
+    let mut sorted = Vec::from_iter(0..known.len());
+    sorted.order_by_key(|&number| known[number].0);
+    let mut positions = vec![0; known.len()];
+    for (position, &number) in (0..).zip(&sorted) {
+        positions[number] = position;
+    }
+    for device in &mut device_of {
+        *device = positions[*device as usize];
+    }
+    (device_of, sorted.into_iter().map(|number| known[number].0).collect())
 }
 
 fn coarse(grid: u64, is_coarse: bool) -> u64 {

@@ -55,8 +55,7 @@ pub struct Measurer<'a> {
     analysis: &'a Analysis,
     pub tabulator: Tabulator<'a>,
     rules: Rules,
-    /// Medians cost time and room, and the default rules can never ask for one.
-    keeps_medians: bool,
+    has_rules_file: bool,
     /// One for each `skip`, starting with 0.
     pub tables: Vec<Tabulated>,
 }
@@ -69,7 +68,7 @@ impl<'a> Measurer<'a> {
         tabulator.keeps_dots = keeps_dots;
         let skips: BTreeSet<usize> = rules.list.iter().map(|rule| rule.skip).chain([0]).collect();
         let tables = skips.into_iter().map(|skip| tabulator.table(skip)).collect();
-        Ok(Self { analysis, tabulator, rules, keeps_medians: matches!(source, RuleSource::File(_)), tables })
+        Ok(Self { analysis, tabulator, rules, has_rules_file: matches!(source, RuleSource::File(_)), tables })
     }
 
     /// The run with its times alone.
@@ -127,11 +126,15 @@ impl<'a> Measurer<'a> {
             let column = self.column(&measured.run.tables[position], tabulated, &evaluator, rules);
             measured.run.tables[position].columns.push(column);
         }
+        // Medians cost time and room, and the default rules ask neither for them nor for `equals`.
+        if !self.has_rules_file {
+            return;
+        }
         let run = &measured.run;
         let view = View { keeps_kinds: run.has_steps(), ..View::of(run, &run.tables[position]) };
         let mut medians = BTreeMap::<MedianKey, Medians>::new();
         let mut seen = HashSet::default();
-        for (rule, resolved) in rules.iter().filter(|_| self.keeps_medians) {
+        for (rule, resolved) in rules {
             let median = |cells: &mut dyn Iterator<Item = &Cell>| match rule.each() {
                 Each::Step => {
                     let steps = cells.flat_map(|cell| &cell.rows).flat_map(|&row| &tabulated.steps[row]);
@@ -179,11 +182,9 @@ impl<'a> Measurer<'a> {
             evaluator.values(&members, keeps_dots)
         });
         let mut values = vec![None; table.rows.len()];
-        kernels
-            .into_iter()
-            .flatten()
-            .zip(evaluated.into_iter().flatten())
-            .for_each(|(row, of_row)| values[row] = Some(of_row));
+        for (row, of_row) in kernels.into_iter().flatten().zip(evaluated.into_iter().flatten()) {
+            values[row] = Some(of_row);
+        }
         let covers: BTreeSet<Patterns> = rules.iter().map(|(rule, _)| rule.selector.patterns()).collect();
         Column {
             quantity: rules[0].0.quantity_with_column(),

@@ -75,7 +75,10 @@ fn judge_builds(
                 builds.add(RunList { is_baseline: side == "old", ..list })
             })?;
         }
-        baselines.take().map(|baselines| builds.add_baselines(baselines)).transpose()?;
+        // A baseline is read once, and needs a new run to be read beside.
+        if let Some(baselines) = baselines.take() {
+            builds.add_baselines(baselines)?;
+        }
         let comparison = builds.judge(less_work)?;
         if comparison.verdict() == Verdict::Pass || round == flags.rounds.get() {
             break comparison;
@@ -97,13 +100,12 @@ fn judge_builds(
     add_evidence(&mut report, &runs, &source, session);
     let steps =
         NextSteps { report: &report, runs: &runs, workloads: &paths.new, baselines: &flags.baselines, options, given };
-    report.next_steps =
-        [steps.explain(), steps.accept().filter(|_| flags.old.is_none())].into_iter().flatten().collect();
+    // Without a stored baseline there is nothing to accept a change into.
+    let accept = if flags.old.is_none() { steps.accept() } else { None };
+    report.next_steps = [steps.explain(), accept].into_iter().flatten().collect();
     if can_explain(flags) && !flags.explain && !runs.have_counters && report.count(Verdict::Fail) > 0 {
-        report
-            .comparison
-            .notes
-            .push("For the cause, pass --explain. It collects counters for the failing kernels.".into());
+        let note = "For the cause, pass --explain. It collects counters for the failing kernels.";
+        report.comparison.notes.push(note.into());
     }
     Ok((report, runs))
 }
@@ -146,13 +148,15 @@ fn plan_for_rules(
     if !rules.use_metrics() && !rules.formulas().any(Formula::reads_counters) {
         return Ok(Vec::new());
     }
-    let is_named = session.options.gpu.chip.is_some();
-    let arch = baselines.stored.iter().find_map(|run| run.gpu.arch_name()).filter(|_| !is_named);
-    // A plan is for one kind of GPU. If nothing names it, a kernel trace does.
-    let workload = match is_named || arch.is_some() {
-        true => None,
-        false => Some(profiler.record("probe", &flags.new, &[], |folder| session.discover(folder))?),
-    };
+    // A plan is for one kind of GPU. If neither --gpu nor a stored baseline names it, a kernel trace does.
+    let mut arch = None;
+    let mut workload = None;
+    if session.options.gpu.chip.is_none() {
+        arch = baselines.stored.iter().find_map(|run| run.gpu.arch_name());
+        if arch.is_none() {
+            workload = Some(profiler.record("probe", &flags.new, &[], |folder| session.discover(folder))?);
+        }
+    }
     let wanted = Wanted { rules: Some(rules), ..Wanted::default() };
     plan(&wanted, workload, arch.as_deref(), &profiler.folder.join("plan"), session)
 }

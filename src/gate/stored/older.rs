@@ -75,6 +75,13 @@ struct StoredSubject {
     devices: Vec<StoredPart>,
 }
 
+impl StoredSubject {
+    /// Those of an only device are stored once, as the subject's.
+    fn statistics_on(&self, part: &StoredPart) -> Option<Statistics> {
+        if self.devices.len() == 1 { self.statistics } else { part.statistics }
+    }
+}
+
 #[derive(Clone, Copy, Deserialize)]
 struct Statistics {
     median: f64,
@@ -104,7 +111,7 @@ struct StoredSample {
     values: Vec<f64>,
 }
 
-/// Of version 3. The statistics of an only device are those of its subject.
+/// Of version 3.
 #[derive(Deserialize)]
 struct StoredPart {
     device: usize,
@@ -146,14 +153,13 @@ fn convert(stored: StoredRun, mut filters: Option<Filters>) -> Run {
         by_kernel.map(|name| Kernel::new(name)).map(|kernel| (kernel.fingerprint(), kernel)).collect();
     let tables: Vec<Table> = rules.iter().flat_map(|rule| Converter::new(rule, &names).tables()).collect();
 
-    let gpus =
-        tables.iter().flat_map(|table| &table.rows).map(|row| row.device + 1).max().filter(|_| filters.is_none());
-    let placed = (0..gpus.unwrap_or(0) as u64).map(|gpu| Device { gpu_id: Some(gpu), ..Device::default() });
-    // Version 2 has the filter of a total, and no other.
-    if let Some(kernel) =
-        rules.iter().find_map(|rule| rule.together.clone()).filter(|kernel| filters.is_none() && !kernel.is_empty())
-    {
-        filters = Some(Filters { kernel: kernel.into_iter().collect(), ..Filters::default() });
+    let mut devices = Vec::from_iter(stored.devices.iter().map(|stored| stored.device));
+    if filters.is_none() {
+        // Versions 1 and 2 have only the places of their GPUs, and the filter of a total.
+        let gpus = tables.iter().flat_map(|table| &table.rows).map(|row| row.device as u64 + 1).max().unwrap_or(0);
+        devices.extend((0..gpus).map(|gpu| Device { gpu_id: Some(gpu), ..Device::default() }));
+        let kernels = rules.iter().find_map(|rule| rule.together.clone()).filter(|kernels| !kernels.is_empty());
+        filters = kernels.map(|kernels| Filters { kernel: kernels.into_iter().collect(), ..Filters::default() });
     }
     Run {
         gpu: stored.gpu.into(),
@@ -161,8 +167,8 @@ fn convert(stored: StoredRun, mut filters: Option<Filters>) -> Run {
         filters,
         invalid_reason: stored.distrust,
         lost_graph_launches: 0,
-        notes: steps.iter().take(1).map(|_| OLD_STEPS.to_owned()).collect(),
-        devices: stored.devices.iter().map(|stored| stored.device).chain(placed).collect(),
+        notes: if steps.is_empty() { Vec::new() } else { vec![OLD_STEPS.to_owned()] },
+        devices,
         tables: [whole_run(&stored.devices, &tables, &names)].into_iter().chain(tables).collect(),
     }
 }
@@ -239,11 +245,10 @@ impl<'a> Converter<'a> {
     fn new(rule: &'a StoredRule, names: &'a HashMap<u64, Kernel>) -> Self {
         let formula = Formula::parse(&rule.formula).ok();
         // A file need not have `by` where `together` says it.
-        let each = rule.by.filter(|by| *by != Each::Kernel).unwrap_or(if rule.together.is_some() {
-            Each::Together
-        } else {
-            Each::Kernel
-        });
+        let each = match rule.by.unwrap_or(Each::Kernel) {
+            Each::Kernel if rule.together.is_some() => Each::Together,
+            each => each,
+        };
         let factor = formula.as_ref().map_or(1.0, Formula::factor);
         Self { rule, names, each, kind: formula.map(|formula| formula.kind()).unwrap_or_default(), factor }
     }
@@ -274,46 +279,23 @@ impl<'a> Converter<'a> {
     fn table(&self, detail: Detail) -> Table {
         let rule = self.rule;
         let mut rows = Vec::new();
+        let mut values = Vec::new();
         let mut medians = Medians::new();
         for (name, subject) in rule.kernels.iter().filter(|(_, subject)| subject.dispatches > 0) {
             let kernel = Kernel::new(if self.each == Each::Kernel { name } else { TOGETHER });
-            let of_part =
-                |part: &StoredPart| if subject.devices.len() == 1 { subject.statistics } else { part.statistics };
-            let mut of_subject = match detail {
-                Detail::Gpus => subject.groups.iter().map(|group| self.group_row(&kernel, group)).collect(),
-                Detail::Whole => {
-                    let ns = subject.durations_ns.map_or(0.0, |times| times.sum);
-                    vec![self.merged_row(0, &kernel, subject.dispatches as usize, ns, subject.statistics)]
-                }
-                _ => Vec::from_iter(
-                    subject.devices.iter().flat_map(|part| self.part_rows(&kernel, part, of_part(part), detail)),
-                ),
-            };
-            let blank = of_subject.iter().map(|(row, summary)| row.dispatches - summary.count).sum();
-            if let Some((_, summary)) =
-                of_subject.iter_mut().max_by_key(|(_, summary)| summary.count).filter(|_| detail != Detail::Gpus)
-            {
-                summary.count = summary.count.saturating_sub((subject.incomplete as usize).saturating_sub(blank));
-            }
-            for (mut row, summary) in of_subject {
+            for (mut row, summary) in self.subject_rows(&kernel, subject, detail) {
                 row.operator = (self.each == Each::Operator).then(|| name.as_str().into());
                 row.range = (self.each == Each::Range).then(|| name.as_str().into());
-                rows.push((row, Values { summary, why_blank: subject.problem.clone(), ..Values::default() }));
+                rows.push(row);
+                values.push(Some(Values { summary, why_blank: subject.problem.clone(), ..Values::default() }));
             }
-            let by_device = subject
-                .devices
-                .iter()
-                .map(|part| (Some(part.device), of_part(part)))
-                .chain([(None, subject.statistics)]);
+            let by_device = subject.devices.iter().map(|part| (Some(part.device), subject.statistics_on(part)));
+            let all = by_device.chain([(None, subject.statistics)]);
+            let known = all.filter_map(|(device, statistics)| Some((device, statistics?.median / self.factor)));
             let name = if self.each == Each::Kernel { kernel.identity() } else { name };
-            medians.insert(
-                name.to_owned(),
-                by_device.filter_map(|(device, known)| Some((device, known?.median / self.factor))).collect(),
-            );
+            medians.insert(name.to_owned(), known.collect());
         }
 
-        let (rows, values): (Vec<Row>, Vec<Option<Values>>) =
-            rows.into_iter().map(|(row, values)| (row, Some(values))).unzip();
         let covers = vec![rule.patterns.clone()];
         let is_time = self.kind == Kind::Duration;
         let column =
@@ -331,6 +313,26 @@ impl<'a> Converter<'a> {
             medians: BTreeMap::from([(median_key, medians)]),
             ..Table::default()
         }
+    }
+
+    fn subject_rows(&self, kernel: &Kernel, subject: &StoredSubject, detail: Detail) -> Vec<(Row, Summary)> {
+        let mut rows = match detail {
+            Detail::Gpus => return subject.groups.iter().map(|group| self.group_row(kernel, group)).collect(),
+            Detail::Whole => {
+                let ns = subject.durations_ns.map_or(0.0, |times| times.sum);
+                vec![self.merged_row(0, kernel, subject.dispatches as usize, ns, subject.statistics)]
+            }
+            _ => {
+                let of_part = |part| self.part_rows(kernel, part, subject.statistics_on(part), detail);
+                subject.devices.iter().flat_map(of_part).collect()
+            }
+        };
+        // The file does not say which dispatches lack a value, so the largest row takes those that no other has.
+        let blank = rows.iter().map(|(row, summary)| row.dispatches - summary.count).sum();
+        if let Some((_, largest)) = rows.iter_mut().max_by_key(|(_, summary)| summary.count) {
+            largest.count = largest.count.saturating_sub((subject.incomplete as usize).saturating_sub(blank));
+        }
+        rows
     }
 
     /// `summary` is of the values, in the rule's unit. `cap` is what capping takes off their sum.
@@ -376,8 +378,8 @@ impl<'a> Converter<'a> {
     ) -> Vec<(Row, Summary)> {
         let count = |shape: &StoredShape| shape.dispatches.get() as usize;
         if detail == Detail::Devices {
-            let (dispatches, ns) =
-                (part.shapes.iter().map(count).sum(), part.shapes.iter().map(|shape| shape.ns).sum());
+            let dispatches = part.shapes.iter().map(count).sum();
+            let ns = part.shapes.iter().map(|shape| shape.ns).sum();
             return vec![self.merged_row(part.device, kernel, dispatches, ns, statistics)];
         }
         let valued = || part.shapes.iter().enumerate().filter_map(|(at, shape)| Some((at, count(shape), shape.value?)));

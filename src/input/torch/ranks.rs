@@ -129,13 +129,9 @@ fn by_process(traces: Vec<RankTrace>) -> Vec<Vec<RankTrace>> {
             };
             if !trace.step_kinds().contains("") {
                 let first = process[process.len() - 1].step_numbers().max().map_or(0, |last| last + 1);
-                trace
-                    .contents
-                    .annotations
-                    .labels
-                    .iter_mut()
-                    .flat_map(|labels| &mut labels.step)
-                    .for_each(|step| *step += first);
+                for step in trace.contents.annotations.labels.iter_mut().flat_map(|labels| &mut labels.step) {
+                    *step += first;
+                }
             }
             process.push(trace);
         }

@@ -48,8 +48,8 @@ pub fn marks(timeline: &Timeline, texts: &mut IndexSet<String>) -> Vec<Mark> {
 /// of the trace cut short.
 pub fn assign(timeline: &Timeline, marks: &[Mark], labels: &mut [DispatchLabels]) -> Vec<Step> {
     let mark_at = |at: u64| {
-        Some(marks.partition_point(|mark| mark.time.start <= at).checked_sub(1)?)
-            .filter(|&mark| at <= marks[mark].time.end)
+        let last_started = marks.partition_point(|mark| mark.time.start <= at).checked_sub(1)?;
+        (at <= marks[last_started].time.end).then_some(last_started)
     };
     let mut ends = Vec::from_iter(marks.iter().map(|mark| mark.time.end));
     let mut has_kernels = vec![false; marks.len()];
@@ -70,33 +70,46 @@ pub fn assign(timeline: &Timeline, marks: &[Mark], labels: &mut [DispatchLabels]
         labels.step_kind = Some(marks[mark].kind);
         labels.is_cut_off = is_last_cut && mark == marks.len() - 1;
     }
-    let Some(gpu) = busiest_gpu(timeline).filter(|_| has_kernels.contains(&true)) else { return Vec::new() };
+    if !has_kernels.contains(&true) {
+        return Vec::new();
+    }
     // Without a schedule, the last `step()` opens one more step, which stays empty. Other empty steps lost their kernels.
     let whole = marks.len() - usize::from(is_last_cut || has_kernels.last() == Some(&false));
-    let layers = layers(timeline, gpu);
     // The first step waits for what was launched before the trace began, but no longer than until its own work starts.
-    let mut previous_end = early_end.min(first_start.unwrap_or(0));
-    let step = |(mark, end): (&Mark, u64)| {
+    one_after_another(timeline, &marks[..whole], &ends, early_end.min(first_start.unwrap_or(0)))
+}
+
+/// A step starts with its mark, or when the step before it has ended if that is later.
+fn one_after_another(timeline: &Timeline, marks: &[Mark], ends: &[u64], mut previous_end: u64) -> Vec<Step> {
+    let gpu = busiest_gpu(timeline);
+    let layers = layers(timeline, gpu);
+    let mut steps = Vec::new();
+    for (mark, &end) in marks.iter().zip(ends) {
         let start = mark.time.start.max(previous_end);
-        previous_end = end.max(start);
-        let [computing, without_copies, busy] =
-            layers.each_ref().map(|layer| layer.until(previous_end) - layer.until(start));
-        let ns = previous_end - start;
-        let [ns, computing, communication, copying, idle] =
-            [ns, computing, without_copies - computing, busy - without_copies, ns - busy].map(|ns| ns as f64);
-        Step { gpu, kind: mark.kind, ns, computing, communication, copying, idle }
-    };
-    marks[..whole].iter().zip(ends).map(step).collect()
+        let end = end.max(start);
+        let [computing, without_copies, busy] = layers.each_ref().map(|layer| layer.until(end) - layer.until(start));
+        steps.push(Step {
+            gpu,
+            kind: mark.kind,
+            ns: (end - start) as f64,
+            computing: computing as f64,
+            communication: (without_copies - computing) as f64,
+            copying: (busy - without_copies) as f64,
+            idle: (end - start - busy) as f64,
+        });
+        previous_end = end;
+    }
+    steps
 }
 
 /// Where a process uses several GPUs, this one stands for it.
-fn busiest_gpu(timeline: &Timeline) -> Option<Option<u64>> {
+fn busiest_gpu(timeline: &Timeline) -> Option<u64> {
     let mut busy = BTreeMap::<Option<u64>, u64>::new();
     for event in timeline.on_gpu.iter().filter(|event| event.activity == Activity::Kernel) {
         let total = busy.entry(event.args.device).or_default();
         *total = total.saturating_add(event.time.filter(Interval::is_possible).map_or(0, |time| time.end - time.start));
     }
-    busy.into_iter().max_by_key(|(_, ns)| *ns).map(|(gpu, _)| gpu)
+    busy.into_iter().max_by_key(|(_, ns)| *ns).and_then(|(gpu, _)| gpu)
 }
 
 /// When a GPU computed, when it computed or communicated, and when it did anything.

@@ -131,7 +131,9 @@ impl Timeline {
     fn empty_calls(&self, is_wanted: impl Fn(&Call) -> bool) -> impl Iterator<Item = &Call> {
         let mut calls: HashMap<u64, &Call> =
             self.calls.iter().filter(|(_, call)| is_wanted(call)).map(|(id, call)| (*id, call)).collect();
-        self.on_gpu.iter().filter_map(|event| event.args.correlation).for_each(|id| _ = calls.remove(&id));
+        for correlation in self.on_gpu.iter().filter_map(|event| event.args.correlation) {
+            calls.remove(&correlation);
+        }
         calls.into_values()
     }
 
@@ -161,16 +163,15 @@ impl Timeline {
         let is_unlinked = |event: &&GpuEvent| {
             event.args.correlation.is_none_or(|id| id == 0) && event.time.map(|time| time.start) > first_empty
         };
-        empty
-            .iter()
-            .filter(|at| !is_at_end(**at))
-            .count()
-            .saturating_sub(self.on_gpu.iter().filter(is_unlinked).count())
+        let lost = empty.iter().filter(|at| !is_at_end(**at)).count();
+        lost.saturating_sub(self.on_gpu.iter().filter(is_unlinked).count())
     }
 
     fn thread(&mut self, [pid, tid]: [&[u8]; 2]) -> u32 {
         self.key.clear();
-        [pid, b"\"", tid].into_iter().for_each(|part| self.key.extend_from_slice(part));
+        for part in [pid, b"\"", tid] {
+            self.key.extend_from_slice(part);
+        }
         let known = self.threads.get_index_of(&self.key);
         known.unwrap_or_else(|| self.threads.insert_full(self.key.clone(), Raw(pid).parse()).0) as u32
     }

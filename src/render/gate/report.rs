@@ -1,9 +1,7 @@
 //! What the formats of the gate share: the results in order, the verdict, the evidence and the next steps.
 
-use crate::compare::pairing::Sides;
 use crate::compare::select::Subject;
 use crate::compare::table::Each;
-use crate::compare::times::Work;
 use crate::diff::Diff;
 use crate::diff::subject::SubjectDiff;
 use crate::gate::judge::Comparison;
@@ -53,9 +51,8 @@ impl GateReport {
         let total_ns = comparison.total.as_ref().map_or(0.0, |total| total.added_ns().max(0.0));
         comparison.results.order_by(|a, b| {
             let class = |result: &RuleResult| (result.verdict(), result.is_waived());
-            let cost = |result: &RuleResult| {
-                if result.verdict() == Verdict::Fail { cost(result, &slower, total_ns) } else { [0.0; 3] }
-            };
+            let cost =
+                |result: &RuleResult| (result.verdict() == Verdict::Fail).then(|| cost(result, &slower, total_ns));
             class(a).cmp(&class(b)).then_with(|| cost(b).partial_cmp(&cost(a)).unwrap_or(std::cmp::Ordering::Equal))
         });
         comparison.notes.splice(..0, suite::notes(&comparison));
@@ -128,14 +125,19 @@ impl GateReport {
     pub fn failing_kernels(&self) -> Vec<&Kernel> {
         let mut kernels = Vec::new();
         for result in self.results().iter().filter(|result| result.verdict() == Verdict::Fail) {
-            let whole =
-                self.comparison.total.as_ref().filter(|_| result.subject == Subject::Unmatched).unwrap_or(result);
-            let is_one_sided = |work: &Sides<Work>| work.both().any(|work| work.dispatches == 0.0);
-            let all = whole.basis.kernels.iter().filter(|_| result.rule.each() != Each::Step);
-            let own = all.filter(|(_, work)| {
-                result.subject.kernel().is_some() || result.rule.each() == Each::Case || is_one_sided(work)
-            });
-            kernels.extend(own.chain(result.culprits().take(LISTED_KERNELS)).map(|(kernel, _)| kernel));
+            // The result on added and removed kernels has no list of them, and the total has.
+            let whole = match &self.comparison.total {
+                Some(total) if result.subject == Subject::Unmatched => total,
+                _ => result,
+            };
+            let is_of_its_kernels = result.subject.kernel().is_some() || result.rule.each() == Each::Case;
+            for (kernel, work) in &whole.basis.kernels {
+                let is_one_sided = work.both().any(|work| work.dispatches == 0.0);
+                if result.rule.each() != Each::Step && (is_of_its_kernels || is_one_sided) {
+                    kernels.push(kernel);
+                }
+            }
+            kernels.extend(result.culprits().take(LISTED_KERNELS).map(|(kernel, _)| kernel));
         }
         kernels
     }
@@ -183,9 +185,9 @@ impl GateReport {
     }
 }
 
-/// What a failure is ranked by, largest first. `slower` has the kernels that failed on their own, and `total_ns` is
-/// what all kernels added.
-fn cost(result: &RuleResult, slower: &HashSet<Kernel>, total_ns: f64) -> [f64; 3] {
+/// What a failure is ranked by, largest first: whether no other failure tells it, the time that it added, and all its
+/// time. `slower` has the kernels that failed on their own, and `total_ns` is what all kernels added.
+fn cost(result: &RuleResult, slower: &HashSet<Kernel>, total_ns: f64) -> (bool, f64, f64) {
     let culprit = result.culprits().next();
     let added = match (&result.subject, culprit) {
         _ if result.devices.is_empty() => 0.0,
@@ -201,5 +203,5 @@ fn cost(result: &RuleResult, slower: &HashSet<Kernel>, total_ns: f64) -> [f64; 3
         _ => None,
     };
     let is_news = told_by.is_none_or(|kernel| !slower.contains(kernel));
-    [f64::from(u8::from(is_news)), added, result.total_ns.unwrap_or(0.0)]
+    (is_news, added, result.total_ns.unwrap_or(0.0))
 }
