@@ -38,7 +38,7 @@ pub struct NextSteps<'a> {
 impl NextSteps<'_> {
     /// The new run that stands for its build, unless all passed. A pipe cannot be read again.
     fn new_run(&self) -> Option<&Path> {
-        self.runs.paths.new.as_deref().filter(|_| self.report.comparison.verdict() != Verdict::Pass)
+        if self.report.comparison.verdict() == Verdict::Pass { None } else { self.runs.paths.new.as_deref() }
     }
 
     fn failures(&self) -> impl Iterator<Item = &RuleResult> {
@@ -63,10 +63,15 @@ impl NextSteps<'_> {
     }
 
     pub fn repeat(&self) -> Option<NextStep> {
-        let new = self.new_run().filter(|_| self.failures().any(|result| result.method.kind != Kind::Count))?;
+        let new = self.new_run()?;
+        // A count has no noise.
+        if self.failures().all(|result| result.method.kind == Kind::Count) {
+            return None;
+        }
         let whole = new.file_name().map_or_else(|| new.canonicalize().unwrap_or_default(), |_| new.to_owned());
         let name = file_name(&whole);
-        let (stem, ending) = name.split_at(name.find('.').filter(|_| new.is_file()).unwrap_or(name.len()));
+        let (stem, ending) =
+            name.split_at(if new.is_file() { name.find('.').unwrap_or(name.len()) } else { name.len() });
         let again = word(&unused(|number| whole.with_file_name(format!("{stem}-{}{ending}", number + 1))));
         let less_work = if self.options.allow_less_work { " --allow-less-work" } else { "" };
         let runs = format!("{} {again}{}", words("", self.workloads), words(" --baseline", self.baselines));
@@ -79,24 +84,22 @@ impl NextSteps<'_> {
     /// Only a change against the baseline can be accepted. A bound has to be edited, and a doubtful run is no baseline.
     pub fn accept(&self) -> Option<NextStep> {
         let comparison = &self.report.comparison;
-        self.new_run()
-            .filter(|_| self.failures().any(|result| result.reasons[0].is_change()) && comparison.is_trusted())?;
+        let has_change = self.failures().any(|result| result.reasons[0].is_change());
+        if self.new_run().is_none() || !has_change || !comparison.is_trusted() {
+            return None;
+        }
+        let new_file = unused(|number| match number {
+            1 => "baseline.json".into(),
+            _ => format!("baseline-{number}.json").into(),
+        });
         let (purpose, file) = match self.baselines {
-            [stored] if self.runs.paths.old.is_none() && stored.is_file() && self.runs.can_replace_stored => {
+            _ if !self.runs.can_replace_stored => {
+                ("To accept the change for these kernels and rules alone, give them a baseline of their own:", new_file)
+            }
+            [stored] if self.runs.paths.old.is_none() && stored.is_file() => {
                 ("To accept the change, replace the baseline:", stored.clone())
             }
-            _ => {
-                let name = |number| {
-                    if number == 1 { "baseline.json".into() } else { format!("baseline-{number}.json").into() }
-                };
-                let purpose = match self.runs.can_replace_stored {
-                    true => "To accept the change, store this run and pass it as --baseline from now on:",
-                    false => {
-                        "To accept the change for these kernels and rules alone, give them a baseline of their own:"
-                    }
-                };
-                (purpose, unused(name))
-            }
+            _ => ("To accept the change, store this run and pass it as --baseline from now on:", new_file),
         };
         let counted = self.workloads.iter().enumerate().filter(|(at, _)| comparison.runs.new.contains(at));
         let complete = Vec::from_iter(counted.map(|(_, path)| path.clone()));

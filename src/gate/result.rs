@@ -122,7 +122,8 @@ pub struct RuleResult {
     /// The rule's, or wider ones for a result that is only a safety net.
     pub limits: Limits,
     pub method: Method,
-    /// The value that the bounds judged, or that shows the new run where nothing was compared. The baseline's is only shown.
+    /// The value that the bounds judged, or that shows the new run where nothing was compared. The baseline's is only
+    /// shown.
     pub measured: Sides<Option<f64>>,
     /// Empty without a tolerance.
     pub devices: Vec<DeviceResult>,

@@ -31,68 +31,72 @@ const MIN_CAPPED_SHARE: f64 = 0.005;
 
 /// The subjects that are worth a section, in order.
 pub fn shown<'d, 'a>(diff: &'d Diff<'a>, shows_all: bool) -> Vec<&'d SubjectDiff<'a>> {
-    let mut shown = Vec::from_iter(diff.subjects.iter().enumerate().filter(|(_, each)| has_news(each)));
+    let mut shown = Vec::from_iter(diff.subjects.iter().enumerate().filter(|(_, changed)| has_news(changed)));
     if !shows_all {
-        shown.retain(|(_, each)| each.is_main() || has_plain_news(each));
-        let is_slight =
-            |each: &SubjectDiff| !has_plain_news(each) && each.changes.causes.iter().all(MetricChange::is_slight);
-        shown.order_by_key(|(place, each)| (*place > 0 && !each.is_main(), is_slight(each)));
+        shown.retain(|(_, changed)| changed.is_main() || has_plain_news(changed));
+        let is_slight = |changed: &SubjectDiff| {
+            !has_plain_news(changed) && changed.changes.causes.iter().all(MetricChange::is_slight)
+        };
+        shown.order_by_key(|(place, changed)| (*place > 0 && !changed.is_main(), is_slight(changed)));
         shown.truncate(SHOWN_SUBJECTS);
-        shown.order_by_key(|(place, each)| (is_slight(each), *place));
+        shown.order_by_key(|(place, changed)| (is_slight(changed), *place));
     }
-    shown.into_iter().map(|(_, each)| each).collect()
+    shown.into_iter().map(|(_, changed)| changed).collect()
 }
 
 /// What is shown even of a small kernel.
-fn has_plain_news(each: &SubjectDiff) -> bool {
-    each.has_moved() || each.status != Status::Paired || !each.launch.is_empty() || !each.new_findings.is_empty()
+fn has_plain_news(changed: &SubjectDiff) -> bool {
+    changed.has_moved()
+        || changed.status != Status::Paired
+        || !changed.launch.is_empty()
+        || !changed.new_findings.is_empty()
 }
 
 /// A small kernel's change within the noise is no change.
-fn is_in_doubt(each: &SubjectDiff) -> bool {
-    each.finding == TimeFinding::Unclear && each.time.moved.is_some() && each.is_main()
+fn is_in_doubt(changed: &SubjectDiff) -> bool {
+    changed.finding == TimeFinding::Unclear && changed.time.moved.is_some() && changed.is_main()
 }
 
-fn has_news(each: &SubjectDiff) -> bool {
-    has_plain_news(each) || is_in_doubt(each) || !main_changes(each).is_empty()
+fn has_news(changed: &SubjectDiff) -> bool {
+    has_plain_news(changed) || is_in_doubt(changed) || !main_changes(changed).is_empty()
 }
 
 /// Counters speak only where no metric could.
-fn main_changes<'d, 'a>(each: &'d SubjectDiff<'a>) -> &'d [MetricChange<'a>] {
-    let Changes { causes, counters, .. } = &each.changes;
-    if causes.len() + each.unchanged == 0 { counters } else { causes }
+fn main_changes<'d, 'a>(changed: &'d SubjectDiff<'a>) -> &'d [MetricChange<'a>] {
+    let Changes { causes, counters, .. } = &changed.changes;
+    if causes.len() + changed.unchanged == 0 { counters } else { causes }
 }
 
-fn launch_rows(each: &SubjectDiff) -> impl Iterator<Item = Vec<Fact>> {
-    each.launch.iter().filter(|change| change.name != "Count").map(launch_row)
+fn launch_rows(changed: &SubjectDiff) -> impl Iterator<Item = Vec<Fact>> {
+    changed.launch.iter().filter(|change| change.name != "Count").map(launch_row)
 }
 
 /// The rows of a subject's `most` largest changes, without a heading.
-pub fn largest_changes(each: &SubjectDiff, most: usize) -> Vec<Vec<Fact>> {
-    let metrics = main_changes(each).iter().map(|change| change_row(change, each.device()));
-    launch_rows(each).take(most / 2).chain(metrics).take(most).collect()
+pub fn largest_changes(changed: &SubjectDiff, most: usize) -> Vec<Vec<Fact>> {
+    let metrics = main_changes(changed).iter().map(|change| change_row(change, changed.device()));
+    launch_rows(changed).take(most / 2).chain(metrics).take(most).collect()
 }
 
 /// `transpose is 11% slower, and now has LDS bank conflicts`.
-fn main_change(each: &SubjectDiff, labels: &KernelLabels) -> Option<String> {
-    let size = each.time.moved.map(|moved| percent(100.0 * moved.change.relative().abs())).unwrap_or_default();
-    let work = each.time.basis.work;
-    let added = time(each.added_ns().abs());
-    let effect = format!("which {} {added}", if each.added_ns() < 0.0 { "saves" } else { "adds" });
-    let of_time = match (each.status, each.finding) {
+fn main_change(changed: &SubjectDiff, labels: &KernelLabels) -> Option<String> {
+    let size = changed.time.moved.map(|moved| percent(100.0 * moved.change.relative().abs())).unwrap_or_default();
+    let work = changed.time.basis.work;
+    let added = time(changed.added_ns().abs());
+    let effect = format!("which {} {added}", if changed.added_ns() < 0.0 { "saves" } else { "adds" });
+    let of_time = match (changed.status, changed.finding) {
         (Status::Added, _) if work.new.ns > 0.0 => Some(format!("is new, {effect}")),
         (Status::Removed, _) if work.old.ns > 0.0 => Some(format!("is gone, {effect}")),
-        _ if each.has_other_count() && work.new.ns > 0.0 && !work.old.has_as_many_as(work.new) => {
+        _ if changed.has_other_count() && work.new.ns > 0.0 && !work.old.has_as_many_as(work.new) => {
             Some(format!("has {} in place of {}, {effect}", count(work.new.count(), "dispatch"), work.old.count()))
         }
-        (_, TimeFinding::Slower) => Some(format!("is {size} slower{}", on_device(each.device()))),
-        (_, TimeFinding::Faster) => Some(format!("takes {size} less time{}", on_device(each.device()))),
-        _ if is_in_doubt(each) && each.added_ns() > 0.0 => Some(format!("may be {size} slower")),
+        (_, TimeFinding::Slower) => Some(format!("is {size} slower{}", on_device(changed.device()))),
+        (_, TimeFinding::Faster) => Some(format!("takes {size} less time{}", on_device(changed.device()))),
+        _ if is_in_doubt(changed) && changed.added_ns() > 0.0 => Some(format!("may be {size} slower")),
         _ => None,
     };
-    let finding = each.new_findings.first().map(|finding| format!("now has {}", finding_name(finding)));
+    let finding = changed.new_findings.first().map(|finding| format!("now has {}", finding_name(finding)));
     let clauses = Vec::from_iter(of_time.into_iter().chain(finding));
-    (!clauses.is_empty()).then(|| format!("{} {}", subject_label(&each.subject, labels), clauses.join(", and ")))
+    (!clauses.is_empty()).then(|| format!("{} {}", subject_label(&changed.subject, labels), clauses.join(", and ")))
 }
 
 /// `A step of decode bs=32 is 20% slower`, for a job whose kernels do not explain that.
@@ -113,22 +117,22 @@ fn total_words(total: &Timed) -> Option<String> {
 }
 
 fn overall(diff: &Diff) -> String {
-    let timed = || diff.subjects.iter().filter_map(|each| Some((each, each.time.moved?)));
+    let timed = || diff.subjects.iter().filter_map(|changed| Some((changed, changed.time.moved?)));
     let total = match diff.each {
         Each::Case => geometric_mean(timed().map(|(_, moved)| moved.change))
             .map(|mean| format!("Geometric mean {}", relative_change(mean))),
         _ => total_words(&diff.total).map(|words| format!("Total GPU time {words}")),
     };
     let total = total.unwrap_or("There are no times to compare".into());
-    let number = |test: &dyn Fn(&SubjectDiff) -> bool| diff.subjects.iter().filter(|each| test(each)).count();
+    let number = |test: &dyn Fn(&SubjectDiff) -> bool| diff.subjects.iter().filter(|changed| test(changed)).count();
     let by_time = [TimeFinding::Slower, TimeFinding::Faster]
-        .map(|finding| (number(&|each| each.finding == finding), finding.to_string()));
+        .map(|finding| (number(&|changed| changed.finding == finding), finding.to_string()));
     let others = [
         (number(&is_in_doubt), "unclear".into()),
-        (number(&|each| each.has_other_count()), "with more or fewer dispatches".into()),
+        (number(&|changed| changed.has_other_count()), "with more or fewer dispatches".into()),
     ];
     let by_status = [Status::Renamed, Status::Added, Status::Removed]
-        .map(|status| (number(&|each| each.status == status), status.to_string()));
+        .map(|status| (number(&|changed| changed.status == status), status.to_string()));
     let counts = by_time.into_iter().chain(others).chain(by_status).filter(|(number, _)| *number > 0);
     let subjects = count(diff.subjects.len(), diff.each.noun());
     match list_inline(counts.map(|(number, word)| format!("{number} {word}"))) {
@@ -162,7 +166,7 @@ fn beside_the_total(diff: &Diff) -> Vec<String> {
 
 pub fn document<'d>(diff: &'d Diff, shows_all: bool) -> Document<'d> {
     let shown = shown(diff, shows_all);
-    let with_news = diff.subjects.iter().filter(|each| has_news(each)).count();
+    let with_news = diff.subjects.iter().filter(|changed| has_news(changed)).count();
     let other = format!("{}{}", if shown.is_empty() { "" } else { "other " }, diff.each.noun());
     let kinds = if shows_all { diff.steps.len() } else { diff.steps.len().min(SHOWN_STEP_KINDS) };
     let closing = [
@@ -172,7 +176,8 @@ pub fn document<'d>(diff: &'d Diff, shows_all: bool) -> Document<'d> {
         (diff.one_sided, "metric", "not compared, as only one run has the counters"),
     ];
     let most = (!shows_all).then(|| (SHOWN_CHANGES / shown.len().max(1)).clamp(5, 10));
-    let lead = step_change(diff).into_iter().chain(shown.first().and_then(|each| main_change(each, &diff.labels)));
+    let lead =
+        step_change(diff).into_iter().chain(shown.first().and_then(|changed| main_change(changed, &diff.labels)));
     let mut opening = lead.map(|lead| lead + ".").chain([overall(diff)]).chain(beside_the_total(diff));
     Document {
         command: "diff",
@@ -183,14 +188,14 @@ pub fn document<'d>(diff: &'d Diff, shows_all: bool) -> Document<'d> {
             _ => &["Kernel", "Time of a dispatch", "Change", "Dispatches", "In all"],
         },
         titles: &["Kind", "Quantity", "Old and new", "Change"],
-        sections: shown.iter().map(|each| section(each, diff, most)).collect(),
+        sections: shown.iter().map(|changed| section(changed, diff, most)).collect(),
         opening: diff.steps[..kinds].iter().map(step_section).chain(operator_section(diff, shows_all)).collect(),
         closing: closing
             .iter()
             .filter(|(number, ..)| *number > 0)
             .map(|(number, noun, what)| format!("{}: {what}", count(*number, noun)))
             .collect(),
-        names: LongNames::of(shown.iter().map(|each| each.kernel()), &diff.labels),
+        names: LongNames::of(shown.iter().map(|changed| changed.kernel()), &diff.labels),
     }
 }
 
@@ -224,16 +229,16 @@ fn operator_section(diff: &Diff, shows_all: bool) -> Option<Section> {
 }
 
 /// With `most` rows of each kind. Without a limit, it also has the kinds that are mostly left out.
-fn section(each: &SubjectDiff, diff: &Diff, most: Option<usize>) -> Section {
+fn section(changed: &SubjectDiff, diff: &Diff, most: Option<usize>) -> Section {
     let labels = &diff.labels;
-    let mut section = Section::new(subject_label(&each.subject, labels), facts(each, diff.each));
+    let mut section = Section::new(subject_label(&changed.subject, labels), facts(changed, diff.each));
     let shows_all = most.is_none();
     let most = most.unwrap_or(usize::MAX);
     let rows = |changes: &[MetricChange]| {
-        Vec::from_iter(changes.iter().take(most).map(|change| change_row(change, each.device())))
+        Vec::from_iter(changes.iter().take(most).map(|change| change_row(change, changed.device())))
     };
-    section.add("launch", launch_rows(each));
-    let Changes { causes, echoes, follows_time, counters } = &each.changes;
+    section.add("launch", launch_rows(changed));
+    let Changes { causes, echoes, follows_time, counters } = &changed.changes;
     if shows_all {
         for (heading, changes) in
             [("changed", causes), ("echoes", echoes), ("with time", follows_time), ("counters", counters)]
@@ -241,22 +246,22 @@ fn section(each: &SubjectDiff, diff: &Diff, most: Option<usize>) -> Section {
             section.add(heading, rows(changes));
         }
     } else {
-        section.add(if causes.is_empty() { "counters" } else { "changed" }, rows(main_changes(each)));
+        section.add(if causes.is_empty() { "counters" } else { "changed" }, rows(main_changes(changed)));
     }
 
     let remarks = &mut section.remarks;
-    remarks.extend(each.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding))));
-    match (&each.subject, each.status, &each.kernels.old) {
+    remarks.extend(changed.new_findings.iter().map(|finding| format!("new finding: {}", finding_words(finding))));
+    match (&changed.subject, changed.status, &changed.kernels.old) {
         (Subject::Range(_), Status::Renamed, Some(old)) => {
-            remarks.push(format!("its main kernel is {}, and was {}", labels.of(each.kernel()), labels.of(old)))
+            remarks.push(format!("its main kernel is {}, and was {}", labels.of(changed.kernel()), labels.of(old)))
         }
         (_, Status::Renamed, Some(old)) => remarks.push(format!("renamed from {}", labels.of(old))),
         _ => {}
     }
-    remarks.extend(each.time.basis.operator.iter().map(|operator| format!("in {operator}")));
-    remarks.extend(each.device().map(|device| format!("the figures are those of {device}")));
+    remarks.extend(changed.time.basis.operator.iter().map(|operator| format!("in {operator}")));
+    remarks.extend(changed.device().map(|device| format!("the figures are those of {device}")));
     let hidden = [
-        (main_changes(each).len().saturating_sub(most), "other"),
+        (main_changes(changed).len().saturating_sub(most), "other"),
         (echoes.len(), "following from these"),
         (follows_time.len(), "following from the time"),
     ];
@@ -265,31 +270,33 @@ fn section(each: &SubjectDiff, diff: &Diff, most: Option<usize>) -> Section {
     if !hidden.is_empty() {
         remarks.push(format!("--all lists more changed metrics: {hidden}"));
     }
-    if each.has_few_dispatches() && each.time.moved.is_some() && each.finding != TimeFinding::Same {
+    if changed.has_few_dispatches() && changed.time.moved.is_some() && changed.finding != TimeFinding::Same {
         remarks.push(format!("with fewer than {MIN_TO_CAP} dispatches, the change of time may be noise"));
     }
     section
 }
 
-fn facts(each: &SubjectDiff, kind: Each) -> [Fact; 4] {
-    let change = match (each.time.moved.map(|moved| moved.change.relative()), each.status) {
+fn facts(changed: &SubjectDiff, kind: Each) -> [Fact; 4] {
+    let change = match (changed.time.moved.map(|moved| moved.change.relative()), changed.status) {
         // A ratio would read as `1/20 faster`.
-        (Some(change), _) if change < -0.5 => format!("{} {}", percent(100.0 * change), each.finding),
-        (Some(change), _) if each.finding == TimeFinding::Same && each.has_other_count() => relative_change(change),
-        (Some(change), _) => format!("{} {}", relative_change(change), each.finding),
-        (None, Status::Added | Status::Removed) => each.status.to_string(),
+        (Some(change), _) if change < -0.5 => format!("{} {}", percent(100.0 * change), changed.finding),
+        (Some(change), _) if changed.finding == TimeFinding::Same && changed.has_other_count() => {
+            relative_change(change)
+        }
+        (Some(change), _) => format!("{} {}", relative_change(change), changed.finding),
+        (None, Status::Added | Status::Removed) => changed.status.to_string(),
         (None, _) => "no times".into(),
     };
-    let Sides { old, new } = each.dispatches;
-    let dispatches = match each.status {
-        _ if each.has_other_count() => Fact::Change(Sides { old: old.to_string(), new: count(new, "dispatch") }),
+    let Sides { old, new } = changed.dispatches;
+    let dispatches = match changed.status {
+        _ if changed.has_other_count() => Fact::Change(Sides { old: old.to_string(), new: count(new, "dispatch") }),
         Status::Removed => Fact::Number(count(old, "dispatch")),
         _ => Fact::Number(count(new, "dispatch")),
     };
-    let share = each.percent.filter(|_| kind != Each::Case).map(|share| format!("{} of the time", percent(share)));
-    let added = share.as_ref().filter(|_| each.has_moved()).map(|_| signed_time(each.added_ns()));
+    let share = changed.percent.filter(|_| kind != Each::Case).map(|share| format!("{} of the time", percent(share)));
+    let added = share.as_ref().filter(|_| changed.has_moved()).map(|_| signed_time(changed.added_ns()));
     [
-        Fact::of(each.time.values.map(|ns| ns.map(time))),
+        Fact::of(changed.time.values.map(|ns| ns.map(time))),
         Fact::Number(change),
         dispatches,
         Fact::Number(list_inline(added.into_iter().chain(share))),

@@ -27,7 +27,7 @@ pub fn run(flags: &Baseline, session: &Session) -> Result<Outcome> {
     measured.iter().for_each(|run| session.warn(&warnings_of(&rules, run)));
     // A file that cannot be read is replaced all the same: that is how a damaged baseline is fixed.
     let mut replaced =
-        file.replaces_file().then(|| stored::load(&flags.output).ok()).flatten().flatten().unwrap_or_default();
+        if file.replaces_file() { stored::load(&flags.output).ok().flatten().unwrap_or_default() } else { Vec::new() };
     if !flags.force && replaced.iter().any(|old| has_narrower_filters(old, runs[0])) {
         let cause = "these filters are narrower than the stored ones, so replacing the baseline would drop dispatches";
         return Err(Error::in_file(

@@ -158,7 +158,8 @@ proptest! {
             prop_assert!(!has_failed || verdict != Verdict::Pass);
             has_failed |= verdict == Verdict::Fail;
             let share = 1 + dice.below(8);
-            for ns in new.iter_mut().flat_map(|job| &mut job.ranks).flat_map(|(_, calls)| calls).flat_map(|calls| &mut calls.times) {
+            let all = new.iter_mut().flat_map(|job| &mut job.ranks).flat_map(|(_, calls)| calls);
+            for ns in all.flat_map(|calls| &mut calls.times) {
                 if dice.below(2 * share) == 0 {
                     *ns = (*ns * dice.between(1.0, 1.6)).round();
                 }

@@ -61,48 +61,49 @@ impl MarkerFiles {
         let markers = find("marker")?;
 
         let has_guids = records.configs().any(|config| config.has(Field::Guid));
-        let mut ranges = Ranges::default();
-        let mut regions = Vec::new();
-        let mut is_by_guid = false;
-        let mut read = |path: PathBuf, regions: &mut Vec<Region>, keep: &mut dyn FnMut(Row) -> Option<Region>| {
-            let damaged = read_rows(&path, has_guids, |row| {
-                is_by_guid = row.is_by_guid;
-                regions.extend(keep(row));
-            });
-            if let Some(line) = damaged.unwrap_or(Some(1)) {
+        let mut read = |path: PathBuf, take: &mut dyn FnMut(Row)| {
+            if let Some(line) = read_rows(&path, has_guids, take).unwrap_or(Some(1)) {
                 let name = Path::new(&file.name).with_file_name(file_name(&path));
                 warnings.push(InputWarning::DamagedRanges { file: format!("{}:{line}", name.display()) });
             }
             self.read.push(path);
         };
-        read(markers, &mut regions, &mut |Row { region, is_marker, name, .. }| {
+        let mut ranges = Ranges::default();
+        let mut regions = Vec::new();
+        let mut process_field = Field::Pid;
+        read(markers, &mut |Row { region, is_by_guid, is_marker, name }| {
+            process_field = if is_by_guid { Field::Guid } else { Field::Pid };
             // A mark has no length. A range that may end on another thread has thread 0, and need not nest.
-            let is_range = is_marker && region.start < region.end && region.thread != 0;
-            is_range.then(|| Region { name: Some(ranges.name(&name)), ..region })
+            if is_marker && region.start < region.end && region.thread != 0 {
+                regions.push(Region { name: Some(ranges.name(&name)), ..region });
+            }
         });
-        let calls = Vec::from_iter(APIS.into_iter().filter_map(find).filter(|_| !regions.is_empty()));
-        let launches = records
-            .all()
-            .filter(|_| !calls.is_empty())
-            .filter_map(|record| records.field(record, Field::CorrelationId));
-        let launches: HashSet<u64> = launches.collect();
-        for path in calls {
-            read(path, &mut regions, &mut |row| Some(row.region).filter(|call| launches.contains(&call.id)));
+        let call_files = Vec::from_iter(APIS.into_iter().filter_map(find));
+        if !regions.is_empty() && !call_files.is_empty() {
+            let launches: HashSet<u64> =
+                records.all().filter_map(|record| records.field(record, Field::CorrelationId)).collect();
+            for path in call_files {
+                read(path, &mut |Row { region: call, .. }| {
+                    if launches.contains(&call.id) {
+                        regions.push(call);
+                    }
+                });
+            }
         }
 
         // A kernel trace has no column for the process, and its own marker file has only one.
-        let only = regions
-            .first()
-            .map(|first| first.process)
-            .filter(|first| regions.iter().all(|region| region.process == *first));
+        let own_process = only_process(&regions).or(prefix.parse().ok());
         let entries = nest(regions, &mut ranges);
         Some(ranges.label(records, |record| {
-            let process = records.field(record, if is_by_guid { Field::Guid } else { Field::Pid });
-            entries
-                .get(&(process.or(only).or(prefix.parse().ok())?, records.field(record, Field::CorrelationId)?))
-                .copied()
+            let process = records.field(record, process_field).or(own_process)?;
+            entries.get(&(process, records.field(record, Field::CorrelationId)?)).copied()
         }))
     }
+}
+
+fn only_process(regions: &[Region]) -> Option<u64> {
+    let first = regions.first()?.process;
+    regions.iter().all(|region| region.process == first).then_some(first)
 }
 
 /// The innermost range of each region, by its process and its ID. Outer ranges are those that contain it on its thread.
@@ -203,10 +204,12 @@ impl Columns {
             let cell;
             if column < self.name {
                 let at = text.iter().position(is_delimiter)?;
-                (cell, text) = (bare(&text[..at]), &text[at + 1..]);
+                cell = bare(&text[..at]);
+                text = &text[at + 1..];
             } else {
                 let at = text.iter().rposition(is_delimiter)?;
-                (cell, text) = (bare(&text[at + 1..]), &text[..at]);
+                cell = bare(&text[at + 1..]);
+                text = &text[..at];
             }
             if let Some(place) = self.numbers.iter().position(|known| *known == column) {
                 let (whole, length) = number::leading_integer(cell)?;
