@@ -83,7 +83,7 @@ impl RuleResult {
         if let [reason, ..] = &self.reasons[..]
             && !self.devices.iter().any(|device| device.decision.is_over())
         {
-            return format!("{subject} {verb} only {} slower, but {}", percent(change), reason.fact);
+            return format!("{subject} {verb} {} slower as a whole, but {}", percent(change), reason.fact);
         }
         let cause = match (self.culprits().next(), &self.basis.operator) {
             (Some((kernel, work)), _) if self.rule.each() != Each::Case => {

@@ -90,7 +90,7 @@ fn a_range_around_the_whole_loop_counts_its_main_kernel_and_a_flush_hides_nothin
     write(&sandbox, "old", 1, &looped(30, 10_000).concat());
     write(&sandbox, "new", 1, &looped(30, 14_000).concat());
     let log = sandbox.expect(1, "pmcdump check new --baseline old --suite").stdout;
-    assert_snapshot!(log.lines().next().unwrap(), @"FAIL: norm is only 5.7% slower, but its kernel norm rose by 40%, more than 10%.");
+    assert_snapshot!(log.lines().next().unwrap(), @"FAIL: norm is 5.7% slower as a whole, but its kernel norm rose by 40%, more than 10%.");
 }
 
 #[test]
