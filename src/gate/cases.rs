@@ -21,6 +21,8 @@ pub struct CasePairing {
     set_up: usize,
     /// The kernels whose shapes cannot be paired, with their numbers of shapes before and now.
     unpaired: HashMap<Kernel, [usize; 2]>,
+    /// Whether the baseline names its cases, and the new run has no range at all.
+    lacks_ranges: bool,
 }
 
 impl CasePairing {
@@ -35,6 +37,7 @@ impl CasePairing {
 pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
     let mut pairing = CasePairing::default();
     if new.view.has_named_cases {
+        pairing.lacks_ranges = new.rows.iter().all(|row| row.range.is_none());
         return pairing;
     }
     let rare = old[0].groups.iter().filter(|(_, group)| group.dispatches() < MIN_CALLS);
@@ -111,10 +114,16 @@ pub fn judge_case(tolerances: &Tolerances, pairing: &CasePairing, subject: &Subj
     if tolerances.trial.allows_missing_cases {
         return Some(result.with_notes([Note::new(NoteKind::Removed, "a case that the new run lacks")]));
     }
-    let fact =
-        if groups.new.is_some() { "a device of the new run lacks this case" } else { "the new run lacks this case" };
+    let missing = |fact| Reason::new(ReasonKind::MissingCase, fact);
     let advice = "check that the suite ran to its end, or pass --allow-less-work if that is intended";
-    Some(result.with_reasons([Reason::new(ReasonKind::MissingCase, fact).advising(advice)]))
+    let reason = match groups.new {
+        Some(_) => missing("a device of the new run lacks this case").advising(advice),
+        None if pairing.lacks_ranges => {
+            missing("the new run has no ranges").advising("profile it with --marker-trace, as the baseline was")
+        }
+        None => missing("the new run lacks this case").advising(advice),
+    };
+    Some(result.with_reasons([reason]))
 }
 
 /// A cache flush in the range can be six times as long as the kernel under test, and would hide its slowdown.

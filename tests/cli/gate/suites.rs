@@ -107,7 +107,8 @@ fn a_missing_case_is_unjudged_and_a_new_one_passes() {
     judge(0, &[[case("a"), case("b")].concat()], &[case("a")], "--allow-less-work");
     once(0, &[case("a")], &[case("a"), case("b")]);
     judge(3, &[case("a")], &[case("b")], "--allow-less-work");
-    once(3, &[case("a")], &[case("")]);
+    let unmarked = once(3, &[case("a")], &[case("")]);
+    assert_snapshot!(unmarked[0]["reason"].as_str().unwrap(), @"the new run has no ranges; profile it with --marker-trace, as the baseline was");
 }
 
 #[test]
