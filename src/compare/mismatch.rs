@@ -129,10 +129,11 @@ impl Mismatch {
                 let counts = format!("the new run has {} and the old one {old}", count(*new, "device"));
                 absent.map_or(counts.clone(), |rank| format!("rank {rank} is missing: {counts}"))
             }
-            Self::LessWork(Shortfall { share, stopped_early, device, .. }) => {
+            Self::LessWork(Shortfall { share, stopped_early, is_of_whole_run, device, .. }) => {
                 let who = device.map_or("the run".into(), |device| device.to_string());
                 let how = if *stopped_early { "stopped early" } else { "does less work" };
-                format!("{who} {how}, and has only {} of the baseline's work", percent(100.0 * share))
+                let which = if *is_of_whole_run { "" } else { " for a rule" };
+                format!("{who} {how}, and has only {} of the baseline's work{which}", percent(100.0 * share))
             }
             Self::OtherSteps(share) => {
                 format!("the run lacks kinds of step that have {} of the baseline's time", percent(100.0 * share))

@@ -28,10 +28,19 @@ pub struct Shortfall {
     pub share: f64,
     /// Whether its kernels all ran less often, as after a crash. Otherwise some of them are gone.
     pub stopped_early: bool,
+    /// Otherwise it is about the kernels of one rule.
+    pub is_of_whole_run: bool,
     /// The one that lacks the most, unless all lack work.
     pub device: Option<Device>,
     /// The kernels that the new run lacks, most time first.
     pub gone: Vec<Kernel>,
+}
+
+impl Shortfall {
+    /// Whether two runs lack the same of one baseline. Counts alone would take two different gaps for a new name.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.gone == other.gone && (self.share - other.share).abs() <= MAX_MISSING
+    }
 }
 
 /// The work of each cell of one device. Without timestamps, every dispatch counts as one nanosecond.
@@ -143,7 +152,9 @@ fn shortfall(old: &Load, new: &Load, is_whole_run: bool) -> Option<Shortfall> {
         return None;
     }
     let kernels = Sides { old, new }.map(by_kernel);
-    let found = |share, stopped_early| Some(Shortfall { share, stopped_early, device: None, gone: gone(&kernels) });
+    let found = |share, stopped_early| {
+        Some(Shortfall { share, stopped_early, is_of_whole_run: is_whole_run, device: None, gone: gone(&kernels) })
+    };
     let mut gained: Vec<f64> = counts.values().map(|count| count.new - count.old).filter(|more| *more > 0.0).collect();
     gained.order_by(f64::total_cmp);
 

@@ -69,7 +69,12 @@ pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
 }
 
 /// `None` for a case that only an untypical baseline run has, or that another result stands for.
-pub fn judge_case(tolerances: &Tolerances, pairing: &CasePairing, subject: &Subject) -> Option<RuleResult> {
+pub fn judge_case(
+    tolerances: &Tolerances,
+    pairing: &CasePairing,
+    subject: &Subject,
+    may_be_missing: bool,
+) -> Option<RuleResult> {
     let result = RuleResult::new(tolerances.plan, subject.clone());
     let groups = tolerances.alignment.groups(subject);
     if let Some([before, now]) = subject.kernel().and_then(|kernel| pairing.unpaired.get(kernel)) {
@@ -111,7 +116,7 @@ pub fn judge_case(tolerances: &Tolerances, pairing: &CasePairing, subject: &Subj
     if !is_missing {
         return Some(result);
     }
-    if tolerances.trial.allows_missing_cases {
+    if may_be_missing {
         return Some(result.with_notes([Note::new(NoteKind::Removed, "a case that the new run lacks")]));
     }
     let missing = |fact| Reason::new(ReasonKind::MissingCase, fact);

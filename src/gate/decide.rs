@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::compare::align::Alignment;
 use crate::compare::change::MIN_SHARE;
+use crate::compare::mismatch::Mismatch;
 use crate::compare::select::{Selection, Subject, View};
 use crate::compare::steps::CommonSteps;
 use crate::compare::table::{Detail, Each, Patterns};
@@ -30,12 +31,14 @@ const MAX_SKIPPED_SHARE: f64 = 0.05;
 pub struct Answer {
     pub results: Vec<RuleResult>,
     pub standing: Standing,
+    /// Those that matter to the rule.
+    pub mismatches: Vec<Mismatch>,
     /// What the rule leaves out, for the notes of the whole report.
     pub notes: Vec<String>,
 }
 
 /// `None` if the rule is not for this run's GPU.
-pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
+pub fn decide(trial: &Trial, rule: &Arc<Rule>, allows_less_work: bool) -> Option<Answer> {
     let run = &trial.new.run;
     if !rule.is_for(&run.gpu) {
         return None;
@@ -52,7 +55,8 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
         view.has_named_cases = typical.view.has_named_cases;
     }
     let own = view.select(&rule.selector);
-    let (doubts, standing) = trial.doubts(plan, old.first(), view, steps.as_ref());
+    let mismatches = trial.mismatches_for(plan, old.first(), view, steps.as_ref());
+    let (doubts, standing) = trial.doubts(plan, view, &mismatches, allows_less_work);
     let obstacle = match &baselines {
         _ if !rule.limits.need_baseline() => None,
         Ok(old) => trial.obstacle(plan, &old[0]),
@@ -61,7 +65,7 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
 
     let mut notes = Vec::new();
     let is_compared = rule.limits.need_baseline() && obstacle.is_none();
-    let compared = is_compared.then(|| compare(trial, plan, old, &own, steps.as_ref(), &mut notes));
+    let compared = is_compared.then(|| compare(trial, plan, old, &own, steps.as_ref(), allows_less_work, &mut notes));
     let mut results = with_own_values(trial, plan, &own, old.first(), compared);
     for result in results.iter_mut().filter(|result| !result.has_reason(ReasonKind::NoValues)) {
         result.reasons.extend(obstacle.clone());
@@ -88,7 +92,7 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>) -> Option<Answer> {
         results.push(without_subject(obstacle.unwrap_or(nothing)));
     }
     let results = results.into_iter().map(|result| result.with_reasons(doubts.iter().cloned())).collect();
-    Some(Answer { results, standing, notes })
+    Some(Answer { results, standing, mismatches, notes })
 }
 
 /// The oldest baselines have only a kernel's statistics, which give no capped mean of a rate. So its median is judged,
@@ -148,6 +152,7 @@ fn compare(
     baselines: &[Found],
     own: &Selection,
     steps: Option<&CommonSteps>,
+    allows_missing_cases: bool,
     notes: &mut Vec<String>,
 ) -> Vec<RuleResult> {
     let rule = &plan.rule;
@@ -209,7 +214,9 @@ fn compare(
         }
     }
     match &cases {
-        Some(cases) => results.extend(comparable.into_iter().filter_map(|case| judge_case(&tolerances, cases, case))),
+        Some(cases) => results.extend(
+            comparable.into_iter().filter_map(|case| judge_case(&tolerances, cases, case, allows_missing_cases)),
+        ),
         None => results.extend(tolerances.judge(comparable.into_iter())),
     }
     // What other filters let in or left out was neither added nor removed.

@@ -43,7 +43,7 @@ pub struct Comparison {
     /// Between those first two.
     pub mismatches: Vec<Mismatch>,
     /// The kernels that are gone, if less work was allowed because the repeats agree on it.
-    pub removed: Option<Vec<Kernel>>,
+    pub removed: Option<IndexSet<Kernel>>,
 }
 
 /// There must be a new run. `old` is empty without a baseline.
@@ -65,15 +65,19 @@ pub fn judge(source: &RuleSource, old: &[Run], new: &[Measured], less_work: Less
     let mut results = Vec::new();
     let mut notes_of_rules = IndexSet::default();
     let mut counted = BTreeSet::new();
+    let mut removed = None::<IndexSet<Kernel>>;
     let mut for_other_gpus = Vec::new();
     for rule in &rules.list {
-        let Some((answer, trials)) = jury.answer(rule) else {
+        let Some(vote) = jury.vote(rule) else {
             for_other_gpus.push(rule);
             continue;
         };
-        results.extend(answer.results);
-        notes_of_rules.extend(answer.notes);
-        counted.extend(trials);
+        results.extend(vote.results);
+        notes_of_rules.extend(vote.notes);
+        counted.extend(vote.trials);
+        if let Some(gone) = vote.removed {
+            removed.get_or_insert_default().extend(gone);
+        }
     }
     // Rules are skipped only for a GPU that is known, and never all of them.
     if fullest.gpu.arch_name().is_none() || for_other_gpus.len() == rules.list.len() {
@@ -108,14 +112,13 @@ pub fn judge(source: &RuleSource, old: &[Run], new: &[Measured], less_work: Less
         gpu: fullest.gpu.clone(),
         runs,
         mismatches: counted[0].mismatches.clone(),
-        removed: jury.removed,
+        removed,
         labels,
     })
 }
 
 fn total(jury: &Jury, model: &Run) -> Option<RuleResult> {
-    let (answer, _) = jury.answer(&total_rule(model))?;
-    answer.results.into_iter().find(|result| result.subject == Subject::Together)
+    jury.vote(&total_rule(model))?.results.into_iter().find(|result| result.subject == Subject::Together)
 }
 
 /// Generated kernels also get a label without their number.

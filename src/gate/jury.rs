@@ -4,6 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use crate::compare::mismatch::{Mismatch, mismatches};
+use crate::compare::missing::Shortfall;
 use crate::compare::pairing::Sides;
 use crate::compare::run::Run;
 use crate::compare::select::Subject;
@@ -27,38 +28,46 @@ pub enum LessWork {
 pub struct Jury<'a> {
     /// One for each new run, the fullest first.
     pub trials: Vec<Trial<'a>>,
+    less_work: LessWork,
     /// By trial: whether it lacks work that the fullest has.
     are_short: Vec<bool>,
-    /// The kernels that are gone, if less work is allowed because the repeats agree on it.
+}
+
+/// What the new runs say to one rule.
+pub struct Vote {
+    pub results: Vec<RuleResult>,
+    pub notes: Vec<String>,
+    /// The positions of the trials that counted.
+    pub trials: Vec<usize>,
+    /// The kernels that are gone, if less work was allowed because the repeats agree on it.
     pub removed: Option<Vec<Kernel>>,
 }
 
 impl<'a> Jury<'a> {
-    pub fn new(mut trials: Vec<Trial<'a>>, less_work: LessWork) -> Self {
-        let agreeing = if less_work == LessWork::IfRepeated { lack_the_same_work(&trials) } else { Vec::new() };
-        let removed = agreeing.first().and_then(|&first| gone_from(&trials[first])).map(<[Kernel]>::to_vec);
-        let fullest = &trials[0].new.run;
-        let mut are_short = Vec::new();
-        for (at, trial) in trials.iter_mut().enumerate() {
-            trial.allows_less_work = less_work == LessWork::Always || agreeing.contains(&at);
-            trial.allows_missing_cases = less_work == LessWork::Always;
-            are_short.push(at > 0 && lacks_work_of(fullest, &trial.new.run));
-        }
-        Self { trials, are_short, removed }
+    pub fn new(trials: Vec<Trial<'a>>, less_work: LessWork) -> Self {
+        let is_short = |(at, trial): (usize, &Trial)| at > 0 && lacks_work_of(&trials[0].new.run, &trial.new.run);
+        Self { are_short: trials.iter().enumerate().map(is_short).collect(), trials, less_work }
     }
 
-    /// One answer from those of the trials that stand best with the rule, and the positions of those trials. `None` if
-    /// the rule is for other GPUs.
-    pub fn answer(&self, rule: &Arc<Rule>) -> Option<(Answer, Vec<usize>)> {
+    /// Only the trials that stand best with the rule count. `None` if the rule is for other GPUs.
+    pub fn vote(&self, rule: &Arc<Rule>) -> Option<Vote> {
+        let answer = |at: usize, allows_less_work| Some((at, decide(&self.trials[at], rule, allows_less_work)?));
         let mut answers =
-            Vec::from_iter(self.trials.iter().enumerate().filter_map(|(at, trial)| Some((at, decide(trial, rule)?))));
+            Vec::from_iter((0..self.trials.len()).filter_map(|at| answer(at, self.less_work == LessWork::Always)));
+        let mut removed = None;
+        if self.less_work == LessWork::IfRepeated
+            && let Some((gone, agreeing)) = self.same_work_lacking(&answers)
+        {
+            removed = Some(gone);
+            answers = agreeing.into_iter().filter_map(|at| answer(at, true)).collect();
+        }
         // Where no baseline shows a run to be complete, a crashed one must not outvote a fuller one.
         let rank = |(at, answer): &(usize, Answer)| {
             let has_baseline = self.trials[*at].typical().is_some();
             let is_proven = answer.standing == Standing::Complete && has_baseline || rule.each() == Each::Case;
             (answer.standing, !is_proven && self.are_short[*at])
         };
-        let best @ (standing, _) = answers.iter().map(rank).min()?;
+        let best = answers.iter().map(rank).min()?;
         answers.retain(|answer| rank(answer) == best);
         let trials = Vec::from_iter(answers.iter().map(|(at, _)| *at));
         let notes = answers[0].1.notes.clone();
@@ -68,7 +77,23 @@ impl<'a> Jury<'a> {
         let is_net = |result: &RuleResult| result.subject == Subject::SlowDispatches;
         let has_failure = results.iter().any(|result| !is_net(result) && result.verdict() == Verdict::Fail);
         results.retain(|result| !is_net(result) || result.verdict() == Verdict::Fail && !has_failure);
-        Some((Answer { results, standing, notes }, trials))
+        Some(Vote { results, notes, trials, removed })
+    }
+
+    /// The kernels that are gone from two trials or more, and those trials. A complete one shows that the work is still
+    /// there.
+    fn same_work_lacking(&self, answers: &[(usize, Answer)]) -> Option<(Vec<Kernel>, Vec<usize>)> {
+        if answers.iter().any(|(_, answer)| !answer.mismatches.iter().any(Mismatch::is_incomplete)) {
+            return None;
+        }
+        let smaller = Vec::from_iter(answers.iter().filter_map(|(at, answer)| Some((*at, smaller_by(answer)?))));
+        let &(first, lacking) = smaller.first()?;
+        let run = |at: usize| &self.trials[at].new.run;
+        let agrees = |&(at, other): &(usize, &Shortfall)| {
+            other.is_like(lacking) && !lacks_work_of(run(first), run(at)) && !lacks_work_of(run(at), run(first))
+        };
+        let agreeing = Vec::from_iter(smaller.iter().copied().filter(agrees).map(|(at, _)| at));
+        (agreeing.len() >= 2).then(|| (lacking.gone.clone(), agreeing))
     }
 }
 
@@ -108,25 +133,10 @@ fn lacks_work_of(old: &Run, new: &Run) -> bool {
     mismatches(Sides { old, new }).iter().any(Mismatch::is_incomplete)
 }
 
-/// The baseline's kernels that a run lacks, if it has less work and shows no sign of having stopped early or lost some.
-fn gone_from<'t>(trial: &'t Trial) -> Option<&'t [Kernel]> {
-    match Vec::from_iter(trial.mismatches.iter().filter(|mismatch| mismatch.is_incomplete()))[..] {
-        [Mismatch::LessWork(shortfall)] if !shortfall.stopped_early => Some(&shortfall.gone),
+/// What a run lacks, if it has less work and shows no sign of having stopped early or of having lost a rank or steps.
+fn smaller_by(answer: &Answer) -> Option<&Shortfall> {
+    match answer.mismatches.iter().find(|mismatch| mismatch.is_incomplete())? {
+        Mismatch::LessWork(shortfall) if !shortfall.stopped_early => Some(shortfall),
         _ => None,
     }
-}
-
-/// The trials that lack the same work as the fullest of them. There are none, or at least two. A complete run shows that
-/// the work is still there.
-fn lack_the_same_work(trials: &[Trial]) -> Vec<usize> {
-    let is_complete = |trial: &Trial| !trial.mismatches.iter().any(Mismatch::is_incomplete);
-    let Some(first) = trials.iter().find(|trial| gone_from(trial).is_some()) else { return Vec::new() };
-    // The numbers of dispatches alone would take two different gaps for one kernel with a new name.
-    let agrees = |other: &Trial| {
-        gone_from(other) == gone_from(first)
-            && !lacks_work_of(&first.new.run, &other.new.run)
-            && !lacks_work_of(&other.new.run, &first.new.run)
-    };
-    let agreeing = Vec::from_iter((0..trials.len()).filter(|&at| agrees(&trials[at])));
-    if agreeing.len() < 2 || trials.iter().any(is_complete) { Vec::new() } else { agreeing }
 }

@@ -37,8 +37,6 @@ pub struct Trial<'a> {
     pub other_filters: Option<String>,
     /// With the typical run.
     pub mismatches: Vec<Mismatch>,
-    pub allows_less_work: bool,
-    pub allows_missing_cases: bool,
     pub labels: &'a KernelLabels,
 }
 
@@ -69,8 +67,6 @@ impl<'a> Trial<'a> {
             is_by_rank: pair_by_rank(old.iter().map(|old| old.run).chain([&new.run])),
             other_filters: other_filters(typical, &new.run),
             mismatches: mismatches(beside(typical)),
-            allows_less_work: false,
-            allows_missing_cases: false,
             old,
             labels,
         }
@@ -111,9 +107,9 @@ impl<'a> Trial<'a> {
     pub fn doubts(
         &self,
         plan: &RulePlan,
-        old: Option<&Found>,
         new: View,
-        steps: Option<&CommonSteps>,
+        mismatches: &[Mismatch],
+        allows_less_work: bool,
     ) -> (Vec<Reason>, Standing) {
         let compares = plan.rule.limits.need_baseline();
         let incomparable = |fact: &str| Reason::new(ReasonKind::Incomparable, fact);
@@ -126,11 +122,11 @@ impl<'a> Trial<'a> {
             doubts.push(with_other_filters(words));
         }
         let mut standing = Standing::Complete;
-        for mismatch in self.mismatches_for(plan, old, new, steps) {
-            if self.allows_less_work && mismatch.is_less_work() {
+        for mismatch in mismatches {
+            if allows_less_work && mismatch.is_less_work() {
                 standing = Standing::Smaller;
             } else {
-                doubts.push(because_of(&mismatch));
+                doubts.push(because_of(mismatch));
             }
         }
         if !doubts.is_empty() {
@@ -140,7 +136,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Those of the whole run that matter to the rule, and any work of its own that the run lacks.
-    fn mismatches_for(
+    pub fn mismatches_for(
         &self,
         RulePlan { rule, method, .. }: &RulePlan,
         old: Option<&Found>,
@@ -158,8 +154,10 @@ impl<'a> Trial<'a> {
             _ => can_lack_work,
         };
         let mut found = Vec::from_iter(self.mismatches.iter().filter(matters).cloned());
-        let has_own_work = can_lack_work && rule.each() != Each::Step && (compares || method.is_additive());
-        if has_own_work && !found.iter().any(Mismatch::is_incomplete) {
+        // The kernels of a run without steps are all there, though in no step.
+        let has_own_work = rule.each() != Each::Step && (rule.each() != Each::StepKind || new.run.has_steps());
+        let adds_up_or_compares = compares || method.is_additive();
+        if can_lack_work && has_own_work && adds_up_or_compares && !found.iter().any(Mismatch::is_incomplete) {
             found.extend(old.and_then(|old| lacks_work_of_rule(rule, old, new, steps)));
         }
         found

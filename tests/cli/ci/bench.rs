@@ -100,6 +100,23 @@ fn less_work_is_intended_once_two_finished_runs_lack_the_same() {
 }
 
 #[test]
+fn so_is_work_that_only_one_rule_misses() {
+    let rule = "rules:\n  - {kernel: 'axpy|softmax', formula: End_Timestamp - Start_Timestamp, max_rise: 5%}\n";
+    let twice = |first, second, code| {
+        let sandbox = runner(&[first, "whole", "whole", second]);
+        sandbox.write("rules.yaml", rule);
+        // The GEMM has over 99% of the time, so the whole run lacks too little to notice.
+        for (name, kernels) in [("whole", &["axpy", "softmax"][..]), ("less", &["softmax"]), ("other", &["axpy"])] {
+            let all = kernels.iter().map(|kernel| (10_000, *kernel)).chain([(9_000_000, "gemm")]);
+            let trace = format!("fixtures/{name}/100_kernel_trace.csv");
+            sandbox.write_launches(&trace, "Kernel_Name", all.flat_map(|launch| [launch; 3]));
+        }
+        sandbox.expect(code, &format!("{BENCH} --rules rules.yaml --rounds 2")).stdout
+    };
+    insta::assert_snapshot!([twice("less", "less", 0), twice("less", "other", 3)].join("\n"));
+}
+
+#[test]
 fn a_suite_is_traced_with_its_ranges_and_may_not_lose_a_case() {
     let sandbox = runner(&["suite-regressed", "suite"]);
     let failed = sandbox.expect(1, &format!("{BENCH} --suite --rounds 1")).stdout;

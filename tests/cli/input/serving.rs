@@ -290,3 +290,13 @@ proptest! {
         check(1, &old, &serving(0, &batches(new), slow, 106));
     }
 }
+
+#[test]
+fn a_run_that_lost_its_marks_lacks_steps_and_no_work() {
+    let sandbox = Sandbox::empty();
+    let mut process = serving(0, &[0, 8, 8, 8], 0, 100);
+    process.save(&sandbox, "old.json", 0);
+    process.events.retain(|event| event["cat"] != "user_annotation");
+    process.save(&sandbox, "new.json", 0);
+    assert_snapshot!(sandbox.show(3, "pmcdump check new.json --baseline old.json"));
+}
