@@ -99,19 +99,29 @@ impl<'a> Jury<'a> {
 
 /// A result fails if it fails in every run that can answer it, and is unjudged if none can.
 fn best_results(by_run: Vec<Vec<RuleResult>>) -> Vec<RuleResult> {
-    // A run that has answered the whole rule without some result, as without added kernels, has passed it.
-    let whole_answers = by_run.iter().filter(|results| results.iter().all(is_answered));
-    let subjects_of_each: Vec<HashSet<Subject>> =
-        whole_answers.map(|results| results.iter().map(|result| result.subject.clone()).collect()).collect();
-    let stands = |result: &RuleResult| {
-        result.verdict() == Verdict::Pass || subjects_of_each.iter().all(|subjects| subjects.contains(&result.subject))
-    };
+    let subjects = |results: &Vec<RuleResult>| HashSet::from_iter(results.iter().map(|result| result.subject.clone()));
+    let subjects_by_run = Vec::from_iter(by_run.iter().map(subjects));
+    let are_whole = Vec::from_iter(by_run.iter().map(|results| results.iter().all(is_answered)));
     let mut best = IndexMap::<Subject, RuleResult>::default();
     for result in by_run.into_iter().flatten() {
         if best.get(&result.subject).is_none_or(|known| best_first(&result, known).is_lt()) {
             best.insert(result.subject.clone(), result);
         }
     }
+
+    // A run that has answered the whole rule without some result, as without added kernels, has passed that result. But
+    // not if something of its own is red, which may be the same kernel under another name.
+    let is_in_every_run = |subject: &Subject| subjects_by_run.iter().all(|subjects| subjects.contains(subject));
+    let is_in_order = |subject: &Subject| best[subject].verdict() == Verdict::Pass || is_in_every_run(subject);
+    let mut clean_runs = Vec::new();
+    for (subjects, is_whole) in subjects_by_run.iter().zip(are_whole) {
+        if is_whole && subjects.iter().all(is_in_order) {
+            clean_runs.push(subjects);
+        }
+    }
+    let stands = |result: &RuleResult| {
+        result.verdict() == Verdict::Pass || clean_runs.iter().all(|subjects| subjects.contains(&result.subject))
+    };
     best.into_values().filter(stands).collect()
 }
 

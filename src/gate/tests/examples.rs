@@ -122,6 +122,19 @@ fn a_crashed_run_outvotes_nothing_in_either_order() {
 }
 
 #[test]
+fn runs_that_fail_under_different_names_do_not_excuse_each_other() {
+    let job = |name, ns| Job::single([calls(name, 64, 40, ns), calls("norm", 64, 40, 900e3)]);
+    let old = [job("gemm", 100e3)];
+    // Neither adds 5% to the total. One fails by its name, and the other as an added kernel.
+    assert_eq!(verdict(&old, &[job("gemm", 120e3), job("gemm_tuned", 120e3)]), Fail);
+    assert_eq!(verdict(&old, &[job("gemm", 120e3), job("gemm_tuned", 100e3)]), Pass);
+
+    let bounds = rules(&["kernel: gemm, max: 110000", "kernel: norm, max: 900000"]);
+    let by_bounds = |ns| compare(&bounds, &[], &[job("gemm_a", 120e3), job("gemm_b", ns)]).verdict();
+    assert_eq!([by_bounds(120e3), by_bounds(100e3)], [Fail, Pass]);
+}
+
+#[test]
 fn a_numbered_rank_cannot_hide_among_slower_peers() {
     let judged = |is_numbered| {
         let runs =

@@ -186,6 +186,20 @@ proptest! {
         }
     }
 
+    /// Autotuning can give a kernel another name in each run.
+    #[test]
+    fn a_rule_that_every_run_breaks_never_passes(seed in 1..u64::MAX) {
+        let [old, mut new] = Dice(seed).runs();
+        for (number, job) in new.iter_mut().enumerate() {
+            let all = job.ranks.iter_mut().flat_map(|(_, calls)| calls);
+            all.filter(|calls| calls.kernel.starts_with("gemm")).for_each(|calls| calls.kernel += &number.to_string());
+        }
+        let source = rules(&["kernel: gemm, max: 1", "together: true, min: 0"]);
+        for old in [&old[..], &[]] {
+            prop_assert_eq!(compare(&source, old, &new).verdict(), Verdict::Fail);
+        }
+    }
+
     /// Two dispatches of each of some shapes share the added time, on every rank.
     #[test]
     fn a_tenth_more_time_never_passes(seed in 1..u64::MAX) {
