@@ -229,7 +229,8 @@ impl Method {
         }
         let has_same_count =
             wholes.all().all(|amount| amount.is_some_and(|amount| amount.work.has_as_many_as(first.part.work())));
-        if self.each.is_total() || has_same_count {
+        // Steps are scaled to equal numbers in all runs that have their kind.
+        if self.each.is_total() || self.each == Each::Step || has_same_count {
             return Matched::wholly(wholes);
         }
         // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.

@@ -56,6 +56,17 @@ impl CommonSteps {
         Some(Self { is_by_rank, counts: common })
     }
 
+    /// The kinds that the new run shares with any one of the baseline's. That is enough where each is judged on its own.
+    pub fn with_any(old: &[&Run], new: &Run, is_by_rank: bool) -> Option<Self> {
+        let mut common = Self::of(old, new, is_by_rank)?;
+        for run in old {
+            for (kind, count) in Self::of(&[run], new, is_by_rank)?.counts {
+                common.counts.entry(kind).or_insert(count);
+            }
+        }
+        Some(common)
+    }
+
     /// What a row's work is multiplied by. `None` if only one of the runs has its kind of step.
     pub fn scale(&self, own: &StepCounts, row: &Row) -> Option<f64> {
         let Some(kind) = &row.step else { return Some(1.0) };

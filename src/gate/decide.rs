@@ -49,7 +49,11 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>, allows_less_work: bool) -> Option
     let old = baselines.as_deref().unwrap_or_default();
     let plan = &Arc::new(fitted_to(plan, old));
 
-    let steps = CommonSteps::of(&Vec::from_iter(old.iter().map(|found| found.old.run)), run, trial.is_by_rank);
+    let old_runs = Vec::from_iter(old.iter().map(|found| found.old.run));
+    let steps = match rule.each() {
+        Each::Step | Each::StepKind => CommonSteps::with_any(&old_runs, run, trial.is_by_rank),
+        _ => CommonSteps::of(&old_runs, run, trial.is_by_rank),
+    };
     let mut view = View { keeps_kinds: steps.is_some(), ..plan.view(run, table) };
     if let Some(typical) = old.first() {
         view.has_named_cases = typical.view.has_named_cases;

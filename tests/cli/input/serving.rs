@@ -300,3 +300,23 @@ fn a_run_that_lost_its_marks_lacks_steps_and_no_work() {
     process.save(&sandbox, "new.json", 0);
     assert_snapshot!(sandbox.show(3, "pmcdump check new.json --baseline old.json"));
 }
+
+#[test]
+fn a_kind_of_step_is_judged_though_one_baseline_run_lacks_it() {
+    let sandbox = Sandbox::empty();
+    // The three steps of a batch of 4 have 3% of the time.
+    let batches = [[0; 10].as_slice(), &[4; 3]].concat();
+    serving(0, &batches, 4, 100).save(&sandbox, "with.json", 0);
+    serving(0, &batches[..10], 4, 100).save(&sandbox, "without.json", 0);
+    serving(0, &batches, 4, 150).save(&sandbox, "slow.json", 0);
+    for others in ["", "--baseline with.json", "--baseline without.json"] {
+        let old = format!("--baseline with.json --baseline without.json {others}");
+        sandbox.ok(&format!("pmcdump check with.json {old}"));
+        sandbox.ok(&format!("pmcdump check without.json {old}"));
+        let report = sandbox.json(1, &format!("pmcdump check slow.json {old}"));
+        let failed = report["results"].as_array().unwrap().iter().filter(|result| result["verdict"] == "fail");
+        let values = Vec::from_iter(failed.map(|result| [result["baseline"].clone(), result["value"].clone()]));
+        // The step has the 10 µs of its launch too.
+        assert_eq!(values, [[950e3, 1420e3], [940e3, 1410e3]]);
+    }
+}
