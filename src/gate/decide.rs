@@ -89,8 +89,12 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>, allows_less_work: bool) -> Option
     if own.groups.is_empty() && !names_what_is_gone {
         results = vec![without_subject(why_no_kernel(rule))];
     } else if results.is_empty() && is_compared && rule.each() == Each::Shape {
-        let label = rule.label();
-        notes.push(format!("No kernel ran {MIN_DISPATCHES} times at one size, so \"{label}\" has nothing to judge."));
+        let fact = format!("No kernel ran {MIN_DISPATCHES} times at one size in each run");
+        notes.push(format!("{fact}, so \"{}\" has nothing to judge.", rule.label()));
+        // The dispatches may be so few only because the run lacks the others.
+        if standing == Standing::Doubtful {
+            results.push(RuleResult::new(plan, Subject::NoKernel));
+        }
     } else if results.is_empty() || has_only_new_cases {
         let nothing = Reason::no_values(format!("no {} of the baseline was judged", rule.each().noun()));
         results.push(without_subject(obstacle.unwrap_or(nothing)));

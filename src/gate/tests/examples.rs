@@ -135,6 +135,14 @@ fn runs_that_fail_under_different_names_do_not_excuse_each_other() {
 }
 
 #[test]
+fn a_rule_on_shapes_does_not_vanish_with_its_dispatches() {
+    let job = |count| [Job::single([calls("gemm", 64, 40, 900e3), calls("norm", 64, count, 10e3)])];
+    let source = rules(&["kernel: norm, each: shape, max_rise: 25%", "kernel: gemm, max_rise: 5%"]);
+    let judged = |old, new| compare(&source, &job(old), &job(new)).verdict();
+    assert_eq!([judged(40, 5), judged(5, 5)], [Unjudged, Pass]);
+}
+
+#[test]
 fn a_numbered_rank_cannot_hide_among_slower_peers() {
     let judged = |is_numbered| {
         let runs =
