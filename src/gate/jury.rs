@@ -101,22 +101,21 @@ impl<'a> Jury<'a> {
 fn best_results(by_run: Vec<Vec<RuleResult>>) -> Vec<RuleResult> {
     let subjects = |results: &Vec<RuleResult>| HashSet::from_iter(results.iter().map(|result| result.subject.clone()));
     let subjects_by_run = Vec::from_iter(by_run.iter().map(subjects));
-    let are_whole = Vec::from_iter(by_run.iter().map(|results| results.iter().all(is_answered)));
+    // Each run can have added other kernels.
+    let is_shared = |subject: &Subject| {
+        *subject != Subject::Unmatched && subjects_by_run.iter().all(|subjects| subjects.contains(subject))
+    };
+    // A run that has answered the whole rule without some result, as without added kernels, has passed that result. But
+    // not if something of its own is red, which may be the same kernel under another name.
+    let is_in_order =
+        |result: &RuleResult| is_answered(result) && (result.verdict() == Verdict::Pass || is_shared(&result.subject));
+    let clean_runs = by_run.iter().zip(&subjects_by_run).filter(|(results, _)| results.iter().all(is_in_order));
+    let clean_runs = Vec::from_iter(clean_runs.map(|(_, subjects)| subjects));
+
     let mut best = IndexMap::<Subject, RuleResult>::default();
     for result in by_run.into_iter().flatten() {
         if best.get(&result.subject).is_none_or(|known| best_first(&result, known).is_lt()) {
             best.insert(result.subject.clone(), result);
-        }
-    }
-
-    // A run that has answered the whole rule without some result, as without added kernels, has passed that result. But
-    // not if something of its own is red, which may be the same kernel under another name.
-    let is_in_every_run = |subject: &Subject| subjects_by_run.iter().all(|subjects| subjects.contains(subject));
-    let is_in_order = |subject: &Subject| best[subject].verdict() == Verdict::Pass || is_in_every_run(subject);
-    let mut clean_runs = Vec::new();
-    for (subjects, is_whole) in subjects_by_run.iter().zip(are_whole) {
-        if is_whole && subjects.iter().all(is_in_order) {
-            clean_runs.push(subjects);
         }
     }
     let stands = |result: &RuleResult| {

@@ -128,6 +128,9 @@ fn runs_that_fail_under_different_names_do_not_excuse_each_other() {
     // Neither adds 5% to the total. One fails by its name, and the other as an added kernel.
     assert_eq!(verdict(&old, &[job("gemm", 120e3), job("gemm_tuned", 120e3)]), Fail);
     assert_eq!(verdict(&old, &[job("gemm", 120e3), job("gemm_tuned", 100e3)]), Pass);
+    let mut other_added = job("gemm", 120e3);
+    other_added.ranks[0].1[1].kernel += "_tuned";
+    assert_eq!(verdict(&old, &[other_added, job("gemm_tuned", 120e3)]), Fail);
 
     let bounds = rules(&["kernel: gemm, max: 110000", "kernel: norm, max: 900000"]);
     let by_bounds = |ns| compare(&bounds, &[], &[job("gemm_a", 120e3), job("gemm_b", ns)]).verdict();
