@@ -99,7 +99,9 @@ impl<'a> Jury<'a> {
 
 /// A result fails if it fails in every run that can answer it, and is unjudged if none can.
 fn best_results(by_run: Vec<Vec<RuleResult>>) -> Vec<RuleResult> {
-    let subjects = |results: &Vec<RuleResult>| HashSet::from_iter(results.iter().map(|result| result.subject.clone()));
+    let subjects = |results: &Vec<RuleResult>| {
+        HashSet::from_iter(results.iter().filter(|result| !is_only_listed(result)).map(|result| result.subject.clone()))
+    };
     let subjects_by_run = Vec::from_iter(by_run.iter().map(subjects));
     // Each run can have added other kernels.
     let is_shared = |subject: &Subject| {
@@ -130,8 +132,13 @@ fn is_answered(result: &RuleResult) -> bool {
     result.verdict() == Verdict::Fail || !result.reasons.iter().any(is_open) && result.note(NoteKind::Removed).is_none()
 }
 
+/// A kernel whose shapes are all new has a pass of its own, but is judged among the added kernels.
+fn is_only_listed(result: &RuleResult) -> bool {
+    result.verdict() == Verdict::Pass && result.note(NoteKind::Added).is_some()
+}
+
 fn best_first(a: &RuleResult, b: &RuleResult) -> Ordering {
-    let rank = |result: &RuleResult| (!is_answered(result), Reverse(result.verdict()));
+    let rank = |result: &RuleResult| (!is_answered(result) || is_only_listed(result), Reverse(result.verdict()));
     rank(a).cmp(&rank(b)).then_with(|| match (a.worst_device(), b.worst_device()) {
         (Some(a), Some(b)) => b.decision.worst_first(&a.decision),
         (a, b) => a.is_none().cmp(&b.is_none()),

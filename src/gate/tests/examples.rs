@@ -130,7 +130,9 @@ fn runs_that_fail_under_different_names_do_not_excuse_each_other() {
     assert_eq!(verdict(&old, &[job("gemm", 120e3), job("gemm_tuned", 100e3)]), Pass);
     let mut other_added = job("gemm", 120e3);
     other_added.ranks[0].1[1].kernel += "_tuned";
-    assert_eq!(verdict(&old, &[other_added, job("gemm_tuned", 120e3)]), Fail);
+    assert_eq!(verdict(&old, &[other_added.clone(), job("gemm_tuned", 120e3)]), Fail);
+    let other_grid = |ns| Job::single([calls("gemm", 128, 50, ns), calls("norm", 64, 40, 900e3)]);
+    assert_eq!([96e3, 80e3].map(|ns| verdict(&old, &[other_added.clone(), other_grid(ns)])), [Fail, Pass]);
 
     let bounds = rules(&["kernel: gemm, max: 110000", "kernel: norm, max: 900000"]);
     let by_bounds = |ns| compare(&bounds, &[], &[job("gemm_a", 120e3), job("gemm_b", ns)]).verdict();
