@@ -51,7 +51,7 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>, allows_less_work: bool) -> Option
 
     let old_runs = Vec::from_iter(old.iter().map(|found| found.old.run));
     let steps = match rule.each() {
-        Each::Step | Each::StepKind => CommonSteps::with_any(&old_runs, run, trial.is_by_rank),
+        Each::Step | Each::StepKind | Each::Shape => CommonSteps::with_any(&old_runs, run, trial.is_by_rank),
         _ => CommonSteps::of(&old_runs, run, trial.is_by_rank),
     };
     let mut view = View { keeps_kinds: steps.is_some(), ..plan.view(run, table) };
@@ -89,7 +89,7 @@ pub fn decide(trial: &Trial, rule: &Arc<Rule>, allows_less_work: bool) -> Option
     if own.groups.is_empty() && !names_what_is_gone {
         results = vec![without_subject(why_no_kernel(rule))];
     } else if results.is_empty() && is_compared && rule.each() == Each::Shape {
-        let fact = format!("No kernel ran {MIN_DISPATCHES} times at one size in each run");
+        let fact = format!("No kernel ran {MIN_DISPATCHES} times at one size on both sides");
         notes.push(format!("{fact}, so \"{}\" has nothing to judge.", rule.label()));
         // The dispatches may be so few only because the run lacks the others.
         if standing == Standing::Doubtful {

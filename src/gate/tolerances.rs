@@ -195,7 +195,7 @@ impl<'a> Tolerances<'a> {
         }
     }
 
-    /// `None` unless the shape has enough dispatches in every run.
+    /// `None` unless the shape has enough dispatches on both sides.
     fn judge_shape(&self, subject: &Subject, pairs: Vec<Pair>) -> Option<RuleResult> {
         let decided = Vec::from_iter(pairs.iter().filter_map(|pair| Some((pair, self.decide_shape(subject, pair)?))));
         (!decided.is_empty()).then(|| self.conclude(RuleResult::new(self.plan, subject.clone()), &decided))
@@ -208,15 +208,14 @@ impl<'a> Tolerances<'a> {
         let is_generated = subject.kernel().is_some_and(|kernel| kernel.is_generated());
         let is_alike = |on: &OnDevice| !is_generated || on.part.work().has_as_many_as(work);
         let has_enough = |on: &OnDevice| on.part.cells[0].dispatches >= MIN_DISPATCHES;
-        if !pair.runs.all().all(|on| on.is_some_and(|on| has_enough(on) && is_alike(on))) {
-            return None;
-        }
+        // One odd run of the baseline must not hide the shape.
+        let runs = pair.runs.each(|on| (has_enough(on) && is_alike(on)).then_some(*on));
         let scale = self.scale_of(pair);
-        let means = method.per_call_in(&pair.runs.each(|on| method.whole(*on)), &pair.runs);
+        let means = method.per_call_in(&runs.each(|on| method.whole(*on)), &runs);
         if !method.is_time() {
             return self.limits().decide(&means, scale);
         }
-        let fastest = pair.runs.each(|on| Some(Amount { value: method.factor * on.part.cells[0].times.fastest, work }));
+        let fastest = runs.each(|on| Some(Amount { value: method.factor * on.part.cells[0].times.fastest, work }));
         let floor = method.factor * FLOOR_NS * MIN_FLOOR_DISPATCHES;
         let of_mean = self.limits().decide_above(&means, floor, scale)?;
         let of_fastest = self.limits().decide_above(&fastest, floor, scale)?;

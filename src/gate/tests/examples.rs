@@ -148,6 +148,13 @@ fn a_rule_on_shapes_does_not_vanish_with_its_dispatches() {
 }
 
 #[test]
+fn a_shape_is_judged_though_one_baseline_run_lacks_it() {
+    let job = |name, ns| Job::single([calls("gemm", 64, 40, 900e3), calls(name, 64, 40, ns)]);
+    let old = [job("norm", 4e3), job("norm_tuned", 4e3)];
+    assert_eq!([4e3, 6e3].map(|ns| verdict(&old, &[job("norm", ns)])), [Pass, Fail]);
+}
+
+#[test]
 fn a_numbered_rank_cannot_hide_among_slower_peers() {
     let judged = |is_numbered| {
         let runs =
