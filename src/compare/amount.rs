@@ -227,17 +227,20 @@ impl Method {
         if !self.is_time() {
             return Matched::wholly(self.weighted_alike(&valued, first).unwrap_or(wholes));
         }
-        let has_same_count =
-            wholes.all().all(|amount| amount.is_some_and(|amount| amount.work.has_as_many_as(first.part.work())));
         // Steps are scaled to equal numbers in all runs that have their kind.
-        if self.each.is_total() || self.each == Each::Step || has_same_count {
+        if self.each.is_total() || self.each == Each::Step {
             return Matched::wholly(wholes);
         }
-        // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
-        if !valued.is_in_every_run() || first.part.cells[0].key.kernel.is_generated() {
-            return one_sided();
-        }
-        self.equally_many(&valued, first)
+        let matched = if wholes.present().all(|amount| amount.work.has_as_many_as(first.part.work())) {
+            Matched::wholly(wholes)
+        } else if first.part.cells[0].key.kernel.is_generated() {
+            // One name stands for several generated kernels, so if their number changed, its dispatches are not alike.
+            one_sided()
+        } else {
+            self.equally_many(&valued, first)
+        };
+        // A baseline run without the kernel may have another in its place, so it also counts among those without a partner.
+        if valued.is_in_every_run() { matched } else { Matched { common: matched.common, ..one_sided() } }
     }
 
     /// `None` unless the part has the cell, with enough values.

@@ -148,10 +148,13 @@ fn a_rule_on_shapes_does_not_vanish_with_its_dispatches() {
 }
 
 #[test]
-fn a_shape_is_judged_though_one_baseline_run_lacks_it() {
+fn a_kernel_and_a_shape_are_judged_though_one_baseline_run_lacks_them() {
     let job = |name, ns| Job::single([calls("gemm", 64, 40, 900e3), calls(name, 64, 40, ns)]);
-    let old = [job("norm", 4e3), job("norm_tuned", 4e3)];
-    assert_eq!([4e3, 6e3].map(|ns| verdict(&old, &[job("norm", ns)])), [Pass, Fail]);
+    // Only the rule on shapes sees the first, and only the kernel's own 5% the second.
+    for (before, slower) in [(4e3, 6e3), (100e3, 108e3)] {
+        let old = [job("norm", before), job("norm_tuned", before)];
+        assert_eq!([before, slower].map(|ns| verdict(&old, &[job("norm", ns)])), [Pass, Fail]);
+    }
 }
 
 #[test]
