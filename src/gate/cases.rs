@@ -21,6 +21,8 @@ pub struct CasePairing {
     set_up: usize,
     /// The kernels whose shapes cannot be paired, with their numbers of shapes before and now.
     unpaired: HashMap<Kernel, [usize; 2]>,
+    /// By the new run's case: the one of another grid that the typical baseline run has in its place.
+    former: HashMap<Subject, Subject>,
     /// Whether the baseline names its cases, and the new run has no range at all.
     lacks_ranges: bool,
 }
@@ -50,7 +52,7 @@ pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
     let now = group_by(new.groups.keys(), |subject| subject.kernel());
     for (run, selection) in old.iter_mut().enumerate() {
         selection.groups.retain(|subject, group| !set_up.contains(subject) && group.dispatches() >= MIN_CALLS);
-        let mut partners = HashMap::default();
+        let mut partners = HashMap::<Subject, Subject>::default();
         for (kernel, before) in group_by(selection.groups.keys(), |subject| subject.kernel()) {
             let Some((kernel, now)) = kernel.zip(now.get(&kernel)) else { continue };
             let has_lost = before.iter().any(|subject| !new.groups.contains_key(*subject));
@@ -60,6 +62,9 @@ pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
             } else if has_lost && has_gained && run == 0 {
                 pairing.unpaired.insert(kernel.clone(), [before.len(), now.len()]);
             }
+        }
+        if run == 0 {
+            pairing.former = partners.iter().map(|(before, now)| (now.clone(), before.clone())).collect();
         }
         let groups = std::mem::take(&mut selection.groups).into_iter();
         selection.groups =
@@ -75,7 +80,8 @@ pub fn judge_case(
     subject: &Subject,
     may_be_missing: bool,
 ) -> Option<RuleResult> {
-    let result = RuleResult::new(tolerances.plan, subject.clone());
+    let former = pairing.former.get(subject).cloned();
+    let result = RuleResult { former, ..RuleResult::new(tolerances.plan, subject.clone()) };
     let groups = tolerances.alignment.groups(subject);
     if let Some([before, now]) = subject.kernel().and_then(|kernel| pairing.unpaired.get(kernel)) {
         let fact = format!("the kernel's grids changed, and it has {now} of them where the baseline has {before}");

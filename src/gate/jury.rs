@@ -100,7 +100,9 @@ impl<'a> Jury<'a> {
 /// A result fails if it fails in every run that can answer it, and is unjudged if none can.
 fn best_results(by_run: Vec<Vec<RuleResult>>) -> Vec<RuleResult> {
     let subjects = |results: &Vec<RuleResult>| {
-        HashSet::from_iter(results.iter().filter(|result| !is_only_listed(result)).map(|result| result.subject.clone()))
+        HashSet::from_iter(
+            results.iter().filter(|result| !is_only_listed(result)).map(|result| result.in_baseline().clone()),
+        )
     };
     let subjects_by_run = Vec::from_iter(by_run.iter().map(subjects));
     // Each run can have added other kernels.
@@ -109,19 +111,20 @@ fn best_results(by_run: Vec<Vec<RuleResult>>) -> Vec<RuleResult> {
     };
     // A run that has answered the whole rule without some result, as without added kernels, has passed that result. But
     // not if something of its own is red, which may be the same kernel under another name.
-    let is_in_order =
-        |result: &RuleResult| is_answered(result) && (result.verdict() == Verdict::Pass || is_shared(&result.subject));
+    let is_in_order = |result: &RuleResult| {
+        is_answered(result) && (result.verdict() == Verdict::Pass || is_shared(result.in_baseline()))
+    };
     let clean_runs = by_run.iter().zip(&subjects_by_run).filter(|(results, _)| results.iter().all(is_in_order));
     let clean_runs = Vec::from_iter(clean_runs.map(|(_, subjects)| subjects));
 
     let mut best = IndexMap::<Subject, RuleResult>::default();
     for result in by_run.into_iter().flatten() {
-        if best.get(&result.subject).is_none_or(|known| best_first(&result, known).is_lt()) {
-            best.insert(result.subject.clone(), result);
+        if best.get(result.in_baseline()).is_none_or(|known| best_first(&result, known).is_lt()) {
+            best.insert(result.in_baseline().clone(), result);
         }
     }
     let stands = |result: &RuleResult| {
-        result.verdict() == Verdict::Pass || clean_runs.iter().all(|subjects| subjects.contains(&result.subject))
+        result.verdict() == Verdict::Pass || clean_runs.iter().all(|subjects| subjects.contains(result.in_baseline()))
     };
     best.into_values().filter(stands).collect()
 }

@@ -119,6 +119,8 @@ pub struct RuleResult {
     pub rule: Arc<Rule>,
     pub plan: Arc<RulePlan>,
     pub subject: Subject,
+    /// What the baseline calls a case whose grid has changed.
+    pub former: Option<Subject>,
     /// The rule's, or wider ones for a result that is only a safety net.
     pub limits: Limits,
     pub method: Method,
@@ -228,6 +230,7 @@ impl RuleResult {
             rule: plan.rule.clone(),
             plan: plan.clone(),
             subject,
+            former: None,
             limits: plan.rule.limits,
             method: plan.method,
             measured: Sides::default(),
@@ -255,6 +258,11 @@ impl RuleResult {
     pub fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
         self.notes.extend(notes);
         self
+    }
+
+    /// The results of several new runs are about the same thing if this is equal.
+    pub fn in_baseline(&self) -> &Subject {
+        self.former.as_ref().unwrap_or(&self.subject)
     }
 
     pub fn verdict(&self) -> Verdict {

@@ -158,6 +158,13 @@ fn a_kernel_and_a_shape_are_judged_though_one_baseline_run_lacks_them() {
 }
 
 #[test]
+fn repeats_of_a_suite_agree_on_a_case_by_its_grid_in_the_baseline() {
+    let job = |grid, ns| Job::single([calls("norm", grid, 20, 10e3), calls("norm", 2 * grid, 20, ns)]);
+    let judged = |ns| compare(&RuleSource::Suite, &[job(64, 10e3)], &[job(64, 20e3), job(128, ns)]).verdict();
+    assert_eq!([judged(20e3), judged(10e3)], [Fail, Pass]);
+}
+
+#[test]
 fn a_numbered_rank_cannot_hide_among_slower_peers() {
     let judged = |is_numbered| {
         let runs =
