@@ -14,6 +14,9 @@ use crate::profile::kernel::Kernel;
 use crate::util::collections::order::Order;
 use crate::util::collections::{HashMap, IndexMap};
 
+/// Without names, a shape that ran less often in the baseline is no case, and only prepares the benchmark.
+pub const MIN_CALLS: usize = 3;
+
 /// What a result is about.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -243,7 +246,6 @@ impl Selection<'_> {
 impl<'a> View<'a> {
     /// The table as it is.
     pub fn of(run: &'a Run, table: &'a Table) -> Self {
-        let has_named_cases = table.rows.iter().any(|row| row.range.is_some());
         Self {
             run,
             table,
@@ -251,7 +253,7 @@ impl<'a> View<'a> {
             keeps_kinds: false,
             steps: None,
             renamed: &[],
-            has_named_cases,
+            has_named_cases: table.has_ranges(),
             medians: None,
         }
     }

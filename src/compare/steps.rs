@@ -40,31 +40,25 @@ pub struct CommonSteps {
 impl CommonSteps {
     /// The kinds that all runs have, each as often as in the first of the baseline. `None` unless all have steps.
     pub fn of(old: &[&Run], new: &Run, is_by_rank: bool) -> Option<Self> {
-        let counts = |run: &Run| {
-            let mut counts = BTreeMap::new();
-            for row in &run.table().steps {
-                let key = (run.devices[row.device].paired_rank(is_by_rank), row.step.clone()?);
-                counts.entry(key).and_modify(|most| *most = row.dispatches.max(*most)).or_insert(row.dispatches);
-            }
-            Some(counts).filter(|counts| !counts.is_empty())
-        };
-        let mut common = counts(old.first()?)?;
+        let mut counts = counts_by_kind(old.first()?, is_by_rank)?;
         for run in old[1..].iter().chain([&new]) {
-            let own = counts(run)?;
-            common.retain(|key, _| own.contains_key(key));
+            let own = counts_by_kind(run, is_by_rank)?;
+            counts.retain(|kind, _| own.contains_key(kind));
         }
-        Some(Self { is_by_rank, counts: common })
+        Some(Self { is_by_rank, counts })
     }
 
     /// The kinds that the new run shares with any one of the baseline's. That is enough where each is judged on its own.
     pub fn with_any(old: &[&Run], new: &Run, is_by_rank: bool) -> Option<Self> {
-        let mut common = Self::of(old, new, is_by_rank)?;
-        for run in old {
-            for (kind, count) in Self::of(&[run], new, is_by_rank)?.counts {
-                common.counts.entry(kind).or_insert(count);
+        let mut counts = counts_by_kind(old.first()?, is_by_rank)?;
+        for run in &old[1..] {
+            for (kind, count) in counts_by_kind(run, is_by_rank)? {
+                counts.entry(kind).or_insert(count);
             }
         }
-        Some(common)
+        let of_new = counts_by_kind(new, is_by_rank)?;
+        counts.retain(|kind, _| of_new.contains_key(kind));
+        Some(Self { is_by_rank, counts })
     }
 
     /// What a row's work is multiplied by. `None` if only one of the runs has its kind of step.
@@ -89,6 +83,16 @@ impl CommonSteps {
         let left_out = run.work_of(|row| is_own_work(row) && self.scale(&own, row).is_none()).ns;
         if left_out > 0.0 { left_out / run.work_of(is_own_work).ns } else { 0.0 }
     }
+}
+
+/// Those of the process that has the most. `None` without steps.
+fn counts_by_kind(run: &Run, is_by_rank: bool) -> Option<BTreeMap<(Option<u32>, Text), usize>> {
+    let mut counts = BTreeMap::new();
+    for row in &run.table().steps {
+        let most = counts.entry((run.devices[row.device].paired_rank(is_by_rank), row.step.clone()?)).or_default();
+        *most = row.dispatches.max(*most);
+    }
+    (!counts.is_empty()).then_some(counts)
 }
 
 /// The number of steps of each device that has any.

@@ -189,6 +189,10 @@ impl Table {
         self.columns.iter().find(|column| column.formula == formula)
     }
 
+    pub fn has_ranges(&self) -> bool {
+        self.rows.iter().any(|row| row.range.is_some())
+    }
+
     pub fn retain_rows(&mut self, is_kept: impl Fn(&Row) -> bool) {
         let kept: Vec<bool> = self.rows.iter().map(is_kept).collect();
         for column in &mut self.columns {

@@ -69,7 +69,7 @@ pub fn can_replace(stored: &Run, new: &Run) -> bool {
             let Some(table) = new.tables.iter().find(|table| table.skip == old.skip) else { return false };
             let has_column =
                 |old: &Column| table.column(&old.formula).is_some_and(|column| includes(&column.covers, &old.covers));
-            let has_ranges = table.knows_ranges || old.rows.iter().all(|row| row.range.is_none());
+            let has_ranges = table.knows_ranges || !old.has_ranges();
             has_ranges && old.columns.iter().filter(has_values).all(has_column)
         })
 }

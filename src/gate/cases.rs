@@ -2,7 +2,7 @@
 
 use crate::compare::align::Pair;
 use crate::compare::amount::{Amount, OnDevice};
-use crate::compare::select::{Selection, Subject};
+use crate::compare::select::{MIN_CALLS, Selection, Subject};
 use crate::gate::result::{Note, NoteKind, Reason, ReasonKind, RuleResult};
 use crate::gate::rules::limits::Decision;
 use crate::gate::tolerances::Tolerances;
@@ -10,8 +10,6 @@ use crate::profile::kernel::Kernel;
 use crate::util::collections::{HashMap, HashSet, group_by};
 use crate::util::wording::count;
 
-/// Without names, a shape that ran less often in the baseline only prepares the benchmark.
-const MIN_CALLS: usize = 3;
 const NAME_THEM: &str = "name the cases with ROCTx ranges";
 
 /// What pairing the cases has found.
@@ -39,7 +37,7 @@ impl CasePairing {
 pub fn pair_cases(old: &mut [Selection], new: &mut Selection) -> CasePairing {
     let mut pairing = CasePairing::default();
     if new.view.has_named_cases {
-        pairing.lacks_ranges = new.rows.iter().all(|row| row.range.is_none());
+        pairing.lacks_ranges = !new.view.table.has_ranges();
         return pairing;
     }
     let rare = old[0].groups.iter().filter(|(_, group)| group.dispatches() < MIN_CALLS);

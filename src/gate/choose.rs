@@ -5,9 +5,8 @@ use std::cmp::Reverse;
 use crate::compare::mismatch::{Mismatch, mismatches};
 use crate::compare::pairing::Sides;
 use crate::compare::run::Run;
-use crate::compare::select::{Selector, View};
+use crate::compare::select::{MIN_CALLS, Selector, View};
 use crate::compare::table::Each;
-use crate::compare::times::MIN_TO_CAP;
 use crate::util::collections::order::Order;
 
 /// The positions of the baseline's runs that are compared, the typical one first.
@@ -70,6 +69,6 @@ pub fn other_filters(old: &Run, new: &Run) -> Option<String> {
 fn lacks_a_case(runs: Sides<&Run>) -> bool {
     let selector = Selector { each: Each::Case, merges_generated: true, ..Selector::default() };
     let Sides { old, new } = runs.map(|run| View::of(run, run.table()).select(&selector));
-    let is_case = |dispatches| old.view.has_named_cases || dispatches >= MIN_TO_CAP;
+    let is_case = |dispatches| old.view.has_named_cases || dispatches >= MIN_CALLS;
     old.groups.iter().any(|(subject, group)| is_case(group.dispatches()) && !new.groups.contains_key(subject))
 }

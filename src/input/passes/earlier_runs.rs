@@ -2,6 +2,8 @@
 
 use std::hash::BuildHasher;
 
+use foldhash::fast::FixedState;
+
 use crate::input::passes::process_trace::ProcessTrace;
 use crate::input::warning::InputWarning;
 use crate::profile::store::launch::Field;
@@ -33,18 +35,20 @@ fn repeated_later(recording: &Recording, pass: &[ProcessTrace]) -> HashSet<usize
     if !timed.iter().any(|(_, (start, _))| first_end.is_some_and(|end| start.since(end) > MAX_PAUSE_NS)) {
         return HashSet::default();
     }
-    let hasher = HashSet::<()>::default();
-    let stages = Vec::from_iter(pass.iter().map(|trace| stages(recording, trace, hasher.hasher())));
+    let stages = Vec::from_iter(pass.iter().map(|trace| stages(recording, trace)));
     // For each stage: the last start of a process that reached it, and of one that ended there.
     let mut reached = HashMap::<u64, Time>::default();
     let mut ended = HashMap::<u64, Time>::default();
     for &(index, (start, _)) in &timed {
-        for (starts, stages) in
-            [(&mut reached, &stages[index][..]), (&mut ended, &stages[index][stages[index].len() - 1..])]
-        {
-            stages.iter().for_each(|stage| {
-                _ = starts.entry(*stage).and_modify(|last| *last = start.max(*last)).or_insert(start)
-            });
+        let keep_last = |starts: &mut HashMap<u64, Time>, stage: u64| {
+            let last = starts.entry(stage).or_insert(start);
+            *last = start.max(*last);
+        };
+        for &stage in &stages[index] {
+            keep_last(&mut reached, stage);
+        }
+        if let Some(&stage) = stages[index].last() {
+            keep_last(&mut ended, stage);
         }
     }
     let is_repeated = |&(index, (_, end)): &(usize, (Time, Time))| {
@@ -56,7 +60,8 @@ fn repeated_later(recording: &Recording, pass: &[ProcessTrace]) -> HashSet<usize
 }
 
 /// For each kernel and shape, in the order of their first dispatch: a hash of the set of all so far.
-fn stages(recording: &Recording, trace: &ProcessTrace, hasher: &impl BuildHasher) -> Vec<u64> {
+fn stages(recording: &Recording, trace: &ProcessTrace) -> Vec<u64> {
+    let hasher = FixedState::default();
     let records = recording.records();
     let is_own = |record| !records.kernel(record).is_of_runtime();
     let has_own = trace.process.records.iter().any(|&record| is_own(record));
